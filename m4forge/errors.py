@@ -1,0 +1,29 @@
+"""Errors that are shown to people as a message, without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class M4ForgeError(Exception):
+    """A run failed for a reason that the message explains."""
+
+    exit_code = 1
+
+
+class InputError(M4ForgeError):
+    """Bad usage or input. The message names the file, the row and the cure."""
+
+    exit_code = 2
+
+
+class PullError(M4ForgeError):
+    """A download failed in a way that another try may mend."""
+
+
+def suggest(given: str, valid: Iterable[str]) -> str:
+    """A sentence that points from a wrong name to the right one."""
+    names = sorted(valid)
+    nearest = get_close_matches(given.lower(), names, n=1, cutoff=0.5)
+    if nearest:
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {', '.join(names)}." if names else "There are none to choose from."

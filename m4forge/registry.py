@@ -1,0 +1,45 @@
+"""Finds plug-ins by name: our own by importing a package, others' through entry points."""
+
+import pkgutil
+from collections.abc import Callable
+from functools import cached_property
+from importlib import import_module
+from importlib.metadata import entry_points
+from typing import Generic, TypeVar
+
+from m4forge.errors import InputError, suggest
+
+Plugin = TypeVar("Plugin")
+Registered = TypeVar("Registered")
+
+
+class Registry(Generic[Plugin]):
+    def __init__(self, noun: str, package: str, entry_point_group: str) -> None:
+        self._noun = noun
+        self._package = package
+        self._entry_point_group = entry_point_group
+        self._plugins: dict[str, Plugin] = {}
+
+    def register(self, name: str) -> Callable[[Registered], Registered]:
+        def add(plugin: Registered) -> Registered:
+            if self._plugins.setdefault(name, plugin) is not plugin:  # type: ignore[arg-type]
+                raise ValueError(f"Two {self._noun}s are registered as '{name}'.")
+            return plugin
+
+        return add
+
+    def get(self, name: str) -> Plugin:
+        if name not in self._loaded:
+            raise InputError(f"Unknown {self._noun} '{name}'. {suggest(name, self._loaded)}")
+        return self._loaded[name]
+
+    def all(self) -> dict[str, Plugin]:
+        return dict(sorted(self._loaded.items()))
+
+    @cached_property
+    def _loaded(self) -> dict[str, Plugin]:
+        for module in pkgutil.iter_modules(import_module(self._package).__path__):
+            import_module(f"{self._package}.{module.name}")
+        for entry in entry_points(group=self._entry_point_group):
+            self.register(entry.name)(entry.load())
+        return self._plugins

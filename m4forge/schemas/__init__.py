@@ -1,0 +1,1 @@
+"""The models that every stage shares, and their JSON Schemas."""

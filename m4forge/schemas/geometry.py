@@ -1,0 +1,92 @@
+"""Sizes, boxes and masks, in pixels from the top left corner."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from m4forge.schemas.base import Model
+
+
+class Size(NamedTuple):
+    width: int
+    height: int
+
+
+class Box(NamedTuple):
+    """Covers columns x1 to x2 - 1 and rows y1 to y2 - 1."""
+
+    x1: int
+    y1: int
+    x2: int
+    y2: int
+
+    @classmethod
+    def covering(cls, x1: float, y1: float, x2: float, y2: float) -> "Box":
+        return cls(math.floor(x1), math.floor(y1), math.ceil(x2), math.ceil(y2))
+
+    @classmethod
+    def around(cls, boxes: Iterable["Box"]) -> "Box":
+        x1, y1, x2, y2 = zip(*boxes, strict=True)
+        return cls(min(x1), min(y1), max(x2), max(y2))
+
+    @classmethod
+    def whole(cls, size: Size) -> "Box":
+        return cls(0, 0, *size)
+
+    @property
+    def width(self) -> int:
+        return max(0, self.x2 - self.x1)
+
+    @property
+    def height(self) -> int:
+        return max(0, self.y2 - self.y1)
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.x1 + self.x2) / 2, (self.y1 + self.y2) / 2
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """Rows and columns, to index an array with."""
+        return slice(self.y1, self.y2), slice(self.x1, self.x2)
+
+    def intersection(self, other: "Box") -> "Box":
+        return Box(
+            max(self.x1, other.x1),
+            max(self.y1, other.y1),
+            min(self.x2, other.x2),
+            min(self.y2, other.y2),
+        )
+
+    def overlaps(self, other: "Box") -> bool:
+        return self.intersection(other).area > 0
+
+    def contains(self, other: "Box") -> bool:
+        return self.intersection(other) == other
+
+    def grown(self, margin: int) -> "Box":
+        return Box(self.x1 - margin, self.y1 - margin, self.x2 + margin, self.y2 + margin)
+
+    def shifted(self, dx: int, dy: int) -> "Box":
+        return Box(self.x1 + dx, self.y1 + dy, self.x2 + dx, self.y2 + dy)
+
+    def rescaled(self, old: Size, new: Size) -> "Box":
+        """Where this box lies after its image is resized from `old` to `new`."""
+        return Box.covering(
+            self.x1 * new.width / old.width,
+            self.y1 * new.height / old.height,
+            self.x2 * new.width / old.width,
+            self.y2 * new.height / old.height,
+        )
+
+
+class Mask(Model):
+    """A binary mask whose top left corner is the image's."""
+
+    size: Size
+    counts: str
+    """COCO's compressed run-length encoding."""

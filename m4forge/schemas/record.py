@@ -1,0 +1,113 @@
+"""A Record is a question with its answer; an Item is a Record with options."""
+
+import re
+import string
+from collections.abc import Callable
+from functools import cached_property
+from typing import Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from m4forge.schemas.base import Model, digest
+from m4forge.schemas.geometry import Box, Size
+
+IMAGE_MARK = "<image>"
+NO_DIFFERENCE = "No difference"
+LETTERS = string.ascii_uppercase
+
+_BOX_MARK = re.compile(r"<box:(\w+)>")
+
+
+def pixel_text(box: Box) -> str:
+    return str(list(box))
+
+
+class Picture(Model):
+    """An image as it is released, and how it was made."""
+
+    file: str = Field(pattern=r"^[0-9a-f]{64}\.[a-z0-9]+$")
+    """Its name in the workspace's image store."""
+    size: Size
+    sample: str
+    origin: str
+    """The SHA-256 of the source image."""
+    edits: tuple[dict[str, JsonValue], ...] = ()
+    """What was done to the source image, in order."""
+    folders: tuple[str, ...] = ()
+    """Labels that become its path in the path-named version."""
+
+
+class Region(Model):
+    """A box that text refers to as `<box:NAME>`, so that each export can render it its own way."""
+
+    name: str = Field(pattern=r"^\w+$")
+    image: int = Field(ge=0)
+    """An index into `images`."""
+    box: Box
+    role: Literal["option", "object"] = "option"
+
+    @property
+    def mark(self) -> str:
+        return f"<box:{self.name}>"
+
+
+class Record(Model):
+    task: str
+    question: str = Field(min_length=1)
+    answer: str = Field(min_length=1)
+    context: str = ""
+    images: tuple[Picture, ...] = Field(min_length=1)
+    regions: tuple[Region, ...] = ()
+    candidates: tuple[str, ...] = ()
+    """The possible answers, where the task drew them before it made one true."""
+    evidence: dict[str, JsonValue] = {}
+    """The facts that the answer follows from. Never released."""
+    group_id: str
+    source: str
+    license: str
+    metadata: dict[str, str] = {}
+
+    def render(self, text: str, box_text: Callable[[Box], str] = pixel_text) -> str:
+        boxes = {region.name: region.box for region in self.regions}
+        return _BOX_MARK.sub(lambda m: box_text(boxes[m[1]]) if m[1] in boxes else m[0], text)
+
+    @model_validator(mode="after")
+    def _regions_lie_in_their_images(self) -> Self:
+        for region in self.regions:
+            if region.image >= len(self.images):
+                raise ValueError(f"region '{region.name}' refers to an image that is not there")
+            frame = Box.whole(self.images[region.image].size)
+            if not region.box.area or not frame.contains(region.box):
+                raise ValueError(f"region '{region.name}' is empty or outside its image")
+        return self
+
+
+class Item(Record):
+    options: tuple[str, ...] = Field(min_length=2, max_length=len(LETTERS))
+    """In the order of their letters. Exactly one equals `answer`."""
+    answerable: bool = True
+    counterpart_id: str | None = None
+
+    @cached_property
+    def id(self) -> str:
+        """Blind to letters and encoded bytes, so that verdicts survive a rebuild."""
+        return digest(
+            [(picture.origin, picture.edits) for picture in self.images],
+            self.render(self.context),
+            self.render(self.question),
+            sorted(map(self.render, self.options)),
+            self.render(self.answer),
+        )[:20]
+
+    @property
+    def letter(self) -> str:
+        return LETTERS[self.options.index(self.answer)]
+
+    @model_validator(mode="after")
+    def _exactly_one_option_is_right(self) -> Self:
+        shown = [self.render(option).strip() for option in self.options]
+        if not all(shown) or len(set(shown)) < len(shown):
+            raise ValueError("an option is blank or repeated")
+        if self.answer not in self.options:
+            raise ValueError("the answer is not among the options")
+        return self

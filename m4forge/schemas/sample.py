@@ -1,0 +1,101 @@
+"""A Sample: images with what is known of them, whatever file format it came from."""
+
+from enum import StrEnum
+
+from pydantic import Field
+
+from m4forge.schemas.base import Model
+from m4forge.schemas.geometry import Box, Mask, Size
+
+
+class Annotation(StrEnum):
+    """The kinds of knowledge that a task can ask of a sample."""
+
+    IMAGE = "image"
+    CATEGORY = "category"
+    IDENTITY = "identity"
+    STATE = "state"
+    OBJECTS = "objects"
+    PARTS = "parts"
+    KEYPOINTS = "keypoints"
+    CHANGE = "change"
+    CAPTIONS = "captions"
+
+
+class SourceImage(Model):
+    location: str
+    """An absolute path or a URL."""
+    name: str
+    """What the source calls the image, free of this machine's folders."""
+    size: Size | None = None
+    """The size that the annotations refer to, if the source states it."""
+    sha256: str | None = None
+    """Of the file; known once the image has been taken in."""
+
+
+class Part(Model):
+    name: str
+    box: Box
+    mask: Mask | None = None
+
+
+class Keypoint(Model):
+    name: str
+    x: float
+    y: float
+    visible: bool = True
+
+
+class Object(Model):
+    id: str
+    category: str
+    supercategory: str | None = None
+    box: Box
+    mask: Mask | None = None
+    crowd: bool = False
+    parts: tuple[Part, ...] = ()
+    keypoints: tuple[Keypoint, ...] = ()
+
+
+class Change(Model):
+    """What differs between a sample's two images. No boxes means that nothing does."""
+
+    label: str | None = None
+    """The kind of change that was labelled, such as "buildings"."""
+    size: Size
+    """The frame of `boxes` and `mask`; both images are stretched to it."""
+    boxes: tuple[Box, ...]
+    mask: Mask | None = None
+
+
+class Sample(Model):
+    id: str
+    """Unique in its source, and unchanged when other samples come or go."""
+    source: str
+    license: str
+    credit: str | None = None
+    images: tuple[SourceImage, ...] = Field(min_length=1)
+    objects: tuple[Object, ...] = ()
+    """In the first image. Not exhaustive: an unlabelled object is not an absent one."""
+    upright: bool = True
+    """Whether `objects` refer to the image as displayed (EXIF applied) rather than as stored."""
+    category: str | None = None
+    identity: str | None = None
+    state: str | None = None
+    change: Change | None = None
+    captions: tuple[str, ...] = ()
+    group: str | None = None
+    """Samples that name the same group always share a pool."""
+    metadata: dict[str, str] = {}
+    """Carried over into the release as columns."""
+
+    def has(self, annotation: Annotation) -> bool:
+        match annotation:
+            case Annotation.IMAGE:
+                return len(self.images) == 1
+            case Annotation.PARTS:
+                return any(thing.parts for thing in self.objects)
+            case Annotation.KEYPOINTS:
+                return any(thing.keypoints for thing in self.objects)
+            case _:
+                return bool(getattr(self, annotation.value))

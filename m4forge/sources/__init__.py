@@ -1,0 +1,1 @@
+"""Readers, one a file, that turn datasets into Samples."""

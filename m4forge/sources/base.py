@@ -1,0 +1,68 @@
+"""What a reader is."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from m4forge.registry import Registry
+from m4forge.schemas.recipe import SourceEntry, is_url
+from m4forge.schemas.report import Drop
+from m4forge.schemas.sample import Sample
+from m4forge.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One call to a reader."""
+
+    name: str
+    """The source's name in the recipe."""
+    workspace: Workspace
+    seed: int = 0
+    shard: int = 0
+    revision: str | None = None
+    """What `Source.revision` returned."""
+
+
+class Source(SourceEntry):
+    """A reader. Its fields are its settings in the recipe."""
+
+    @abstractmethod
+    def read(self, reading: Reading) -> Iterator[Sample | Drop]:
+        """Yields one shard's samples, and a Drop for everything that it skips.
+
+        Raises InputError if the source as a whole cannot be read, and PullError if another try
+        may help. Images are only named here; they are fetched and checked when they are needed.
+        """
+
+    def missing(self) -> list[str]:
+        """What must be put in place before reading can start. Quick, and offline."""
+        return []
+
+    def shards(self) -> int:
+        """Into how many parts, read in parallel, the work divides."""
+        return 1
+
+    def revision(self) -> str | None:
+        """Names the content, if it cannot change under that name.
+
+        Samples are cached by revision and settings. Without one, every build reads afresh.
+        """
+        return None
+
+    def sample(self, reading: Reading, license: str | None = None, **fields: Any) -> Sample:
+        return Sample(source=reading.name, license=license or self.license, **fields)
+
+
+def missing_paths(**settings: Path | str | None) -> list[str]:
+    """For `Source.missing`: a line for each of these settings that names an absent path."""
+    return [
+        f"{key}: {location} does not exist"
+        for key, location in settings.items()
+        if location is not None and not is_url(str(location)) and not Path(location).exists()
+    ]
+
+
+SOURCES: Registry[type[Source]] = Registry("source kind", "m4forge.sources", "m4forge.sources")

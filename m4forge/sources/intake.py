@@ -1,0 +1,113 @@
+"""Takes a sample's images in: fetches, decodes and hashes them, and fits the annotations."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from m4forge.schemas.geometry import Box, Size
+from m4forge.schemas.recipe import is_url
+from m4forge.schemas.report import Drop
+from m4forge.schemas.sample import Object, Part, Sample
+from m4forge.sources.download import NotFound, download
+from m4forge.store.duplicates import thumbnail
+from m4forge.store.masks import decode_mask, encode_mask
+from m4forge.store.pixels import Decoded, UnreadableImage, decode, size_of, turn_upright
+from m4forge.store.workspace import Workspace
+
+# Labelling tools let a box stray a little over the edge; further out, it is a wrong label.
+_LEAST_SHARE_INSIDE = 0.8
+
+_Shape = TypeVar("_Shape", Object, Part)
+
+
+class Intake(NamedTuple):
+    sample: Sample | None
+    """With local, hashed and measured images; None if it was dropped."""
+    drops: list[Drop]
+    thumbnail: bytes = b""
+    """Of the first image, for finding copies."""
+
+
+def take_in(sample: Sample, workspace: Workspace) -> Intake:
+    images, decoded = [], []
+    for image in sample.images:
+        try:
+            remote = is_url(image.location)
+            path = download(image.location, workspace) if remote else Path(image.location)
+            data = path.read_bytes()
+            decoded.append(decode(data))
+        except (NotFound, FileNotFoundError):
+            return Intake(None, [Drop("missing image", image.name)])
+        except (UnreadableImage, PermissionError, IsADirectoryError) as error:
+            return Intake(None, [Drop("corrupt image", f"{image.name} ({error})")])
+        known = {
+            "location": str(path),
+            "size": size_of(decoded[-1].pixels),
+            "sha256": hashlib.sha256(data).hexdigest(),
+        }
+        images.append(image.model_copy(update=known))
+
+    drops: list[Drop] = []
+    objects = _fitted_objects(sample, decoded[0], drops) if sample.objects else ()
+    if objects is None:
+        return Intake(None, drops)
+    fitted = {"images": tuple(images), "objects": objects, "upright": True}
+    return Intake(sample.model_copy(update=fitted), drops, thumbnail(decoded[0].pixels))
+
+
+def clipped_to(box: Box, size: Size) -> Box | None:
+    """The box within the image, or None if it lies too far outside to be believed."""
+    inside = box.intersection(Box.whole(size))
+    return inside if inside.area >= max(1, _LEAST_SHARE_INSIDE * box.area) else None
+
+
+def _fitted_objects(
+    sample: Sample, decoded: Decoded, drops: list[Drop]
+) -> tuple[Object, ...] | None:
+    image = sample.images[0]
+    upright = size_of(decoded.pixels)
+    stored = Size(upright.height, upright.width) if decoded.orientation >= 5 else upright
+    if image.size not in (None, upright, stored):
+        sizes = "annotated as {}x{}, but is {}x{}".format(*image.size, *upright)
+        drops.append(Drop("image size differs from its annotations", f"{image.name} ({sizes})"))
+        return None
+    # The stated size shows which frame was annotated whenever the two frames differ in shape.
+    as_stored = image.size == stored if image.size and stored != upright else not sample.upright
+    frame, orientation = (stored, decoded.orientation) if as_stored else (upright, 1)
+
+    def fitted(shape: _Shape, label: str) -> _Shape | None:
+        box = clipped_to(shape.box, frame)
+        if box is None:
+            drops.append(Drop("box outside its image", f"{image.name}: {label} {list(shape.box)}"))
+            return None
+        x1, y1 = _turned(box.x1, box.y1, frame, orientation)
+        x2, y2 = _turned(box.x2, box.y2, frame, orientation)
+        mask = shape.mask
+        if mask and orientation != 1:
+            mask = encode_mask(turn_upright(decode_mask(mask, frame), orientation))
+        box = Box.covering(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
+        return shape.model_copy(update={"box": box, "mask": mask})
+
+    objects = []
+    for thing in sample.objects:
+        if (kept := fitted(thing, thing.category)) is None:
+            continue
+        parts = tuple(filter(None, (fitted(part, part.name) for part in thing.parts)))
+        keypoints = []
+        for point in thing.keypoints:
+            x, y = _turned(point.x, point.y, frame, orientation)
+            visible = point.visible and 0 <= x < upright.width and 0 <= y < upright.height
+            keypoints.append(point.model_copy(update={"x": x, "y": y, "visible": visible}))
+        objects.append(kept.model_copy(update={"parts": parts, "keypoints": tuple(keypoints)}))
+    return tuple(objects)
+
+
+def _turned(x: float, y: float, stored: Size, orientation: int) -> tuple[float, float]:
+    """Where `turn_upright` takes a point."""
+    width, height = stored
+    if orientation >= 5:
+        x, y, width, height = y, x, height, width
+    return (
+        width - x if orientation in (2, 3, 6, 7) else x,
+        height - y if orientation in (3, 4, 7, 8) else y,
+    )

@@ -1,0 +1,1 @@
+"""The workspace on disk: its folders, its database and its images."""

@@ -1,0 +1,41 @@
+"""Masks between their stored form and arrays."""
+
+import warnings
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pycocotools import mask as rle
+
+from m4forge.schemas.geometry import Box, Mask, Size
+from m4forge.store.pixels import size_of
+
+Bitmap = NDArray[np.bool_]
+
+
+def encode_mask(bitmap: Bitmap) -> Mask:
+    encoded = rle.encode(np.asfortranarray(bitmap, dtype=np.uint8))
+    return Mask(size=size_of(bitmap), counts=encoded["counts"].decode())
+
+
+def decode_mask(mask: Mask, size: Size) -> Bitmap:
+    """The mask on an image of this size: cut or padded at the right and the bottom."""
+    with warnings.catch_warnings():
+        # pycocotools 2.0.11 predates NumPy 2's copy keyword.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        stored = rle.decode({"size": [mask.size.height, mask.size.width], "counts": mask.counts})
+    bitmap = np.zeros((size.height, size.width), bool)
+    shared = Box.whole(size).intersection(Box.whole(mask.size)).slices
+    bitmap[shared] = stored[shared]
+    return bitmap
+
+
+def bounding_box(bitmap: Bitmap) -> Box:
+    x, y, width, height = cv2.boundingRect(bitmap.astype(np.uint8))
+    return Box(x, y, x + width, y + height)
+
+
+def piece_boxes(bitmap: Bitmap) -> tuple[Box, ...]:
+    """The box of each connected piece."""
+    _, _, stats, _ = cv2.connectedComponentsWithStats(bitmap.astype(np.uint8))
+    return tuple(sorted(Box(x, y, x + w, y + h) for x, y, w, h, _ in stats[1:].tolist()))

@@ -1,0 +1,118 @@
+"""The one image loader: any valid file becomes upright 8-bit sRGB."""
+
+import io
+import warnings
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+
+from m4forge.schemas.geometry import Size
+
+Pixels = NDArray[np.uint8]
+"""Rows x columns x RGB."""
+
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff", ".ppm"}
+)
+
+# Left open, Pillow would also hand EPS files to Ghostscript.
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "PPM")
+
+
+class UnreadableImage(Exception):
+    """The bytes are not an image that can be decoded."""
+
+
+class Decoded(NamedTuple):
+    pixels: Pixels
+    orientation: int
+    """The EXIF orientation that was applied; 1 if none was."""
+
+
+def size_of(array: NDArray[_Scalar]) -> Size:
+    return Size(array.shape[1], array.shape[0])
+
+
+def load_pixels(path: Path | str) -> Pixels:
+    return decode(Path(path).read_bytes()).pixels
+
+
+def decode(data: bytes) -> Decoded:
+    """Takes an animation's first frame, and lays transparent images on white."""
+    image, orientation = open_image(data)
+    return Decoded(turn_upright(_to_rgb(image), orientation), orientation)
+
+
+def open_image(data: bytes) -> tuple[Image.Image, int]:
+    """The image as stored, in its own mode, and the EXIF orientation that it still needs."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Odd metadata says nothing about the pixels.
+            warnings.simplefilter("error", Image.DecompressionBombWarning)
+            image = Image.open(io.BytesIO(data), formats=_FORMATS)
+            image.load()
+            orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    except UnidentifiedImageError as error:
+        raise UnreadableImage("not a known image format") from error
+    except (
+        OSError,
+        ValueError,
+        SyntaxError,
+        EOFError,
+        RuntimeError,
+        Image.DecompressionBombError,
+        Image.DecompressionBombWarning,
+    ) as error:
+        raise UnreadableImage(str(error)) from error
+    return image, orientation if orientation in range(1, 9) else 1
+
+
+def turn_upright(array: NDArray[_Scalar], orientation: int) -> NDArray[_Scalar]:
+    """Applies an EXIF orientation to an image or a mask."""
+    if orientation >= 5:
+        array = array.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        array = array[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        array = array[::-1]
+    return np.ascontiguousarray(array)
+
+
+def _to_rgb(image: Image.Image) -> Pixels:
+    if image.mode.startswith(("I", "F")):
+        return _deep_grey_to_rgb(image)
+    profile = image.info.get("icc_profile")
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
+    if profile and image.mode in ("RGB", "CMYK"):
+        image = _to_srgb(image, profile)
+    return np.asarray(image.convert("RGB"))
+
+
+def _to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
+    """Released files carry no profile, so wide-gamut and print colours are converted here."""
+    try:
+        source = ImageCms.getOpenProfile(io.BytesIO(profile))
+        if "sRGB" in ImageCms.getProfileDescription(source):
+            return image
+        srgb = ImageCms.createProfile("sRGB")
+        return ImageCms.profileToProfile(image, source, srgb, outputMode="RGB") or image
+    except ImageCms.PyCMSError:
+        return image
+
+
+def _deep_grey_to_rgb(image: Image.Image) -> Pixels:
+    """Sensors rarely fill 16 bits, so the brightest value's bit depth is taken as white."""
+    values = np.nan_to_num(np.asarray(image, dtype=np.float64), posinf=0).clip(min=0)
+    peak = values.max()
+    white = 1.0 if image.mode == "F" and peak <= 1 else 2 ** max(8, int(peak).bit_length()) - 1
+    grey = np.rint(values.clip(max=white) * (255 / white)).astype(np.uint8)
+    if "transparency" in image.info:
+        grey[values == image.info["transparency"]] = 255
+    return np.repeat(grey[..., None], 3, axis=2)
