@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from m4forge.errors import InputError, suggest
 
@@ -21,8 +21,8 @@ class Registry(Generic[Plugin]):
         self._plugins: dict[str, Plugin] = {}
 
     def register(self, name: str) -> Callable[[Registered], Registered]:
-        def add(plugin: Registered) -> Registered:
-            if self._plugins.setdefault(name, plugin) is not plugin:  # type: ignore[arg-type]
+        def add(plugin: Any) -> Any:
+            if self._plugins.setdefault(name, plugin) is not plugin:
                 raise ValueError(f"Two {self._noun}s are registered as '{name}'.")
             return plugin
 
