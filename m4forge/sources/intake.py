@@ -20,6 +20,18 @@ _LEAST_SHARE_INSIDE = 0.8
 _Shape = TypeVar("_Shape", Object, Part)
 
 
+class Unusable(Exception):
+    """One sample cannot be used. Whoever knows its name turns this into a Drop."""
+
+    def __init__(self, reason: str, detail: str | None = None) -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail
+
+    def drop(self, name: str) -> Drop:
+        return Drop(self.reason, f"{name} ({self.detail})" if self.detail else name)
+
+
 class Intake(NamedTuple):
     sample: Sample | None
     """With local, hashed and measured images; None if it was dropped."""
@@ -32,13 +44,11 @@ def take_in(sample: Sample, workspace: Workspace) -> Intake:
     images, decoded = [], []
     for image in sample.images:
         try:
-            remote = is_url(image.location)
-            path = download(image.location, workspace) if remote else Path(image.location)
-            data = path.read_bytes()
+            path, data = fetch(image.location, workspace)
             decoded.append(decode(data))
-        except (NotFound, FileNotFoundError):
-            return Intake(None, [Drop("missing image", image.name)])
-        except (UnreadableImage, PermissionError, IsADirectoryError) as error:
+        except Unusable as problem:
+            return Intake(None, [problem.drop(image.name)])
+        except UnreadableImage as error:
             return Intake(None, [Drop("corrupt image", f"{image.name} ({error})")])
         known = {
             "location": str(path),
@@ -53,6 +63,20 @@ def take_in(sample: Sample, workspace: Workspace) -> Intake:
         return Intake(None, drops)
     fitted = {"images": tuple(images), "objects": objects, "upright": True}
     return Intake(sample.model_copy(update=fitted), drops, thumbnail(decoded[0].pixels))
+
+
+def fetch(location: str, workspace: Workspace, noun: str = "image") -> tuple[Path, bytes]:
+    """The local file behind a path or a URL, and its bytes."""
+    try:
+        path = download(location, workspace) if is_url(location) else Path(location)
+    except NotFound as error:
+        raise Unusable(f"missing {noun}") from error
+    try:
+        return path, path.read_bytes()
+    except (FileNotFoundError, ValueError) as error:  # ValueError: a NUL in the name.
+        raise Unusable(f"missing {noun}") from error
+    except OSError as error:
+        raise Unusable(f"unreadable {noun}", error.strerror) from error
 
 
 def clipped_to(box: Box, size: Size) -> Box | None:

@@ -23,11 +23,17 @@ def decode_mask(mask: Mask, size: Size) -> Bitmap:
     with warnings.catch_warnings():
         # pycocotools 2.0.11 predates NumPy 2's copy keyword.
         warnings.simplefilter("ignore", DeprecationWarning)
-        stored = rle.decode({"size": [mask.size.height, mask.size.width], "counts": mask.counts})
+        stored = rle.decode(_as_rle(mask))
     bitmap = np.zeros((size.height, size.width), bool)
     shared = Box.whole(size).intersection(Box.whole(mask.size)).slices
     bitmap[shared] = stored[shared]
     return bitmap
+
+
+def mask_box(mask: Mask) -> Box:
+    """The box around a stored mask, found without decoding it."""
+    x, y, width, height = map(int, rle.toBbox(_as_rle(mask)))
+    return Box(x, y, x + width, y + height)
 
 
 def bounding_box(bitmap: Bitmap) -> Box:
@@ -39,3 +45,7 @@ def piece_boxes(bitmap: Bitmap) -> tuple[Box, ...]:
     """The box of each connected piece."""
     _, _, stats, _ = cv2.connectedComponentsWithStats(bitmap.astype(np.uint8))
     return tuple(sorted(Box(x, y, x + w, y + h) for x, y, w, h, _ in stats[1:].tolist()))
+
+
+def _as_rle(mask: Mask) -> dict[str, object]:
+    return {"size": [mask.size.height, mask.size.width], "counts": mask.counts}

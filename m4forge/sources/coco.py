@@ -1,0 +1,186 @@
+"""COCO JSON and its relatives: LVIS, PACO, and keypoint and caption files."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from pydantic import Field, ValidationError, field_validator
+
+from m4forge.errors import InputError
+from m4forge.schemas.recipe import Location, RecipePath, is_url
+from m4forge.schemas.report import Drop
+from m4forge.schemas.sample import Sample, SourceImage
+from m4forge.sources.base import SOURCES, Reading, Source, missing_paths
+from m4forge.sources.coco_file import (
+    CategoryEntry,
+    ImageEntry,
+    LicenseEntry,
+    describe,
+    id_text,
+    load_tables,
+)
+from m4forge.sources.coco_objects import linked_objects, one_object, read_shapes
+from m4forge.sources.image_files import is_file, named_image
+
+_COCO_FILE = re.compile(r"\d{12}\.jpg")
+"""Such a name is unique across all of COCO's splits."""
+
+_Entry = TypeVar("_Entry", ImageEntry, CategoryEntry, LicenseEntry)
+
+
+@SOURCES.register("coco")
+class Coco(Source):
+    """Boxes, masks, keypoints, parts and captions in COCO's JSON format."""
+
+    annotations: Location
+    """The JSON file, or a zip that holds it: a path or a URL."""
+    member: str | None = None
+    """Which file of the zip to read, if it holds several."""
+    sha256: str | None = Field(None, pattern=r"^[0-9a-fA-F]{64}$")
+    """The checksum that the `annotations` file must have."""
+    images: RecipePath | None = None
+    """The folder of images; default: that of `annotations`. Absent ones are downloaded."""
+    image_url: str | None = None
+    """Where to get images without a `coco_url`, as in http://images.cocodataset.org/{file_name}."""
+    captions: Location | None = None
+    """A COCO captions file for the same images."""
+    captions_member: str | None = None
+    """Which file of the `captions` zip to read."""
+    parts_of: str | None = None
+    """Takes all of an image's annotations as the parts of one object of this category."""
+    upright: bool = True
+    """False if annotations refer to images as stored, before their EXIF rotation."""
+
+    @field_validator("image_url")
+    @classmethod
+    def _is_a_template(cls, url: str | None) -> str | None:
+        if url is not None and not (is_url(url) and "{file_name}" in url):
+            raise ValueError("should be an http or https URL that contains {file_name}")
+        return url
+
+    def missing(self) -> list[str]:
+        return missing_paths(
+            annotations=self.annotations,
+            captions=self.captions,
+            images=None if self.image_url else self.images,
+        )
+
+    def revision(self) -> str | None:
+        # Anything on disk, and a second file, can change while the checksum stays.
+        remote = is_url(self.annotations) and not self.images and not self.captions
+        return self.sha256 if remote else None
+
+    def read(self, reading: Reading) -> Iterator[Sample | Drop]:
+        tables = load_tables(self.annotations, self.member, self.sha256, reading.workspace)
+        if not tables["images"]:
+            raise InputError(f"{self.annotations} lists no `images`. Name a full COCO file.")
+        drops: list[Drop] = []
+        images = _by_id(ImageEntry, tables["images"], "image", drops)
+        categories = _by_id(CategoryEntry, tables["categories"], "category", drops)
+        licenses = _by_id(LicenseEntry, tables["licenses"], "licence", drops)
+
+        annotations: dict[str, list[tuple[str, Any]]] = defaultdict(list)
+        captions: dict[str, list[str]] = defaultdict(list)
+        for number, raw in enumerate(tables["annotations"] + self._extra_captions(reading), 1):
+            if not isinstance(raw, dict):
+                drops.append(Drop("malformed annotation", f"entry {number} (not a JSON object)"))
+                continue
+            image_id = id_text(raw.get("image_id"))
+            where = f"annotation {id_text(raw.get('id', number))} of image {image_id}"
+            caption = raw.get("caption")
+            if image_id not in images:
+                drops.append(Drop("unknown image id", where))
+            elif "category_id" not in raw and isinstance(caption, str) and caption.strip():
+                captions[image_id].append(caption.strip())
+            else:
+                annotations[image_id].append((where, raw))
+        yield from drops
+
+        for entry in images.values():
+            image = self._image(entry)
+            if image is None:
+                yield Drop("image without a file name or URL", f"image {entry.id}")
+                continue
+            drops = []
+            shapes = read_shapes(annotations.pop(entry.id, []), categories, entry.size, drops)
+            if self.parts_of:
+                objects = one_object(self.parts_of, shapes, entry.size, drops)
+            else:
+                objects = linked_objects(shapes, drops)
+            yield from drops
+            license = licenses.get(entry.license or "")
+            yield self.sample(
+                reading,
+                id=entry.id,
+                license=license.readable if license else None,
+                credit=entry.flickr_url or None,
+                images=(image,),
+                objects=objects,
+                upright=self.upright,
+                captions=captions.get(entry.id, ()),
+            )
+
+    def _extra_captions(self, reading: Reading) -> list[Any]:
+        if self.captions is None:
+            return []
+        # COCO ships both in one zip, which is then downloaded once.
+        sha256 = self.sha256 if self.captions == self.annotations else None
+        tables = load_tables(self.captions, self.captions_member, sha256, reading.workspace)
+        entries = tables["annotations"]
+        if not any(isinstance(raw, dict) and "caption" in raw for raw in entries):
+            raise InputError(f"{self.captions} has no captions. Name a COCO captions file.")
+        return entries
+
+    def _image(self, entry: ImageEntry) -> SourceImage | None:
+        written = (entry.file_name or "").replace("\\", "/")
+        url = next((url for url in (entry.coco_url, written) if url and is_url(url)), None)
+        # LVIS has only URLs, which end in the split's folder and the file's name.
+        url_tail = "/".join(url.partition("?")[0].split("/")[3:][-2:]) if url else ""
+        name = url_tail if not written or is_url(written) else written
+        if not name:
+            return None
+        if url is None and self.image_url:
+            url = self.image_url.replace("{file_name}", quote(name))
+
+        beside = None if is_url(self.annotations) else Path(self.annotations).parent
+        folder = self.images or beside
+        found = _on_disk(folder, name, url_tail) if folder else None
+        if url and not found:
+            return SourceImage(location=url, name=name.lstrip("/"), size=entry.size)
+        if folder is None:
+            raise InputError(
+                f"{self.annotations} does not say where image {entry.id} is. "
+                "Set `images` to a folder, or `image_url` to a URL with {file_name}."
+            )
+        return named_image(found or name, folder).model_copy(update={"size": entry.size})
+
+
+def _on_disk(folder: Path, name: str, url_tail: str) -> str | None:
+    """The folder may be COCO's root or one split's, and the file may name the split or not."""
+    path = PurePosixPath(name)
+    spellings = [name, url_tail]
+    # Under any other folder, a file of the same name may be a different picture.
+    if path.parent.name == folder.name or _COCO_FILE.fullmatch(path.name):
+        spellings.append(path.name)
+    return next((one for one in spellings if one and is_file(folder / one)), None)
+
+
+def _by_id(
+    model: type[_Entry], table: list[Any], noun: str, drops: list[Drop]
+) -> dict[str, _Entry]:
+    """An id that stands for two different things is left out, as references to it are unclear."""
+    entries: dict[str, _Entry] = {}
+    unclear = set()
+    for number, raw in enumerate(table, 1):
+        try:
+            entry = model.model_validate(raw)
+        except ValidationError as error:
+            drops.append(Drop(f"malformed {noun} entry", f"entry {number} ({describe(error)})"))
+            continue
+        if entries.setdefault(entry.id, entry) != entry:
+            unclear.add(entry.id)
+            drops.append(Drop(f"repeated {noun} id", f"{noun} {entry.id}"))
+    return {id: entry for id, entry in entries.items() if id not in unclear}

@@ -1,0 +1,53 @@
+"""Finds and names a source's image files."""
+
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from m4forge.errors import InputError
+from m4forge.schemas.recipe import is_url
+from m4forge.schemas.sample import SourceImage
+from m4forge.store.pixels import IMAGE_SUFFIXES
+
+
+def named_image(written: str, folder: Path) -> SourceImage:
+    """The image that a label file means by this URL or path."""
+    if is_url(written):
+        return SourceImage(location=written, name=written)
+    path = os.path.normpath(folder / written.replace("\\", "/"))
+    return SourceImage(location=path, name=Path(os.path.relpath(path, folder)).as_posix())
+
+
+def is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # A label can be too long for a file name.
+        return False
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def files_under(root: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[str]:
+    """Sorted relative paths, with forward slashes. Follows links, and leaves out hidden files."""
+    return sorted(
+        path.relative_to(root).as_posix()
+        for path in _walk(root, frozenset())
+        if path.suffix.lower() in suffixes
+    )
+
+
+def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
+    real = folder.resolve()
+    if real in ancestors:
+        return
+    try:
+        entries = [entry for entry in folder.iterdir() if not is_hidden(entry.name)]
+    except OSError as error:
+        raise InputError(f"Cannot list {folder}: {error.strerror}. Name a folder.") from error
+    for entry in entries:
+        if entry.is_dir():
+            yield from _walk(entry, ancestors | {real})
+        else:
+            yield entry
