@@ -1,0 +1,87 @@
+"""The lines of cells in a delimited text file or a spreadsheet, before any is taken as a header."""
+
+import csv
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from m4forge.errors import InputError, suggest
+from m4forge.sources.text import open_bytes, open_text
+
+DELIMITERS = (",", ";", "\t", "|")
+
+_EXCEL_DELIMITER_HINT = re.compile(r'"?sep=.?"?\s*', re.IGNORECASE)
+_LONGEST_CELL = 2**31 - 1  # A cell may hold whole images, in base64.
+
+
+class Line(NamedTuple):
+    """Never entirely blank."""
+
+    number: int
+    cells: list[Any]
+    """Text is stripped, and a blank cell is None."""
+
+
+def delimited_lines(path: Path, delimiter: str) -> Iterator[Line]:
+    csv.field_size_limit(_LONGEST_CELL)
+    with open_text(path) as file:
+        lines = ("" if _EXCEL_DELIMITER_HINT.fullmatch(line) else line for line in file)
+        # Strict, or one unclosed quote would silently swallow the rows after it.
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        number = 1
+        try:
+            for cells in reader:
+                yield from _unless_blank(number, cells)
+                number = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{path.name}, row {number} has a stray quote ({error}). "
+                "Put the cell in quotes, and double the quotes within it."
+            ) from error
+
+
+def sheet_lines(path: Path, sheet: str | None) -> list[Iterator[Line]]:
+    """The lines of the named sheet, or of every visible one."""
+    import openpyxl
+
+    try:
+        with open_bytes(path) as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # About styles and extensions, which hold no cells.
+            sheets = openpyxl.load_workbook(file, data_only=True).worksheets
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, SyntaxError, OSError) as error:
+        raise InputError(f"{path.name} is not a readable xlsx file. Save it again.") from error
+    if sheet is None:
+        return [_lines_of(one) for one in sheets if one.sheet_state == "visible"]
+    titles = [one.title for one in sheets]
+    if sheet not in titles:
+        raise InputError(f"{path.name} has no sheet '{sheet}'. {suggest(sheet, titles)}")
+    return [_lines_of(sheets[titles.index(sheet)])]
+
+
+def _lines_of(sheet: Any) -> Iterator[Line]:
+    # A label merged down over several rows is stored in the first only.
+    merged = {
+        (row, area.min_col): sheet.cell(area.min_row, area.min_col)
+        for area in sheet.merged_cells.ranges
+        for row in range(area.min_row, area.max_row + 1)
+    }
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        shown = [_shown(merged.get((number, cell.column), cell)) for cell in cells]
+        yield from _unless_blank(number, shown)
+
+
+def _shown(cell: Any) -> Any:
+    """Excel keeps 007 as the number 7 with the format 000."""
+    if type(cell.value) is int and re.fullmatch("00+", cell.number_format):
+        return str(cell.value).zfill(len(cell.number_format))
+    return cell.value
+
+
+def _unless_blank(number: int, cells: list[Any]) -> Iterator[Line]:
+    cells = [(cell.strip() or None) if isinstance(cell, str) else cell for cell in cells]
+    if any(cell is not None for cell in cells):
+        yield Line(number, cells)

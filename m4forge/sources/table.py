@@ -1,0 +1,30 @@
+"""A table with one image, or one before-and-after pair, a row."""
+
+from collections.abc import Iterator
+
+from m4forge.schemas.recipe import RecipePath
+from m4forge.schemas.report import Drop
+from m4forge.schemas.sample import Sample
+from m4forge.sources.base import SOURCES, Reading, missing_paths
+from m4forge.sources.rows import RowSource
+from m4forge.sources.tabular import read_table
+
+
+@SOURCES.register("table")
+class TableFile(RowSource):
+    """Labelled images or change pairs, listed in a table."""
+
+    path: RecipePath
+    """A CSV, TSV, JSON, JSONL, Parquet or xlsx file."""
+    images: RecipePath | None = None
+    """The folder that image paths start from. Default: the table's."""
+    sheet: str | None = None
+    """Which sheet of an xlsx file to read. Default: the one that has the columns."""
+
+    def missing(self) -> list[str]:
+        return missing_paths(path=self.path, images=self.images)
+
+    def read(self, reading: Reading) -> Iterator[Sample | Drop]:
+        expected = [column or field for field, column in self.columns]
+        table = read_table(self.path, [*expected, *self.metadata], self.sheet)
+        return self.samples_from(table, self.images or self.path.parent, reading)
