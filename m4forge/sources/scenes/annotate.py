@@ -1,0 +1,42 @@
+"""Reads an Object's annotations off the pixels that were painted."""
+
+import numpy as np
+
+from m4forge.schemas.geometry import Box, Mask, Size
+from m4forge.schemas.sample import Keypoint, Object, Part
+from m4forge.sources.scenes.figure import Figure
+from m4forge.sources.scenes.pose import Pose
+from m4forge.sources.scenes.raster import Labels
+from m4forge.store.masks import Bitmap, bounding_box, encode_mask
+from m4forge.store.pixels import size_of
+
+
+def annotate(id: str, category: str, figure: Figure, pose: Pose, labels: Labels) -> Object:
+    box, size = bounding_box(labels > 0), size_of(labels)
+    crop = labels[box.slices]
+    names = [None, *(layer.part for layer in figure.layers)]
+    parts = []
+    for name in filter(None, dict.fromkeys(names)):
+        visible = np.array([other == name for other in names]).take(crop)
+        part_box = bounding_box(visible).shifted(box.x1, box.y1)
+        parts.append(Part(name=pose.name(name), box=part_box, mask=_mask(visible, box, size)))
+    keypoints = []
+    for name, point in figure.keypoints.items():
+        x, y = pose.place(np.array(point)).round(1)
+        keypoints.append(Keypoint(name=pose.name(name), x=x, y=y))
+    return Object(
+        id=id,
+        category=category,
+        supercategory="drawing",
+        box=box,
+        mask=_mask(crop > 0, box, size),
+        parts=tuple(parts),
+        keypoints=tuple(keypoints),
+    )
+
+
+def _mask(crop: Bitmap, box: Box, size: Size) -> Mask:
+    # The encoder reads by columns; in that order it need not transpose the whole picture.
+    bitmap = np.zeros((size.height, size.width), bool, order="F")
+    bitmap[box.slices] = crop
+    return encode_mask(bitmap)
