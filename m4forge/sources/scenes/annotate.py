@@ -1,13 +1,14 @@
 """Reads an Object's annotations off the pixels that were painted."""
 
 import numpy as np
+from pycocotools import mask as rle
 
 from m4forge.schemas.geometry import Box, Mask, Size
 from m4forge.schemas.sample import Keypoint, Object, Part
 from m4forge.sources.scenes.figure import Figure
 from m4forge.sources.scenes.pose import Pose
 from m4forge.sources.scenes.raster import Labels
-from m4forge.store.masks import Bitmap, bounding_box, encode_mask
+from m4forge.store.masks import Bitmap, bounding_box
 from m4forge.store.pixels import size_of
 
 
@@ -36,7 +37,14 @@ def annotate(id: str, category: str, figure: Figure, pose: Pose, labels: Labels)
 
 
 def _mask(crop: Bitmap, box: Box, size: Size) -> Mask:
-    # The encoder reads by columns; in that order it need not transpose the whole picture.
-    bitmap = np.zeros((size.height, size.width), bool, order="F")
-    bitmap[box.slices] = crop
-    return encode_mask(bitmap)
+    """What `encode_mask` gives for the whole picture, at the cost of reading only `box`.
+
+    The box must be clear of the top and bottom edges, so that no run spans two columns.
+    """
+    columns = np.zeros((box.width, box.height + 2), bool)
+    columns[:, 1:-1] = crop.T
+    x, y = np.divmod(np.flatnonzero(columns[:, 1:] != columns[:, :-1]), box.height + 1)
+    changes = (x + box.x1) * size.height + y + box.y1
+    runs = np.diff(np.concatenate([[0], changes, [size.width * size.height]]))
+    encoded = rle.frPyObjects({"size": size[::-1], "counts": runs}, size.height, size.width)
+    return Mask(size=size, counts=encoded["counts"].decode())

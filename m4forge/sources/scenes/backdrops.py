@@ -10,6 +10,7 @@ import numpy as np
 from m4forge.schemas.geometry import Size
 from m4forge.sources.scenes.chance import generator, pick
 from m4forge.sources.scenes.colours import CREAM, WHITE, Colour, darker, lighter, mix
+from m4forge.sources.scenes.pose import Pose
 from m4forge.sources.scenes.raster import fill
 from m4forge.sources.scenes.shapes import Shape, circle, ellipse, polygon, puff, rect
 from m4forge.store.pixels import Pixels
@@ -44,11 +45,12 @@ class Stage:
         self.pixels: Pixels = np.zeros((size.height, size.width, 3), np.uint8)
         self.rng = rng
         self._unit = min(size) / 100
+        self._pose = Pose(scale=self._unit)
         self.width, self.height = size.width / self._unit, size.height / self._unit
         self.horizon = horizon / self._unit
 
     def fill(self, colour: Colour, *shapes: Shape) -> None:
-        fill(self.pixels, colour, (shape * self._unit for shape in shapes))
+        fill(self.pixels, colour, shapes, self._pose)
 
     def wash(self, top: float, bottom: float, upper: Colour, lower: Colour) -> None:
         """A vertical gradient across the whole width."""

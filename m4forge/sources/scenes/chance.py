@@ -15,9 +15,9 @@ def generator(*key: object) -> np.random.Generator:
 
 
 def pick(rng: np.random.Generator, options: Sequence[_Option]) -> _Option:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def pick_distinct(rng: np.random.Generator, options: Sequence[_Option], n: int) -> list[_Option]:
     """In random order. Options repeat only once all of them have been picked."""
-    return [options[index] for index in np.resize(rng.permutation(len(options)), n)]
+    return [options[int(index)] for index in np.resize(rng.permutation(len(options)), n)]

@@ -5,7 +5,7 @@ Colour = tuple[int, int, int]
 HUES: dict[str, Colour] = {
     "red": (230, 80, 72),
     "orange": (244, 140, 62),
-    "yellow": (238, 186, 52),
+    "yellow": (234, 178, 40),
     "green": (112, 182, 88),
     "teal": (44, 176, 168),
     "blue": (70, 136, 224),

@@ -1,13 +1,14 @@
 """A Figure: what a kind draws, as a stack of layers in units of its own."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from m4forge.sources.scenes.colours import CREAM, Colour, mix
 from m4forge.sources.scenes.looks import Look, Pattern
-from m4forge.sources.scenes.shapes import Shape, circle, placed, rect
+from m4forge.sources.scenes.shapes import Shape, Shapes, circle, placed, rect
 
 _PATTERN_PITCH = 11
 
@@ -18,9 +19,9 @@ class Layer:
 
     part: str | None
     colour: Colour
-    shapes: tuple[Shape, ...]
+    shapes: Shapes
     shaded: bool = True
-    details: list[tuple[Colour, tuple[Shape, ...]]] = field(default_factory=list)
+    details: list[tuple[Colour, Shapes]] = field(default_factory=list)
 
 
 class Glow(NamedTuple):
@@ -54,7 +55,7 @@ class Figure:
 
     def pattern(self, look: Look) -> None:
         """Covers the latest solid with the look's pattern."""
-        points = np.vstack(self.layers[-1].shapes)
+        points = np.concatenate(self.layers[-1].shapes)
         motifs = _motifs(look.pattern, *points.min(axis=0), *points.max(axis=0))
         self.detail(mix(look.body, CREAM, 0.72), *motifs)
 
@@ -67,9 +68,10 @@ class Figure:
 
     @property
     def points(self) -> Shape:
-        return np.vstack([shape for layer in self.layers for shape in layer.shapes])
+        return np.concatenate([shape for layer in self.layers for shape in layer.shapes])
 
 
+@cache
 def _motifs(pattern: Pattern, x1: float, y1: float, x2: float, y2: float) -> list[Shape]:
     step = _PATTERN_PITCH / 2
     columns, rows = np.arange(x1, x2 + step, step), np.arange(y1, y2 + step, step)
@@ -79,7 +81,7 @@ def _motifs(pattern: Pattern, x1: float, y1: float, x2: float, y2: float) -> lis
             return []
         case Pattern.STRIPED:
             return [placed(rect(0, y1, 0.7 * step, y2), x, 0) for x in columns[1::2]]
-        case Pattern.DOTTED:
-            return list(circle(0, 0, 0.38 * step) + np.array(alternate)[:, None])
+        case Pattern.DOTTED:  # So small a circle needs only every third point.
+            return list(circle(0, 0, 0.38 * step)[::3] + np.array(alternate)[:, None])
         case Pattern.CHEQUERED:
             return list(rect(0, 0, step, step) + np.array(alternate)[:, None])

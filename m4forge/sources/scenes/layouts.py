@@ -31,11 +31,11 @@ FAMILY_SIZE = 8
 """Two identities, in two states, in two views."""
 
 # Shares of the picture's shorter side.
-_SINGLE_SIDES = (0.63, 0.75)
+SINGLE_SIDES = (0.63, 0.75)
 _GROUP_SIDES = (0.24, 0.35)
 _MARGIN = 0.06
 
-_MOST_TILT = 4
+MOST_TILT = 4
 _GROUP_GAP = 20
 # The range of heights, as shares of the picture's, at which each row stands.
 _GROUP_ROWS = [(0.41, 0.5), (0.86, 0.95)]
@@ -70,8 +70,8 @@ def single_scene(seed: int, number: int, kinds: Sequence[Kind], size: Size) -> S
     figure = kind.figure(look, state)
 
     rng = generator(seed, "view", number)
-    side, margin = rng.uniform(*_SINGLE_SIDES) * min(size), _MARGIN * min(size)
-    pose = Pose.fitting(figure, side, rng.uniform(-_MOST_TILT, _MOST_TILT), rng.random() < 0.5)
+    side, margin = rng.uniform(*SINGLE_SIDES) * min(size), _MARGIN * min(size)
+    pose = Pose.fitting(figure, side, rng.uniform(-MOST_TILT, MOST_TILT), rng.random() < 0.5)
     width, height = pose.extent(figure)
     left = rng.uniform(margin, size.width - margin - width)
     # The foot is placed by `side`, not `height`, so that the horizon says nothing of the state.

@@ -1,9 +1,11 @@
 """Where a figure stands in a picture."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from m4forge.schemas.geometry import Box
 from m4forge.sources.scenes.figure import Figure
 from m4forge.sources.scenes.shapes import Shape, turned
 
@@ -29,9 +31,13 @@ class Pose:
     def moved(self, dx: float, dy: float) -> "Pose":
         return Pose(self.scale, self.tilt, self.mirrored, (self.shift[0] + dx, self.shift[1] + dy))
 
+    def zoomed(self, box: Box, zoom: float) -> "Pose":
+        """The same pose in an enlarged crop of the picture."""
+        shift = (self.shift[0] - box.x1) * zoom, (self.shift[1] - box.y1) * zoom
+        return Pose(self.scale * zoom, self.tilt, self.mirrored, shift)
+
     def place(self, shape: Shape) -> Shape:
-        axes = np.diag((-self.scale if self.mirrored else self.scale, self.scale))
-        placed: Shape = shape @ turned(axes, self.tilt) + self.shift
+        placed: Shape = shape @ self._axes + self.shift
         return placed
 
     def extent(self, figure: Figure) -> tuple[float, float]:
@@ -43,3 +49,8 @@ class Pose:
         side, _, rest = name.partition("_")
         other_side = {"left": "right", "right": "left"}.get(side)
         return f"{other_side}_{rest}" if self.mirrored and other_side else name
+
+    @cached_property
+    def _axes(self) -> Shape:
+        x_scale = -self.scale if self.mirrored else self.scale
+        return turned(np.array([(x_scale, 0), (0, self.scale)]), self.tilt)

@@ -1,7 +1,8 @@
 """Shapes to pixels: anti-aliased fills, and the shading that all figures share."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate, pairwise
 
 import cv2
 import numpy as np
@@ -31,11 +32,14 @@ _TONE_RAMP = np.dstack(
 ).astype(np.uint8)
 
 
-def fill(image: Pixels, colour: Colour, shapes: Iterable[Shape]) -> None:
-    for shape in shapes:
-        # OpenCV puts whole coordinates at the centres of pixels; ours are their corners.
-        points = np.rint((shape - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
-        cv2.fillPoly(image, [points], colour, cv2.LINE_AA, _SUBPIXEL_BITS)
+def fill(image: Pixels, colour: Colour, shapes: Sequence[Shape], pose: Pose) -> None:
+    if not shapes:
+        return
+    # OpenCV puts whole coordinates at the centres of pixels; ours are their corners.
+    points = ((pose.place(np.concatenate(shapes)) - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
+    # One call a shape, or OpenCV would leave their overlaps empty.
+    for start, end in pairwise(accumulate(map(len, shapes), initial=0)):
+        cv2.fillPoly(image, [points[start:end]], colour, cv2.LINE_AA, _SUBPIXEL_BITS)
 
 
 def haze(picture: Pixels, colour: Colour, shape: Shape, softness: float, opacity: float) -> None:
@@ -46,7 +50,7 @@ def haze(picture: Pixels, colour: Colour, shape: Shape, softness: float, opacity
     # Blurring a small copy is much quicker, and looks the same.
     shrink = max(1, softness / 2)
     small = np.zeros((int(box.height / shrink) + 1, int(box.width / shrink) + 1), np.uint8)
-    fill(small, WHITE, [(shape - box[:2]) * size_of(small) / (box.width, box.height)])
+    fill(small, WHITE, [(shape - box[:2]) * size_of(small) / (box.width, box.height)], Pose())
     blurred = cv2.GaussianBlur(small * np.float32(opacity / 255), (0, 0), softness / shrink)
     cover = np.asarray(cv2.resize(blurred, (box.width, box.height)), np.float32)
     _blend(picture[box.slices], _flat(colour, box.width, box.height), cover)
@@ -63,10 +67,9 @@ def paint_glows(picture: Pixels, figure: Figure, pose: Pose) -> None:
 def paint_figure(picture: Pixels, figure: Figure, pose: Pose) -> Labels:
     labels = np.zeros(picture.shape[:2], np.uint8)
     for number, layer in enumerate(figure.layers, 1):
-        shapes = [pose.place(shape) for shape in layer.shapes]
-        box = _box_of(np.vstack(shapes), picture, margin=1)
-        cover = _coverage(shapes, box)
-        paint = _surface(layer, pose, box)
+        box = _box_of(pose.place(np.concatenate(layer.shapes)), picture, margin=1)
+        zoomed = pose.zoomed(box, _SUPERSAMPLING)
+        cover, paint = _coverage(layer, zoomed, box), _surface(layer, zoomed, box)
         if layer.shaded:
             light = cv2.applyColorMap(_darkness(cover, pose.scale), _TONE_RAMP)
             paint = np.asarray(cv2.multiply(paint, light, scale=1 / _NEUTRAL), np.uint8)
@@ -76,12 +79,12 @@ def paint_figure(picture: Pixels, figure: Figure, pose: Pose) -> Labels:
 
 
 def _box_of(shape: Shape, picture: Pixels, margin: int) -> Box:
-    box = Box.covering(*shape.min(axis=0), *shape.max(axis=0))
+    box = Box.covering(*shape.min(axis=0).tolist(), *shape.max(axis=0).tolist())
     return box.grown(margin).intersection(Box.whole(size_of(picture)))
 
 
 def _flat(colour: Colour, width: int, height: int) -> Pixels:
-    return np.tile(np.array(colour, np.uint8), (1, width, 1)).repeat(height, axis=0)
+    return np.array([[colour]], np.uint8).repeat(width, axis=1).repeat(height, axis=0)
 
 
 def _blend(region: Pixels, paint: Pixels, cover: NDArray[np.float32]) -> None:
@@ -93,31 +96,32 @@ def _shrunk(large: _Plane, box: Box) -> _Plane:
     return np.asarray(cv2.resize(large, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def _coverage(shapes: list[Shape], box: Box) -> _Plane:
+def _coverage(layer: Layer, zoomed: Pose, box: Box) -> _Plane:
     large = np.zeros((box.height * _SUPERSAMPLING, box.width * _SUPERSAMPLING), np.uint8)
-    fill(large, WHITE, ((shape - box[:2]) * _SUPERSAMPLING for shape in shapes))
+    fill(large, WHITE, layer.shapes, zoomed)
     return _shrunk(large, box)
 
 
-def _surface(layer: Layer, pose: Pose, box: Box) -> Pixels:
+def _surface(layer: Layer, zoomed: Pose, box: Box) -> Pixels:
     """The layer's colour and details, unlit."""
     if not layer.details:
         return _flat(layer.colour, box.width, box.height)
     large = _flat(layer.colour, box.width * _SUPERSAMPLING, box.height * _SUPERSAMPLING)
     for colour, shapes in layer.details:
-        fill(large, colour, ((pose.place(shape) - box[:2]) * _SUPERSAMPLING for shape in shapes))
+        fill(large, colour, shapes, zoomed)
     return _shrunk(large, box)
 
 
 def _darkness(cover: _Plane, scale: float) -> _Plane:
     """Lit from the top left: a gradient, a crescent of shade on the far side, and an outline."""
     height, width = cover.shape
-    gradient = np.linspace(5, 62, height).astype(np.uint8)[:, None]
+    gradient = (5 + np.arange(height) * 57 // height).astype(np.uint8)[:, None]
     depth = max(1, round(min(0.11 * min(height, width), 3.5 * scale)))
     crescent = np.full_like(cover, 255)
     crescent[:-depth, :-depth] -= cover[depth:, depth:]
     outline = 255 - cv2.erode(cover, _disc(max(1, round(0.5 * scale))))
-    return np.maximum(gradient + crescent // 5, np.asarray(outline, np.uint8))
+    darkness: _Plane = np.maximum(gradient + crescent // 5, outline)
+    return darkness
 
 
 @cache

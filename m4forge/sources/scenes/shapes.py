@@ -3,6 +3,7 @@
 Shapes are cached and shared, so never change one in place.
 """
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -11,13 +12,16 @@ from numpy.typing import NDArray
 Shape = NDArray[np.float64]
 """A closed outline, one (x, y) a row."""
 
-_cached = lru_cache(maxsize=512)
+Shapes = tuple[Shape, ...]
+
+_cached = lru_cache(maxsize=1024)
 
 _ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 _UNIT_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _STEPS = np.linspace(0, 1, 10)[:, None]
 
 
+@_cached
 def ellipse(x: float, y: float, x_radius: float, y_radius: float) -> Shape:
     return placed(_UNIT_CIRCLE * (x_radius, y_radius), x, y)
 
@@ -63,21 +67,22 @@ def stroke(points: str, width: float, end_width: float | None = None) -> Shape:
     return outline
 
 
-def rays(x: float, y: float, inner: float, outer: float, width: float, *at: float) -> list[Shape]:
+@_cached
+def rays(x: float, y: float, inner: float, outer: float, width: float, *at: float) -> Shapes:
     """Strokes that point away from (x, y), at these degrees clockwise from the right."""
     ray = stroke(f"{x + inner},{y} {x + outer},{y}", width)
-    return [turned(ray, degrees, x, y) for degrees in at]
+    return tuple(turned(ray, degrees, x, y) for degrees in at)
 
 
-def puff(x: float, y: float, radius: float) -> list[Shape]:
+def puff(x: float, y: float, radius: float) -> Shapes:
     """A billow of smoke, cloud or leaves."""
     lobes = ((0, -0.2, 0.7), (-0.7, 0.2, 0.5), (0.7, 0.15, 0.55), (0, 0.3, 0.55))
-    return [circle(x + dx * radius, y + dy * radius, size * radius) for dx, dy, size in lobes]
+    return tuple(circle(x + dx * radius, y + dy * radius, size * radius) for dx, dy, size in lobes)
 
 
 def turned(shape: Shape, degrees: float, x: float = 0, y: float = 0) -> Shape:
     """Rotated clockwise about (x, y)."""
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     rotated: Shape = (shape - (x, y)) @ np.array([(cos, sin), (-sin, cos)])
     return placed(rotated, x, y)
 

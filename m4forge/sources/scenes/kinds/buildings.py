@@ -11,8 +11,8 @@ from m4forge.sources.scenes.shapes import blob, circle, mirrored, polygon, puff,
 
 @kind(states=("door closed", "door open"), backdrops=OUTDOORS)
 def house(f: Figure, look: Look, state: str) -> None:
-    f.part("chimney", look.trim, rect(69, 6, 81, 36), rect(67, 3, 83, 9, 1))
-    f.detail(c.lighter(look.trim, 0.3), rect(70, 12, 75, 14), rect(75, 17, 80, 19))
+    f.part("chimney", look.trim, rect(69, 3, 81, 36), rect(67, 0, 83, 6, 1))
+    f.detail(c.lighter(look.trim, 0.3), rect(70, 8, 75, 10), rect(75, 12, 80, 14))
     f.part("wall", look.body, rect(12, 40, 90, 90, 1.5))
     f.pattern(look)
     if look.boxy:

@@ -111,11 +111,11 @@ def sailboat(f: Figure, look: Look, state: str) -> None:
     f.piece(c.RUBBER, stroke("54,13 95,68", 0.5))
     f.piece(c.WOOD, stroke("54,0 54,72", 3.4), stroke("14,55 54,55", 2.6))
     if state == "sails raised":
-        f.part("sail", c.CREAM, blob("51,16 51,16 26,28 14,53 14,53 51,53 51,53"))
+        f.part("mainsail", c.CREAM, blob("51,16 51,16 26,28 14,53 14,53 51,53 51,53"))
         f.detail(c.darker(c.CREAM, 0.12), stroke("30,31 51,31", 0.6), stroke("18,42 51,42", 0.6))
         f.piece(c.CREAM, blob("57,15 57,15 82,30 90,55 90,55 70,50 58,54 58,54 62,35"))
     else:
-        f.part("sail", c.CREAM, rect(15, 43, 52, 54, 5.5))
+        f.part("mainsail", c.CREAM, rect(15, 43, 52, 54, 5.5))
         f.detail(c.WOOD, *(rect(x, 43, x + 1.5, 54) for x in (23, 33, 43)))
     f.part("cabin", look.accent, rect(26, 58, 66, 78, 1.5 if look.boxy else 10))
     f.detail(c.GLASS, *(circle(x, 65, 2.8) for x in (36, 46, 56)))
