@@ -16,6 +16,7 @@ from m4forge.sources.base import Reading
 from m4forge.sources.changes import ChangeSource, parse_box
 from m4forge.sources.image_files import named_image
 from m4forge.sources.intake import Unusable, fetch
+from m4forge.sources.spelling import one_spelling_a_label
 from m4forge.sources.tabular import Table, cell_text
 from m4forge.store.pixels import UnreadableImage, open_image
 from m4forge.store.workspace import Workspace
@@ -110,6 +111,11 @@ class RowSource(ChangeSource):
         self, table: Table, folder: Path | None, reading: Reading
     ) -> Iterator[Sample | Drop]:
         """Image paths are taken from `folder`; without one, only URLs and embedded images count."""
+        return one_spelling_a_label(self._row_samples(table, folder, reading))
+
+    def _row_samples(
+        self, table: Table, folder: Path | None, reading: Reading
+    ) -> Iterator[Sample | Drop]:
         columns = self.field_columns(table)
         carried = {name: table.require(name) for name in self.metadata}
         image_cells = _ImageCells(reading.workspace, folder)

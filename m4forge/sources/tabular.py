@@ -127,6 +127,8 @@ def _grid_rows(name: str, columns: Sequence[str], body: Iterable[Line]) -> Itera
 def _json_table(path: Path) -> Table:
     # Any row may bring a new key, and a second pass costs less than holding a large file.
     columns = dict.fromkeys(key for row in _json_rows(path) for key in row.cells)
+    if not columns:
+        raise InputError(f"{path.name} is empty. It needs a JSON object for each row.")
     return Table(path.name, tuple(columns), _json_rows(path))
 
 
