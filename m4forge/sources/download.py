@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from functools import cache
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
@@ -13,7 +14,9 @@ from m4forge.schemas.base import digest
 from m4forge.store.files import replacing_file
 from m4forge.store.workspace import Workspace
 
-_WORTH_RETRYING = (408, 425, 429)
+WORTH_RETRYING = (408, 425, 429)
+
+_SUFFIX = re.compile(r"\.[a-z0-9]{1,10}")
 
 
 class NotFound(InputError):
@@ -25,12 +28,12 @@ def download(url: str, workspace: Workspace, sha256: str | None = None) -> Path:
     try:
         suffix = PurePosixPath(urlsplit(url).path).suffix.lower()
         key = digest(url, sha256)
-        path = workspace.downloads / key[:2] / (key + (suffix if suffix[1:].isalnum() else ""))
+        path = workspace.downloads / key[:2] / (key + (suffix if _SUFFIX.fullmatch(suffix) else ""))
         if not path.exists():
             with replacing_file(path) as partial:
                 _fetch(url, partial)
                 verify_checksum(partial, sha256, url)
-    except (httpx.InvalidURL, ValueError) as error:
+    except (httpx.InvalidURL, httpx.UnsupportedProtocol, ValueError) as error:
         raise NotFound(f"{url} is not a valid URL ({error}).") from error
     except httpx.HTTPError as error:
         raise PullError(f"Could not download {url}: {error}") from error
@@ -51,7 +54,7 @@ def verify_checksum(path: Path, sha256: str | None, name: str) -> None:
 
 def _fetch(url: str, target: Path) -> None:
     with _client(os.getpid()).stream("GET", url) as response:
-        if response.is_client_error and response.status_code not in _WORTH_RETRYING:
+        if response.is_client_error and response.status_code not in WORTH_RETRYING:
             raise NotFound(f"{url} answered {response.status_code}. Check the address.")
         if not response.is_success:
             raise PullError(f"Could not download {url}: it answered {response.status_code}.")
