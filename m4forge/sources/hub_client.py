@@ -1,0 +1,170 @@
+"""What the hub reader needs of the Hugging Face libraries, with their errors put in our terms."""
+
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from m4forge.errors import InputError, PullError, suggest
+from m4forge.schemas.recipe import is_url
+from m4forge.sources.download import WORTH_RETRYING
+from m4forge.sources.tabular import Row
+
+# The libraries read these when they are imported, which is why that happens inside functions.
+_QUIET = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_UPDATE_DOWNLOAD_COUNTS": "0",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "HF_DATASETS_DISABLE_PROGRESS_BARS": "1",
+}
+
+_LOG_IN = "Check the name; for a private or gated dataset, ask for access and set HF_TOKEN."
+
+
+def resolve_commit(dataset: str, revision: str) -> str:
+    with _calling_libraries(dataset):
+        from huggingface_hub import HfApi
+
+        return str(HfApi().dataset_info(dataset, revision=revision, timeout=60).sha)
+
+
+@dataclass(frozen=True)
+class HubSplit:
+    name: str
+    columns: tuple[str, ...]
+    stream: Any
+    """An IterableDataset."""
+
+    @classmethod
+    def open(
+        cls,
+        dataset: str,
+        config: str | None,
+        split: str | None,
+        commit: str | None,
+        streaming: bool,
+        cache: Path,
+    ) -> Self:
+        name = Path(dataset).name if Path(dataset).is_absolute() else dataset
+        with _calling_libraries(name):
+            import datasets
+
+            splits = _load_splits(dataset, config, commit, streaming, cache)
+            split = split or (next(iter(splits)) if len(splits) == 1 else "train")
+            if split not in splits:
+                raise InputError(f"{name} has no split '{split}'. {suggest(split, splits)}")
+            stream = splits[split]
+            if isinstance(stream, datasets.Dataset):
+                stream = stream.to_iterable_dataset()
+            # A streamed CSV or JSON file does not declare its columns.
+            columns = tuple(stream.features or next(iter(stream), {}))
+        return cls(f"{name} ({split})", columns, stream)
+
+    def rows(self, columns: Collection[str]) -> Iterator[Row]:
+        """With images as their files' bytes, and class labels as names."""
+        with _calling_libraries(self.name):
+            features = self.stream.features or {}
+            # In this order: once columns are selected, decoding can no longer be switched off.
+            stream = self.stream.decode(False) if features else self.stream
+            for number, row in enumerate(stream.select_columns(sorted(columns)), 1):
+                yield Row(number, {key: _plain(row[key], features.get(key)) for key in row})
+
+
+def _load_splits(
+    dataset: str, config: str | None, commit: str | None, streaming: bool, cache: Path
+) -> dict[str, Any]:
+    import datasets
+
+    folder = Path(dataset)
+    if (folder / "dataset_dict.json").is_file():
+        return dict(datasets.load_from_disk(dataset))
+    if (folder / "state.json").is_file() and (folder / "dataset_info.json").is_file():
+        return {"train": datasets.load_from_disk(dataset)}
+    try:
+        splits = datasets.load_dataset(
+            dataset, config, revision=commit, streaming=streaming, cache_dir=str(cache)
+        )
+    except ValueError as error:
+        configs = datasets.get_dataset_config_names(dataset, revision=commit)
+        if config is not None and config not in configs:
+            message = f"{dataset} has no config '{config}'. {suggest(config, configs)}"
+        elif config is None and len(configs) > 1:
+            message = (
+                f"{dataset} has several configs. Set `config` to one of: {', '.join(configs)}."
+            )
+        else:
+            raise
+        raise InputError(message) from error
+    return {str(name): split for name, split in splits.items()}
+
+
+def _plain(cell: Any, feature: Any) -> Any:
+    import datasets
+
+    if isinstance(cell, list):
+        return [_plain(one, getattr(feature, "feature", None)) for one in cell]
+    if isinstance(feature, datasets.ClassLabel):  # Unlabelled rows hold -1.
+        return feature.names[cell] if cell in range(len(feature.names)) else None
+    if isinstance(feature, datasets.Image) and cell and not cell["bytes"] and cell["path"]:
+        return _file_behind(cell["path"])
+    return cell
+
+
+def _file_behind(path: str) -> bytes | str | None:
+    """Image folders and archives give paths, into the cache or to the Hub, in place of bytes."""
+    from datasets.utils.file_utils import xopen
+
+    if is_url(path) or not ("://" in path or Path(path).is_absolute()):
+        return path
+    try:
+        with xopen(path, "rb") as file:
+            return bytes(file.read())
+    except FileNotFoundError:
+        return None
+
+
+@contextmanager
+def _calling_libraries(name: str) -> Iterator[None]:
+    for variable, value in _QUIET.items():
+        os.environ.setdefault(variable, value)
+    from datasets.exceptions import DatasetNotFoundError, DatasetsError
+    from huggingface_hub import errors
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+    from pyarrow import ArrowException
+
+    try:
+        yield
+    except errors.RevisionNotFoundError as error:
+        raise InputError(f"{name} has no such revision. Check `revision`.") from error
+    except errors.RepositoryNotFoundError as error:
+        raise InputError(f"{name} is neither a folder nor open on the Hub. {_LOG_IN}") from error
+    except DatasetNotFoundError as error:
+        raise InputError(f"{error} {_LOG_IN}") from error
+    except (
+        httpx.HTTPError,
+        DatasetsError,
+        ArrowException,
+        OSError,
+        ValueError,
+        RuntimeError,
+    ) as error:
+        if fault := _passing_fault(error):
+            raise PullError(f"Could not download {name}: {fault}") from error
+        raise InputError(
+            f"`datasets` cannot read {name}: {error.__cause__ or error}. "
+            "Check that `datasets.load_dataset` opens it."
+        ) from error
+
+
+def _passing_fault(error: BaseException | None) -> BaseException | None:
+    """The network's part in an error, which the libraries often wrap in a FileNotFoundError."""
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+
+    while error is not None:
+        if isinstance(error, httpx.HTTPError | ConnectionError | TimeoutError):
+            status = getattr(getattr(error, "response", None), "status_code", 500)
+            return error if status >= 500 or status in WORTH_RETRYING else None
+        error = error.__cause__ or error.__context__
+    return None
