@@ -1,0 +1,71 @@
+"""What the readers' tests share."""
+
+import io
+import threading
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
+
+import numpy as np
+from PIL import Image
+
+from m4forge.schemas.report import Drop
+from m4forge.sources.base import SOURCES, Reading
+from m4forge.store.workspace import Workspace
+
+
+def source(kind, folder, **settings):
+    return SOURCES.get(kind).model_validate({"kind": kind, **settings}, context={"folder": folder})
+
+
+def read(kind, folder, **settings):
+    """The samples and the drops of a source whose recipe lies in `folder`."""
+    reading = Reading("test", Workspace(folder / "workspace"))
+    results = list(source(kind, folder, **settings).read(reading))
+    drops = [result for result in results if isinstance(result, Drop)]
+    return [result for result in results if not isinstance(result, Drop)], drops
+
+
+def reasons(drops):
+    return sorted(drop.reason for drop in drops)
+
+
+def photo(seed=0, size=(40, 30)):
+    noise = np.random.default_rng(seed).integers(0, 256, (size[1], size[0], 3), np.uint8)
+    return Image.fromarray(noise)
+
+
+def mask(*boxes, size=(40, 30), value=255):
+    image = Image.new("L", size)
+    for box in boxes:
+        image.paste(value, box)
+    return image
+
+
+def cut_out(box, size=(40, 30)):
+    """A mask as MagicBrush has them: the picture, transparent where it was edited."""
+    image = photo(size=size)
+    image.putalpha(mask(box, size=size).point(lambda value: 255 - value))
+    return image
+
+
+def encoded(image, format="PNG", **options):
+    file = io.BytesIO()
+    image.save(file, format, **options)
+    return file.getvalue()
+
+
+def save(path, image=None, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (image or photo()).save(path, **options)
+    return path
+
+
+@contextmanager
+def serving(handler):
+    """Yields the URL of a server on loopback."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
