@@ -1,6 +1,7 @@
 """Turns a pair's mask or boxes into a Change."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -19,6 +20,7 @@ from m4forge.store.pixels import UnreadableImage, open_image, size_of, turn_upri
 MaskMarks = Literal["auto", "bright", "dark", "transparent", "opaque"]
 
 _NUMBER = re.compile(r"[-+]?(\d{1,9}([.,]\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
+_MAYBE_THOUSANDS = re.compile(r"[1-9][.,]\d{3}")
 
 
 class ChangeSource(Source):
@@ -58,7 +60,10 @@ class ChangeSource(Source):
 
 def parse_box(corners: Sequence[object]) -> Box:
     """From x1, y1, x2, y2, as numbers or as text."""
-    texts = [str(corner).strip() for corner in corners]
+    texts = [unicodedata.normalize("NFKC", str(corner)).strip() for corner in corners]
+    # A box may start at 1.050, but one that ends there is likelier to mean 1050.
+    if unclear := next(filter(_MAYBE_THOUSANDS.fullmatch, texts[2:]), None):
+        raise Unusable("malformed box", f"{unclear} is unclear; write no thousands separators")
     if len(texts) == 4 and all(map(_NUMBER.fullmatch, texts)):
         x1, y1, x2, y2 = numbers = [float(text.replace(",", ".")) for text in texts]
         as_shares = max(numbers) <= 1 and not all(number.is_integer() for number in numbers)

@@ -136,6 +136,15 @@ def test_a_table_of_boxes(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("corners", ["1,050;5;1,200;9", "1.050;5;1.200;9"])
+def test_a_number_that_may_have_a_thousands_separator_is_not_guessed(tmp_path, corners):
+    add_pairs(tmp_path, "a")
+    (tmp_path / "boxes.csv").write_text(f"name;x1;y1;x2;y2\na;{corners}\n")
+    samples, (drop,) = read("pairs", tmp_path, **FOLDERS, boxes="boxes.csv")
+    assert samples == []
+    assert "thousands" in drop.example
+
+
 def test_folders_with_no_name_in_common_are_explained(tmp_path):
     for name in ("A/a_1.png", "B/a_2.png", "M/a.png"):
         save(tmp_path / name)
