@@ -52,7 +52,7 @@ class SourceEntry(Settings):
 class TaskEntry(Settings):
     task: str
     source: str
-    count: int = Field(ge=1, strict=True)
+    count: int = Field(ge=1)
     name: Name | None = None
     """The dataset config. Default: the task."""
     distractors: Literal["rule", "llm"] = "rule"

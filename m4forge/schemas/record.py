@@ -65,6 +65,7 @@ class Record(Model):
     group_id: str
     source: str
     license: str
+    credits: tuple[str, ...] = ()
     metadata: dict[str, str] = {}
 
     def render(self, text: str, box_text: Callable[[Box], str] = pixel_text) -> str:

@@ -1,14 +1,45 @@
 """Where things lie in a workspace."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
+from m4forge.errors import InputError, M4ForgeError
 from m4forge.store.images import ImageStore
 
 
 @dataclass(frozen=True)
 class Workspace:
     root: Path
+
+    @classmethod
+    def at(cls, folder: Path | str) -> "Workspace":
+        return cls(Path(folder).expanduser().resolve())
+
+    def create(self) -> None:
+        try:
+            self.root.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"Cannot use {self.root} as a workspace ({error.strerror}). Name a folder that "
+                "you can write to with --workspace."
+            ) from error
+
+    @contextmanager
+    def exclusively(self, activity: str) -> Iterator[None]:
+        """Refuses to start an activity that another process is still busy with."""
+        lock = FileLock(self.root / f"{activity}.lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout as error:
+            raise M4ForgeError(f"Another build is running in {self.root}. Wait for it.") from error
+        try:
+            yield
+        finally:
+            lock.release()
 
     @property
     def database(self) -> Path:

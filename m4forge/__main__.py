@@ -1,0 +1,3 @@
+from m4forge.cli import main
+
+main()

@@ -1,0 +1,27 @@
+"""The command line. Commands import what they need when they run, so that each starts fast."""
+
+import sys
+
+import typer
+
+from m4forge.cli import building, review
+from m4forge.errors import M4ForgeError
+
+app = typer.Typer(
+    help="Build multi-image multiple-choice benchmarks that can only be answered by looking.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(building.app)
+app.add_typer(review.app, name="review")
+
+
+def main() -> None:
+    try:
+        app()
+    except M4ForgeError as error:
+        from m4forge.cli.output import printable
+
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(error.exit_code)

@@ -1,0 +1,177 @@
+"""The commands that set a build up, run it and report on it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from m4forge.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
+from m4forge.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from m4forge.schemas.report import BuildReport
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    template: Annotated[str, typer.Argument(help="A bundled recipe.")] = "demo",
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Write m4forge.yaml from a bundled recipe."""
+    from m4forge.cli.output import say
+    from m4forge.pipeline.recipe_files import DEFAULT_FILE, bundled_recipes
+    from m4forge.schemas.documents import schema_path
+
+    bundled = bundled_recipes()
+    if template not in bundled:
+        raise InputError(f"There is no bundled recipe '{template}'. {suggest(template, bundled)}")
+    if DEFAULT_FILE.exists():
+        raise InputError(f"{DEFAULT_FILE} exists already. Move or delete it first.")
+    schema = schema_path("recipe")
+    Path(f"m4forge.{schema.name}").write_bytes(schema.read_bytes())
+    hint = f"# yaml-language-server: $schema=m4forge.{schema.name}\n"
+    DEFAULT_FILE.write_bytes(hint.encode() + bundled[template].read_bytes())
+    say(f"Wrote {DEFAULT_FILE}, and its schema for your editor. Edit it, then run `m4forge build`.")
+
+
+@app.command()
+def build(
+    recipe: Annotated[
+        str | None,
+        typer.Argument(help="A file or a bundled name. Default: ./m4forge.yaml, else demo."),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Processes for image work. Default: one a core.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check the recipe and its inputs; write nothing.")
+    ] = False,
+    until: Annotated[
+        Literal["records"] | None, typer.Option(help="Stop early and write the records as JSONL.")
+    ] = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    json: JsonOption = False,
+) -> None:
+    """Build a recipe into the review queue and both draft versions."""
+    from m4forge.cli.output import print_json, print_table, progress_bars, say
+    from m4forge.flows.launch import run_now
+    from m4forge.pipeline.recipe import load_recipe
+    from m4forge.pipeline.recipe_files import find_recipe
+    from m4forge.store.workspace import Workspace
+
+    file = find_recipe(recipe)
+    say(f"{'Checking' if dry_run else 'Building'} {file.description}", err=json)
+    checked = load_recipe(file)
+    checked.require_inputs()
+    if dry_run:
+        header = ("name", "task", "source", "requested")
+        rows = [(task.config, task.task, task.source, task.count) for task in checked.tasks]
+        if json:
+            print_json({"tasks": [dict(zip(header, row, strict=True)) for row in rows]})
+        else:
+            print_table([title.capitalize() for title in header], rows)
+            say("The recipe is valid and its local inputs are in place. Nothing was written.")
+        return
+
+    with progress_bars() as progress:
+        report = run_now(recipe, Workspace.at(workspace), workers, until, progress)
+    if json:
+        print_json(report.model_dump(mode="json"))
+    else:
+        _print_report(report)
+
+
+@app.command()
+def serve(workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
+    """Serve the Prefect deployment m4bench/build-m4bench-v2."""
+    from m4forge.flows import launch
+    from m4forge.store.workspace import Workspace
+
+    launch.serve(Workspace.at(workspace))
+
+
+@app.command()
+def status(workspace: WorkspaceOption = DEFAULT_WORKSPACE, json: JsonOption = False) -> None:
+    """Count what each stage holds."""
+    from collections import Counter
+
+    from m4forge.cli.output import print_json, print_table, say
+    from m4forge.review.queue import ReviewQueue, Status
+    from m4forge.store.builds import latest_build
+    from m4forge.store.workspace import Workspace
+
+    place = Workspace.at(workspace)
+    report = latest_build(place) if place.database.exists() else None
+    if report is None:
+        if json:
+            print_json({"sources": [], "tasks": [], "outputs": []})
+        else:
+            say(f"Nothing has been built in {place.root} yet. Run `m4forge build`.")
+        return
+    counts = Counter((entry.task, entry.status) for entry in ReviewQueue(place).entries())
+    if json:
+        document = report.model_dump(mode="json")
+        for task in document["tasks"]:
+            task.update({state: counts[task["name"], state] for state in Status})
+        print_json(document)
+        return
+    print_table(
+        ("Source", "Kind", "Samples", "Dropped"),
+        ((s.name, s.kind, s.samples, sum(d.count for d in s.dropped)) for s in report.sources),
+    )
+    print_table(
+        ("Task", "Asked", "Built", *(state.capitalize() for state in Status)),
+        (
+            (task.name, task.requested, task.built, *(counts[task.name, s] for s in Status))
+            for task in report.tasks
+        ),
+    )
+
+
+@app.command()
+def tasks(workspace: WorkspaceOption = DEFAULT_WORKSPACE, json: JsonOption = False) -> None:
+    """List the tasks, and the annotations that each needs."""
+    from m4forge.cli.output import print_json, print_table
+    from m4forge.rules.task import TASKS
+
+    catalogue = TASKS.all().items()
+    if json:
+        print_json(
+            [{"name": n, "needs": t.described_needs(), "covers": t.covers} for n, t in catalogue]
+        )
+    else:
+        print_table(
+            ("Task", "Needs", "Asks"),
+            (
+                (name, ", ".join(task.described_needs()), (task.__doc__ or "\n").splitlines()[0])
+                for name, task in catalogue
+            ),
+        )
+
+
+def _print_report(report: "BuildReport") -> None:
+    from m4forge.cli.output import print_table, say
+    from m4forge.pipeline.summary import drop_rows
+
+    say("")
+    if dropped := [
+        (by, drop.count, drop.reason, "\n".join(drop.examples)) for by, drop in drop_rows(report)
+    ]:
+        print_table(("Dropped by", "Count", "Why", "For example"), dropped)
+    print_table(
+        ("Task", "Source", "Asked", "Built", ""),
+        (
+            (
+                t.name,
+                t.source,
+                t.requested,
+                t.built,
+                f"shortfall of {t.shortfall}" * bool(t.shortfall),
+            )
+            for t in report.tasks
+        ),
+    )
+    for output in report.outputs:
+        say(f"Wrote {output}")

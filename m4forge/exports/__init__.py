@@ -1,0 +1,1 @@
+"""Releases, and the formats in which they are written."""

@@ -1,0 +1,111 @@
+"""A release's columns, typed three ways: for Arrow, for `datasets` and for the card."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from m4forge.schemas.record import LETTERS, Item
+from m4forge.store.images import ImageStore
+
+
+class Column(NamedTuple):
+    arrow: pa.DataType
+    feature: dict[str, Any]
+    card: dict[str, Any]
+
+
+def _value(dtype: str) -> Column:
+    return Column(pa.type_for_alias(dtype), {"dtype": dtype, "_type": "Value"}, {"dtype": dtype})
+
+
+def _list(element: Column) -> Column:
+    [inner] = element.card.values()
+    return Column(
+        pa.list_(element.arrow), {"feature": element.feature, "_type": "List"}, {"list": inner}
+    )
+
+
+def _struct(**fields: Column) -> Column:
+    return Column(
+        pa.struct({name: field.arrow for name, field in fields.items()}),
+        {name: field.feature for name, field in fields.items()},
+        {"struct": card_features(fields)},
+    )
+
+
+def card_features(columns: Mapping[str, Column]) -> list[dict[str, Any]]:
+    return [{"name": name, **column.card} for name, column in columns.items()]
+
+
+_TEXT, _FLAG, _NUMBER = _value("string"), _value("bool"), _value("int32")
+_IMAGE = Column(
+    pa.struct({"bytes": pa.binary(), "path": pa.string()}), {"_type": "Image"}, {"dtype": "image"}
+)
+
+COLUMNS = {
+    "id": _TEXT,
+    "task": _TEXT,
+    "question": _TEXT,
+    "context": _TEXT,
+    "options": _list(_TEXT),
+    "answer": _TEXT,
+    "images": _list(_IMAGE),
+    "regions": _list(_struct(role=_TEXT, option=_TEXT, image=_NUMBER, box=_list(_NUMBER))),
+    "answerable": _FLAG,
+    "counterpart_id": _TEXT,
+    "group_id": _TEXT,
+    "source": _TEXT,
+    "license": _TEXT,
+    "reviewed": _FLAG,
+}
+
+
+def columns_of(items: Sequence[Item]) -> dict[str, Column]:
+    carried = sorted({name for item in items for name in item.metadata} - COLUMNS.keys())
+    return COLUMNS | dict.fromkeys(carried, _TEXT)
+
+
+def arrow_schema(columns: Mapping[str, Column]) -> pa.Schema:
+    return pa.schema({name: column.arrow for name, column in columns.items()})
+
+
+def to_row(item: Item, names: Sequence[str], reviewed: bool, store: ImageStore) -> dict[str, Any]:
+    images = [
+        {"bytes": store.path(picture.file).read_bytes(), "path": name}
+        for picture, name in zip(item.images, names, strict=True)
+    ]
+    return {**item.metadata, **shown_fields(item), "images": images, "reviewed": reviewed}
+
+
+def shown_fields(item: Item) -> dict[str, Any]:
+    """The columns that follow from the item alone."""
+    return {
+        "id": item.id,
+        "task": item.task,
+        "question": item.render(item.question),
+        "context": item.render(item.context),
+        "options": [item.render(option) for option in item.options],
+        "answer": item.letter,
+        "regions": _regions(item),
+        "answerable": item.answerable,
+        "counterpart_id": item.counterpart_id,
+        "group_id": item.group_id,
+        "source": item.source,
+        "license": item.license,
+    }
+
+
+def _regions(item: Item) -> list[dict[str, Any]]:
+    """In the order of the letters and without their names, which may follow the task's order."""
+    owned = [
+        (letter, region)
+        for letter, option in zip(LETTERS, item.options, strict=False)
+        for region in item.regions
+        if region.mark in option
+    ]
+    unowned = [(None, region) for region in item.regions if region.role != "option"]
+    return [
+        {"role": region.role, "option": letter, "image": region.image, "box": list(region.box)}
+        for letter, region in [*owned, *unowned]
+    ]

@@ -1,0 +1,86 @@
+"""Starts the flow: here and now, or as a served deployment. Imports Prefect only then."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Literal
+
+from m4forge.errors import InputError
+from m4forge.flows.servers import is_up, temporary_server
+from m4forge.pipeline.runner import Progress
+from m4forge.schemas.report import BuildReport
+from m4forge.store.workspace import Workspace
+
+DEPLOYMENT = "build-m4bench-v2"
+
+_USUAL_API_URL = "http://127.0.0.1:4200/api"
+
+
+def run_now(
+    recipe: str | None,
+    workspace: Workspace,
+    workers: int | None,
+    until: Literal["records"] | None,
+    progress: Progress | None,
+) -> BuildReport:
+    """Reports to the server at PREFECT_API_URL if that is set, and else to a temporary one."""
+    workspace.create()
+    with ExitStack() as stack:
+        if url := os.environ.get("PREFECT_API_URL"):
+            _require_server(url, "Start it, or unset PREFECT_API_URL to build without one.")
+            wait = None
+        else:
+            stack.enter_context(workspace.exclusively("launch"))
+            url, wait = stack.enter_context(temporary_server(workspace.root / "prefect"))
+            stack.enter_context(_environment(PREFECT_HOME=str(workspace.root / "prefect")))
+        quiet = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
+        stack.enter_context(_environment(PREFECT_API_URL=url, **quiet))
+
+        from prefect.events.worker import EventsWorker
+        from prefect.logging.handlers import APILogWorker
+        from prefect.settings import PREFECT_API_URL, temporary_settings
+
+        from m4forge.flows.build import build
+        from m4forge.flows.runner import progress_listener
+
+        if wait:
+            wait()
+        stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
+        stack.callback(EventsWorker.drain_all)
+        stack.callback(APILogWorker.drain_all)
+        stack.callback(progress_listener.reset, progress_listener.set(progress))
+        return build(recipe, str(workspace.root), workers, until)
+
+
+def serve(workspace: Workspace) -> None:
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+    from prefect.types.entrypoint import EntrypointType
+
+    from m4forge.flows.build import build
+
+    url = PREFECT_API_URL.value() or _USUAL_API_URL
+    _require_server(url, "Run `prefect server start`, or set PREFECT_API_URL to your server.")
+    with temporary_settings({PREFECT_API_URL: url}):
+        build.serve(
+            name=DEPLOYMENT,
+            parameters={"workspace": str(workspace.root)},
+            limit=1,
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+
+
+def _require_server(url: str, cure: str) -> None:
+    if not is_up(url):
+        raise InputError(f"No Prefect server answers at {url}. {cure}")
+
+
+@contextmanager
+def _environment(**values: str) -> Iterator[None]:
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            del os.environ[name]
+        os.environ.update(before)

@@ -1,0 +1,33 @@
+"""Child processes that end with their parent, even if it is killed."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+
+
+def exit_after(wait: Callable[[], object]) -> None:
+    """Also leaves Ctrl-C to the parent, which reports it once."""
+
+    def watch() -> None:
+        wait()
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def prepare_worker() -> None:
+    import cv2
+
+    # The pool already has a process for each core.
+    cv2.setNumThreads(1)
+    if parent := multiprocessing.parent_process():
+        exit_after(parent.join)
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,74 @@
+"""Runs the pipeline's stages as Prefect tasks, with batches in a process pool."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from typing import Any
+
+from prefect import Task, task
+from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.objects import State, TaskRun
+from prefect.task_runners import ProcessPoolTaskRunner
+from prefect.utilities.annotations import quote
+
+from m4forge.errors import PullError
+from m4forge.flows.processes import prepare_worker
+from m4forge.pipeline.runner import Job, Progress, Result, Runner
+
+_RETRY_DELAYS: list[float] = [1, 3, 10]
+
+progress_listener: ContextVar[Progress | None] = ContextVar("progress_listener", default=None)
+"""Not a parameter of the flow, as parameters are sent to the server."""
+
+
+def _pull_failed(task: Task[..., Any], run: TaskRun, state: State[Any]) -> bool:
+    return isinstance(state.data, PullError)
+
+
+@task(
+    cache_policy=NO_CACHE,
+    persist_result=False,
+    retries=len(_RETRY_DELAYS),
+    retry_delay_seconds=_RETRY_DELAYS,
+    retry_condition_fn=_pull_failed,
+)
+def _stage(work: Callable[[], Any]) -> Any:
+    return work()
+
+
+class PrefectRunner(Runner):
+    def __init__(
+        self, pool: ProcessPoolTaskRunner, workers: int, progress: Progress | None
+    ) -> None:
+        super().__init__(progress)
+        self._pool = pool
+        self.workers = workers
+
+    def map(
+        self, stage: str, subject: str, function: Callable[[Job], Result], jobs: Sequence[Job]
+    ) -> Iterator[Result]:
+        if self.workers == 1 or len(jobs) == 1:
+            return (self.call(stage, subject, partial(function, job)) for job in jobs)
+        # quote() stops Prefect from searching the batch for futures.
+        futures = [
+            self._pool.submit(_named(stage, subject), {"work": quote(partial(function, job))})
+            for job in jobs
+        ]
+        return (future.result() for future in futures)
+
+    def call(self, stage: str, subject: str, function: Callable[[], Result]) -> Result:
+        result: Result = _named(stage, subject)(quote(function))
+        return result
+
+
+@contextmanager
+def prefect_runner(workers: int) -> Iterator[Runner]:
+    with ProcessPoolTaskRunner(max_workers=workers, initializer=prepare_worker) as pool:
+        yield PrefectRunner(pool, workers, progress_listener.get())
+
+
+def _named(stage: str, subject: str) -> Task[..., Any]:
+    # Prefect formats a run's name, and a source may be called anything.
+    run_name = f"{stage} {subject}".strip().replace("{", "{{").replace("}", "}}")
+    return _stage.with_options(name=stage, task_run_name=run_name)

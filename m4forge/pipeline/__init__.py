@@ -1,0 +1,1 @@
+"""The stages of a build, wired together in plain Python."""

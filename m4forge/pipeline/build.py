@@ -1,0 +1,119 @@
+"""A build, from a checked recipe to the queue and both draft versions."""
+
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal
+
+from m4forge.errors import InputError
+from m4forge.exports.release import Release
+from m4forge.pipeline.filling import Filled, Filler
+from m4forge.pipeline.making import Maker
+from m4forge.pipeline.pulling import pull
+from m4forge.pipeline.recipe import CheckedRecipe
+from m4forge.pipeline.runner import Runner
+from m4forge.pipeline.stock import Stock
+from m4forge.review.queue import ReviewQueue, Status
+from m4forge.rules.dice import Dice
+from m4forge.rules.options import deal_letters, to_item
+from m4forge.rules.task import Task
+from m4forge.schemas.documents import to_document
+from m4forge.schemas.manifest import DRAFT, Manifest
+from m4forge.schemas.record import Item
+from m4forge.schemas.report import BuildReport
+from m4forge.store.builds import log_build
+from m4forge.store.files import replacing_folder
+from m4forge.store.workspace import Workspace
+
+Until = Literal["records"]
+
+
+def run_build(
+    recipe: CheckedRecipe, workspace: Workspace, runner: Runner, until: Until | None = None
+) -> BuildReport:
+    recipe.require_inputs()
+    workspace.create()
+    with workspace.exclusively("build"):
+        queue, seed = ReviewQueue(workspace), recipe.settings.seed
+        rejected = {id for id, status in queue.judged().items() if status is Status.REJECTED}
+        stocks = {
+            name: Stock(name, pull(name, source, seed, workspace, runner), workspace, runner)
+            for name, source in recipe.sources.items()
+        }
+        for task in recipe.tasks:
+            _require_annotations(task, stocks[task.source])
+
+        taken: set[str] = set()
+        filled = {}
+        for task in recipe.tasks:
+            maker = Maker(task, Dice(seed, task.config), workspace.images)
+            filled[task.config] = Filler(maker, stocks[task.source], runner).fill(rejected, taken)
+        report = BuildReport(
+            name=recipe.settings.name,
+            sources=tuple(stocks[name].report(s.kind) for name, s in recipe.sources.items()),
+            tasks=tuple(result.report for result in filled.values()),
+            outputs=(),
+        )
+        if not any(task.built for task in report.tasks):
+            return report
+        if until == "records":
+            outputs = runner.call("write records", "", partial(_write_records, filled, workspace))
+            return report.model_copy(update={"outputs": tuple(map(str, outputs))})
+
+        items = runner.call("queue items", "", partial(_queue_items, filled, seed, queue))
+        draft = partial(_write_draft, recipe, report, items, workspace)
+        outputs = runner.call("write draft", "", draft)
+        report = report.model_copy(update={"outputs": tuple(map(str, outputs))})
+        log_build(workspace, report)
+        return report
+
+
+def _require_annotations(task: Task, stock: Stock) -> None:
+    """A source that fits no part of a task is a slip in the recipe, not a shortfall."""
+    unmet = [task.unmet_need(sample) for sample in stock.samples]
+    if not unmet:
+        dropped = stock.report(kind="").dropped
+        why = "".join(f"\n  {d.count} x {d.reason}: {', '.join(d.examples)}" for d in dropped)
+        raise InputError(f"Source '{task.source}' has no usable samples. Check its paths.{why}")
+    if all(unmet):
+        raise InputError(
+            f"Task '{task.config}' needs {', '.join(task.described_needs())}, but source "
+            f"'{task.source}' gives no {unmet[0]}. Map a column or folder to it, or choose a task "
+            "that fits from `m4forge tasks`."
+        )
+
+
+def _write_records(filled: dict[str, Filled], workspace: Workspace) -> list[Path]:
+    with replacing_folder(workspace.records) as folder:
+        for name, result in filled.items():
+            with (folder / f"{name}.jsonl").open("w", encoding="utf-8") as file:
+                file.writelines(to_document(record) + "\n" for record in result.records)
+    return [workspace.records / f"{name}.jsonl" for name in filled]
+
+
+def _queue_items(filled: dict[str, Filled], seed: int, queue: ReviewQueue) -> dict[str, list[Item]]:
+    items, queued = {}, []
+    for name, result in filled.items():
+        dice = Dice(seed, name)
+        items[name] = deal_letters([to_item(record) for record in result.records], dice)
+        queued += items[name] + deal_letters([to_item(record) for record in result.rejected], dice)
+    queue.replace_items(queued)
+    return {name: made for name, made in items.items() if made}
+
+
+def _write_draft(
+    recipe: CheckedRecipe, report: BuildReport, items: dict[str, list[Item]], workspace: Workspace
+) -> list[Path]:
+    manifest = Manifest(
+        name=report.name,
+        version=DRAFT,
+        tool_version=version("m4forge"),
+        seed=recipe.settings.seed,
+        recipe=recipe.written,
+        sources=report.sources,
+        tasks=report.tasks,
+    )
+    statuses = ReviewQueue(workspace).judged()
+    accepted = frozenset(id for id, status in statuses.items() if status is Status.ACCEPTED)
+    release = Release(manifest, recipe.settings, items, accepted)
+    return release.write(workspace.images, workspace.release(DRAFT))

@@ -1,0 +1,161 @@
+"""Fills one task entry's count: takes draws from its plan, in waves, until the count is met.
+
+Draws are taken in an order that depends only on hashes, and the waves' sizes only on results, so
+the records are the same with any number of workers.
+"""
+
+import math
+from collections import deque
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from m4forge.pipeline.making import Made, Maker
+from m4forge.pipeline.runner import Runner
+from m4forge.pipeline.stock import Stock
+from m4forge.rules.options import to_item
+from m4forge.rules.task import Draw
+from m4forge.schemas.record import Record
+from m4forge.schemas.report import Drop, TaskReport, count_drops
+
+_LOWEST_EXPECTED_YIELD = 0.1
+
+
+@dataclass(frozen=True)
+class Filled:
+    records: list[Record]
+    rejected: list[Record]
+    """Made again, but rejected in review before; others were drawn in their place."""
+    report: TaskReport
+
+
+@dataclass
+class _Share:
+    """The part of the count that goes to one outcome."""
+
+    quota: int
+    waiting: deque[Draw] = field(default_factory=deque)
+    records: list[Record] = field(default_factory=list)
+
+
+class Filler:
+    def __init__(self, maker: Maker, stock: Stock, runner: Runner) -> None:
+        self._maker, self._stock, self._runner = maker, stock, runner
+        self._task, self._dice = maker.task, maker.dice
+        self._drops: list[Drop] = []
+        self._rejected: list[Record] = []
+        self._unusable: set[str] = set()
+        self._tried = self._made = 0
+
+        suitable = []
+        for sample in stock.samples:
+            if need := self._task.unmet_need(sample):
+                self._drops.append(Drop(f"has no {need}", sample.id))
+            else:
+                suitable.append(sample)
+        self._plan = self._task.plan(suitable, self._dice)
+        self._drops += self._plan.dropped
+        outcomes, lucky = self._plan.outcomes, self._dice.roll("remainder")
+        self._shares = [
+            _Share((self._task.count + (outcome + lucky) % outcomes) // outcomes)
+            for outcome in range(outcomes)
+        ]
+
+    def fill(self, rejected: Collection[str], taken: set[str]) -> Filled:
+        """`taken` holds the ids of the build's items so far, and gains the new ones."""
+        self._show_progress(0)
+        while wave := self._next_wave():
+            for draw, made in zip(wave, self._make(wave), strict=True):
+                self._keep(draw, made, rejected, taken)
+        records = self._balanced()
+        self._show_progress(len(records))
+        report = TaskReport(
+            name=self._task.config,
+            task=self._task.task,
+            source=self._task.source,
+            requested=self._task.count,
+            built=len(records),
+            dropped=count_drops(self._drops),
+        )
+        return Filled(records, self._rejected, report)
+
+    def _next_wave(self) -> list[Draw]:
+        per_draw = self._plan.records_per_draw
+        # A tenth extra in later waves mostly saves one more.
+        expected = self._made / self._tried / 1.1 if self._tried else per_draw
+        expected = max(expected, _LOWEST_EXPECTED_YIELD * per_draw)
+        wave = []
+        for share in self._shares:
+            wanted = math.ceil((share.quota - len(share.records)) / expected)
+            while wanted > 0 and (share.waiting or self._open_round()):
+                if share.waiting and self._is_open(draw := share.waiting.popleft()):
+                    wave.append(draw)
+                    wanted -= 1
+        return wave
+
+    def _open_round(self) -> bool:
+        draws = next(self._plan.rounds, None)
+        for draw in self._dice.shuffled(draws or [], key=lambda draw: draw.key):
+            self._shares[draw.outcome].waiting.append(draw)
+        return draws is not None
+
+    def _is_open(self, draw: Draw) -> bool:
+        """A draw with a dropped sample is void; the source's report accounts for the sample."""
+        return draw.samples[0].id not in self._unusable and all(
+            self._stock.get(sample.id) for sample in draw.samples
+        )
+
+    def _make(self, wave: list[Draw]) -> list[Made]:
+        self._stock.take_in(sample for draw in wave for sample in draw.samples)
+        # Draws on the same images go to the same worker, which decodes them once.
+        ready = [
+            replace(
+                draw, samples=tuple(filter(None, (self._stock.get(s.id) for s in draw.samples)))
+            )
+            for draw in sorted(filter(self._is_open, wave), key=lambda d: (d.group_id, d.key))
+        ]
+        batches = self._runner.batches(ready, fewest=4, most=240 // self._plan.records_per_draw + 1)
+        results: list[Made] = []
+        for batch in self._runner.map("make records", self._task.config, self._maker, batches):
+            results += batch
+            kept = sum(len(share.records) for share in self._shares)
+            self._show_progress(kept + sum(len(made.records) for made in results))
+        by_key = {draw.key: made for draw, made in zip(ready, results, strict=True)}
+        return [by_key.get(draw.key, Made([])) for draw in wave]
+
+    def _keep(self, draw: Draw, made: Made, rejected: Collection[str], taken: set[str]) -> None:
+        if made.unusable in self._unusable:
+            return
+        if made.unusable:
+            self._unusable.add(made.unusable)
+        self._tried += 1
+        share = self._shares[draw.outcome]
+        if made.drop and (made.unusable or len(share.records) < share.quota):
+            self._drops.append(made.drop)
+        for record in made.records:
+            id = to_item(record).id
+            self._made += id not in taken and id not in rejected
+            if len(share.records) == share.quota:
+                continue
+            if id in taken:
+                self._drops.append(Drop("the same as another item", draw.key))
+            elif id in rejected:
+                self._drops.append(Drop("rejected in review", id))
+                self._rejected.append(record)
+            else:
+                share.records.append(record)
+            taken.add(id)
+
+    def _balanced(self) -> list[Record]:
+        """If one outcome ran short, the others are cut to match, or it would be a poor guess."""
+        short = [len(share.records) for share in self._shares if len(share.records) < share.quota]
+        most = min(short, default=self._task.count) + 1
+        self._drops += [
+            Drop("left out to keep the answers balanced", record.images[0].sample)
+            for share in self._shares
+            for record in share.records[most:]
+        ]
+        return [record for share in self._shares for record in share.records[:most]]
+
+    def _show_progress(self, done: int) -> None:
+        count = self._task.count
+        self._runner.progress("make records", self._task.config, min(done, count), count)

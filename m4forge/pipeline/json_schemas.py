@@ -1,0 +1,45 @@
+"""Generates the JSON Schemas that ship with the package. Run this module to refresh them."""
+
+import json
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
+
+from m4forge.rules.task import TASKS
+from m4forge.schemas.documents import schema_path
+from m4forge.schemas.manifest import Manifest
+from m4forge.schemas.recipe import Recipe
+from m4forge.schemas.record import Item, Record
+from m4forge.schemas.sample import Sample
+from m4forge.sources.base import SOURCES
+
+
+def generate_schemas() -> dict[str, dict[str, Any]]:
+    models: list[type[BaseModel]] = [Sample, Record, Item, Manifest]
+    schemas = {model.__name__.lower(): model.model_json_schema() for model in models}
+    schemas["recipe"] = _recipe_schema()
+    dialect = {"$schema": GenerateJsonSchema.schema_dialect}
+    return {name: dialect | schema for name, schema in schemas.items()}
+
+
+def _recipe_schema() -> dict[str, Any]:
+    """The Recipe, with each entry one of the registered readers or tasks."""
+    families: dict[tuple[str, str], dict[str, Any]] = {
+        ("SourceEntry", "kind"): SOURCES.all(),
+        ("TaskEntry", "task"): TASKS.all(),
+    }
+    models = [Recipe, *(plugin for family in families.values() for plugin in family.values())]
+    references, schema = models_json_schema([(model, "validation") for model in models])
+    definitions = schema["$defs"]
+    for (entry, key), family in families.items():
+        choices = [references[plugin, "validation"] for plugin in family.values()]
+        for name, choice in zip(family, choices, strict=True):
+            definitions[choice["$ref"].rsplit("/")[-1]]["properties"][key] = {"const": name}
+        definitions[entry] = {"oneOf": choices}
+    return {**definitions.pop("Recipe"), "$defs": definitions}
+
+
+if __name__ == "__main__":
+    for name, schema in generate_schemas().items():
+        schema_path(name).write_text(json.dumps(schema, indent=1) + "\n")

@@ -1,0 +1,47 @@
+"""The workers' side of a task: turns a batch of draws into records."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from m4forge.rules.dice import Dice
+from m4forge.rules.studio import Memo, Studio
+from m4forge.rules.task import Draw, Skip, Task, Unusable
+from m4forge.schemas.record import Record
+from m4forge.schemas.report import Drop
+from m4forge.store.images import ImageStore
+
+
+class Made(NamedTuple):
+    records: list[Record]
+    drop: Drop | None = None
+    unusable: str | None = None
+    """The id of a sample that is not worth another draw."""
+
+
+@dataclass(frozen=True)
+class Maker:
+    task: Task
+    dice: Dice
+    store: ImageStore
+
+    def __call__(self, draws: Sequence[Draw]) -> list[Made]:
+        memo = Memo()
+        return [self._make(draw, memo) for draw in draws]
+
+    def _make(self, draw: Draw, memo: Memo) -> Made:
+        studio = Studio(
+            task=self.task.config,
+            group_id=draw.group_id,
+            samples=draw.samples,
+            random=self.dice.generator("draw", draw.key),
+            memo=memo,
+            store=self.store,
+            image_format=self.task.image_format,
+        )
+        try:
+            return Made(self.task.make(draw, studio))
+        except Unusable as skip:
+            return Made([], Drop(skip.reason, draw.samples[0].id), draw.samples[0].id)
+        except Skip as skip:
+            return Made([], Drop(skip.reason, draw.key))

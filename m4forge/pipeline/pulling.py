@@ -1,0 +1,113 @@
+"""Reads a source into samples, in shards that are cached in the workspace."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from m4forge.errors import InputError
+from m4forge.pipeline.runner import Runner
+from m4forge.schemas.base import digest
+from m4forge.schemas.documents import to_document
+from m4forge.schemas.recipe import is_url
+from m4forge.schemas.report import Drop
+from m4forge.schemas.sample import Sample
+from m4forge.sources.base import Reading, Source
+from m4forge.store.files import replacing_file
+from m4forge.store.workspace import Workspace
+
+# pydantic has checked every sample. Checking all against the JSON Schema too would take longer
+# than reading them.
+_SCHEMA_CHECKS_PER_SHARD = 10
+
+
+@dataclass(frozen=True)
+class Pulled:
+    samples: list[Sample]
+    drops: list[Drop]
+    revision: str | None
+
+
+@dataclass(frozen=True)
+class _Shard:
+    source: Source
+    reading: Reading
+    path: Path
+
+
+def pull(name: str, source: Source, seed: int, workspace: Workspace, runner: Runner) -> Pulled:
+    try:
+        revision = runner.call("resolve", name, source.revision)
+        # Samples name their images by absolute path, so a moved workspace reads afresh.
+        identity = (name, source.model_dump(mode="json"), seed, revision, str(workspace.root))
+        folder = workspace.samples / digest(version("m4forge"), *identity)[:16]
+        shards = [
+            _Shard(
+                source, Reading(name, workspace, seed, index, revision), folder / f"{index}.jsonl"
+            )
+            for index in range(source.shards())
+        ]
+        stale = [shard for shard in shards if revision is None or not _is_whole(shard)]
+        runner.progress("pull", name, len(shards) - len(stale), len(shards))
+        batches = runner.batches(stale, fewest=1, most=4)
+        done = len(shards) - len(stale)
+        for count in runner.map("pull", name, _write_shards, batches):
+            done += count
+            runner.progress("pull", name, done, len(shards))
+    except InputError as error:
+        raise InputError(f"Source '{name}': {error}") from error
+
+    samples: dict[str, Sample] = {}
+    drops = []
+    for row in (row for shard in shards for row in _rows(shard.path)):
+        if isinstance(row, Drop):
+            drops.append(row)
+        elif absent := _absent_images(row):
+            drops.append(Drop("missing image", absent[0]))
+        elif samples.setdefault(row.id, row) is not row:
+            drops.append(Drop("listed twice", row.id))
+    return Pulled(list(samples.values()), drops, revision)
+
+
+def _write_shards(shards: Sequence[_Shard]) -> int:
+    for shard in shards:
+        with replacing_file(shard.path) as partial, partial.open("w", encoding="utf-8") as file:
+            for number, row in enumerate(shard.source.read(shard.reading)):
+                if isinstance(row, Drop):
+                    line = json.dumps(row)
+                elif number < _SCHEMA_CHECKS_PER_SHARD:
+                    line = to_document(row)
+                else:
+                    line = row.model_dump_json(exclude_defaults=True)
+                file.write(line + "\n")
+    return len(shards)
+
+
+def _rows(path: Path) -> Iterator[Sample | Drop]:
+    with path.open("rb") as file:
+        for line in file:
+            yield Drop(*json.loads(line)) if line[:1] == b"[" else Sample.model_validate_json(line)
+
+
+def _is_whole(shard: _Shard) -> bool:
+    """Whether it is cached, with all the images that the reader put in the workspace."""
+    if not shard.path.exists():
+        return False
+    root = str(shard.reading.workspace.root)
+    return all(
+        Path(image.location).exists()
+        for row in _rows(shard.path)
+        if isinstance(row, Sample)
+        for image in row.images
+        if image.location.startswith(root)
+    )
+
+
+def _absent_images(sample: Sample) -> list[str]:
+    return [
+        image.name
+        for image in sample.images
+        if not is_url(image.location) and not os.path.isfile(image.location)  # noqa: PTH113
+    ]

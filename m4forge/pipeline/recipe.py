@@ -1,0 +1,146 @@
+"""Checks a recipe, each entry against its own reader or task, and names every fault at once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from m4forge.errors import InputError, suggest
+from m4forge.exports.columns import COLUMNS
+from m4forge.pipeline.recipe_files import RecipeFile
+from m4forge.registry import Registry
+from m4forge.rules.task import TASKS, Task
+from m4forge.schemas.recipe import Recipe
+from m4forge.sources.base import SOURCES, Source
+
+
+@dataclass(frozen=True)
+class CheckedRecipe:
+    settings: Recipe
+    written: dict[str, Any]
+    sources: dict[str, Source]
+    """Those that a task uses."""
+    tasks: list[Task]
+
+    def require_inputs(self) -> None:
+        lines = []
+        for name, source in self.sources.items():
+            if missing := source.missing():
+                lines += [f"  Source '{name}':", *(f"    {line}" for line in missing)]
+                cure = source.how_to_get or "correct the path; it is relative to the recipe."
+                lines.append(f"    To get it: {' '.join(cure.split())}")
+        if lines:
+            raise InputError("\n".join(["Nothing was built, as these inputs are missing:", *lines]))
+
+
+def load_recipe(file: RecipeFile) -> CheckedRecipe:
+    written = file.read()
+    if not isinstance(written, dict):
+        raise InputError(
+            f"{file.path} is no recipe: it needs the keys `sources` and `tasks`. "
+            "`m4forge init` writes an example."
+        )
+    checker = _Checker({"folder": file.folder}, [])
+    fields = dict(written)
+    if isinstance(sources := written.get("sources"), dict):
+        fields["sources"] = {
+            str(name): checker.entry(SOURCES, "kind", entry, f"sources.{name}")
+            for name, entry in sources.items()
+        }
+    if isinstance(tasks := written.get("tasks"), list):
+        fields["tasks"] = [
+            checker.entry(TASKS, "task", entry, f"tasks[{number}]")
+            for number, entry in enumerate(tasks, start=1)
+        ]
+    recipe = checker.model(Recipe, fields, "")
+    if problems := checker.problems or list(_conflicts(recipe)):
+        raise InputError("\n".join(f"{file.path}: {problem}" for problem in problems))
+    used = {task.source for task in recipe.tasks}
+    kept = {name: source for name, source in recipe.sources.items() if name in used}
+    return CheckedRecipe(recipe.model_copy(update={"sources": kept}), written, kept, recipe.tasks)
+
+
+_REFUSED = object()
+
+
+@dataclass
+class _Checker:
+    context: dict[str, Any]
+    problems: list[str]
+
+    def entry(self, registry: Registry[Any], key: str, entry: object, where: str) -> Any:
+        if not isinstance(entry, dict):
+            self.problems.append(f"{where}: must be settings such as `{key}: ...`.")
+        elif key not in entry:
+            typos = get_close_matches(key, [str(given) for given in entry], n=1)
+            hint = f" Is '{typos[0]}' a typo for it?" if typos else ""
+            choices = ", ".join(registry.all())
+            self.problems.append(f"{where}: needs the key '{key}' ({choices}).{hint}")
+        else:
+            try:
+                return self.model(registry.get(str(entry[key])), entry, where)
+            except InputError as error:
+                self.problems.append(f"{where}.{key}: {error}")
+        return _REFUSED
+
+    def model(self, model: type[BaseModel], fields: dict[str, Any], where: str) -> Any:
+        try:
+            return model.model_validate(fields, context=self.context)
+        except ValidationError as error:
+            self.problems += [
+                _describe(problem, model, where)
+                for problem in error.errors()
+                if problem["input"] is not _REFUSED
+                and not (problem["type"] == "too_short" and problem["input"])
+            ]
+            return _REFUSED
+
+
+def _describe(problem: ErrorDetails, model: type[BaseModel], where: str) -> str:
+    *parents, last = problem["loc"] or [""]
+
+    def place(*keys: object) -> str:
+        return ".".join(filter(None, [where, *map(str, keys)])) or "top level"
+
+    match problem["type"]:
+        case "extra_forbidden" | "invalid_key":
+            valid = _keys_at(model, parents)
+            return f"{place(*parents)}: unknown key '{last}'. {suggest(str(last), valid)}"
+        case "missing":
+            return f"{place(*parents)}: needs the key '{last}'."
+        case "string_pattern_mismatch" if last == "name":
+            cure = "use letters, digits, '_', '-' and '.', beginning with a letter or digit"
+            return f"{place(*parents, last)}: '{problem['input']}' becomes a folder, so {cure}."
+    given = "" if isinstance(problem["input"], dict | list) else f" (got {problem['input']!r})"
+    return f"{place(*parents, last)}: {problem['msg'].removeprefix('Value error, ')}{given}"
+
+
+def _keys_at(model: type[BaseModel], path: Sequence[str | int]) -> list[str]:
+    for key in path:
+        field = model.model_fields.get(str(key))
+        for inner in (field.annotation, *get_args(field.annotation)) if field else ():
+            if isinstance(inner, type) and issubclass(inner, BaseModel):
+                model = inner
+    return list(model.model_fields)
+
+
+def _conflicts(recipe: Recipe) -> Iterator[str]:
+    names = set()
+    for number, task in enumerate(recipe.tasks, start=1):
+        where = f"tasks[{number}]"
+        if task.source not in recipe.sources:
+            hint = suggest(task.source, recipe.sources)
+            yield f"{where}.source: there is no source '{task.source}'. {hint}"
+        if task.config.casefold() in names:
+            yield f"{where}: two entries are called '{task.config}'. Give one a `name` of its own."
+        names.add(task.config.casefold())
+        if task.distractors == "llm":
+            yield f"{where}.distractors: this version makes options by rule only. Remove the key."
+        if task.unanswerable:
+            yield f"{where}.unanswerable: this version makes no twins. Remove the key."
+    for name, source in recipe.sources.items():
+        for column in sorted(COLUMNS.keys() & set(getattr(source, "metadata", ()))):
+            yield f"sources.{name}.metadata: releases have their own column '{column}'. Rename it."

@@ -1,0 +1,89 @@
+"""A source's samples during a build. Their images are taken in when a task first needs them."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from m4forge.pipeline.pulling import Pulled
+from m4forge.pipeline.runner import Runner
+from m4forge.schemas.base import digest
+from m4forge.schemas.recipe import is_url
+from m4forge.schemas.report import Drop, SourceReport, count_drops
+from m4forge.schemas.sample import Sample
+from m4forge.sources.intake import Intake, take_in
+from m4forge.store.duplicates import CopyIndex
+from m4forge.store.workspace import Workspace
+
+# Up to this many local samples are checked before any plan is made, so that a small source has
+# all of its faults reported, and its plans waste no pairs on them.
+_CHECKED_IN_ADVANCE = 2000
+
+
+class Stock:
+    def __init__(self, name: str, pulled: Pulled, workspace: Workspace, runner: Runner) -> None:
+        self._name = name
+        self._workspace = workspace
+        self._runner = runner
+        self._revision = pulled.revision
+        self._samples = {sample.id: sample for sample in pulled.samples}
+        self._drops = list(pulled.drops)
+        self._copies = CopyIndex()
+        self._pairs: dict[str, str] = {}
+        if len(pulled.samples) <= _CHECKED_IN_ADVANCE:
+            self.take_in(sample for sample in pulled.samples if not _is_remote(sample))
+
+    @property
+    def samples(self) -> list[Sample]:
+        """All that have not been dropped."""
+        return sorted(self._samples.values(), key=lambda sample: sample.id)
+
+    def get(self, id: str) -> Sample | None:
+        return self._samples.get(id)
+
+    def take_in(self, samples: Iterable[Sample]) -> None:
+        known = (self.get(id) for id in sorted({sample.id for sample in samples}))
+        wanted = [sample for sample in known if sample and not sample.images[0].sha256]
+        batches = self._runner.batches(wanted, fewest=16, most=256)
+        work = partial(_take_in_batch, self._workspace)
+        intakes: list[Intake] = []
+        for batch in self._runner.map("check images", self._name, work, batches):
+            intakes += batch
+            self._runner.progress("check images", self._name, len(intakes), len(wanted))
+
+        for sample, intake in zip(wanted, intakes, strict=True):
+            self._drops += intake.drops
+            if intake.sample is None:
+                del self._samples[sample.id]
+            else:
+                self._samples[sample.id] = intake.sample
+        for copy, original in self._find_copies(intakes).items():
+            del self._samples[copy]
+            self._drops.append(Drop("copy of another image", f"{copy} (of {original})"))
+
+    def report(self, kind: str) -> SourceReport:
+        return SourceReport(
+            name=self._name,
+            kind=kind,
+            revision=self._revision,
+            samples=len(self._samples),
+            dropped=count_drops(self._drops),
+        )
+
+    def _find_copies(self, intakes: list[Intake]) -> dict[str, str]:
+        singles, copies = [], {}
+        for sample, _, thumbnail in intakes:
+            if sample and len(sample.images) == 1:
+                singles.append((sample.id, thumbnail))
+            elif sample:
+                # Pairs may well share a first image, so only the very same files make a copy.
+                files = digest([image.sha256 for image in sample.images])
+                if (original := self._pairs.setdefault(files, sample.id)) != sample.id:
+                    copies[sample.id] = original
+        return copies | self._copies.add(singles)
+
+
+def _is_remote(sample: Sample) -> bool:
+    return any(is_url(image.location) for image in sample.images)
+
+
+def _take_in_batch(workspace: Workspace, samples: Sequence[Sample]) -> list[Intake]:
+    return [take_in(sample, workspace) for sample in samples]

@@ -1,0 +1,1 @@
+"""The queue of items, and what reviewers decide about them."""

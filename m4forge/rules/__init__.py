@@ -1,0 +1,1 @@
+"""How samples become records and items. Pure: no database and no scheduler."""

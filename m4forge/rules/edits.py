@@ -1,0 +1,212 @@
+"""Believable edits to one masked thing in a photograph. Each changes pixels only in its box."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from typing import Literal
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from m4forge.rules.views import resize
+from m4forge.schemas.geometry import Box, Size
+from m4forge.store.masks import Bitmap, bounding_box
+from m4forge.store.pixels import Pixels, size_of
+
+EditKind = Literal["recolour", "remove", "replace", "flip"]
+Floats = NDArray[np.float32]
+
+MARGIN = 5
+"""Masks are rarely exact, so an edit may reach this far beyond one."""
+
+_RING = 7
+_WORST_FILL_ERROR = 20
+_NOTICEABLE_COLOUR_STEP = 22
+_FEWEST_CHANGED_PIXELS = 200
+_LEAST_CHANGED_SHARE = 0.16
+
+
+@dataclass(frozen=True)
+class Target:
+    """Something that can be edited."""
+
+    label: str
+    mask: Bitmap
+    """Over the whole image."""
+    kinds: frozenset[EditKind]
+    """The edits that would be believable on it."""
+
+    @cached_property
+    def outline(self) -> Box:
+        return bounding_box(self.mask)
+
+    @cached_property
+    def box(self) -> Box:
+        return self.outline.grown(MARGIN).intersection(Box.whole(size_of(self.mask)))
+
+
+@dataclass(frozen=True)
+class Edit:
+    kind: EditKind
+    target: Target
+    variant: int
+    """Seeds the edit's own choices, such as the new colour."""
+    patch: Pixels
+    """What the target's box holds after the edit."""
+
+
+@dataclass(frozen=True)
+class Retouching:
+    pixels: Pixels
+    occupied: Bitmap
+    """Things that must not be copied into a hole."""
+    donors: Sequence[Target]
+    """Things that may be copied in as replacements."""
+    random: Random
+
+    def visible_edit(self, target: Target, allowed: Sequence[EditKind]) -> Edit | None:
+        """An edit of a random kind that a person would notice, if the target allows one."""
+        makers: dict[EditKind, Callable[[Target, Random], Pixels | None]] = {
+            "recolour": self._recolour,
+            "remove": lambda target, _: self._remove(target),
+            "replace": self._replace,
+            "flip": lambda target, _: self._paste(target, target, mirrored=True),
+        }
+        kinds = sorted(target.kinds.intersection(allowed))
+        for kind in self.random.sample(kinds, len(kinds)):
+            variant = self.random.randrange(10**6)
+            patch = makers[kind](target, Random(variant))
+            if patch is not None and differs_visibly(self.pixels[target.box.slices], patch):
+                return Edit(kind, target, variant, patch)
+        return None
+
+    def _recolour(self, target: Target, choices: Random) -> Pixels:
+        """Repaints the main colour only, which spares windows, labels and a sloppy outline."""
+        patch, mask = self.pixels[target.box.slices], target.mask[target.box.slices]
+        lab = _lab(patch)
+        colour = lab[..., 1] + 1j * lab[..., 2]
+        vivid = mask & (np.abs(colour) > 18)
+        if vivid.sum() > 0.3 * mask.sum():
+            hues = np.angle(colour)
+            counts, edges = np.histogram(hues[vivid], bins=12, range=(-math.pi, math.pi))
+            main_hue = edges[counts.argmax()] + math.pi / 12
+            weight = ((np.cos(hues - main_hue) - 0.4) * 4).clip(0, 1) * _soft(_grown(mask, 2))
+            colour = colour * np.exp(1j * choices.uniform(0.55, 1.45) * math.pi)
+        else:
+            lightness = float(np.median(lab[..., 0][mask]))
+            weight = (2.2 - np.abs(lab[..., 0] - lightness) / 22).clip(0, 1) * _soft(mask)
+            lab[..., 0] += np.clip(lightness, 32, 74) - lightness
+            colour = colour + 34 * np.exp(1j * choices.uniform(-math.pi, math.pi))
+        lab[..., 1], lab[..., 2] = colour.real, colour.imag
+        return _blend(patch, cv2.cvtColor(lab, cv2.COLOR_Lab2RGB) * 255, weight)
+
+    def _remove(self, target: Target) -> Pixels | None:
+        """Covers the thing with the piece of the photograph that best continues its background."""
+        window = target.box.grown(_RING).intersection(Box.whole(size_of(self.pixels)))
+        hole = _grown(target.mask[window.slices], MARGIN - 1)
+        ring = _grown(hole, _RING) & ~hole
+        source = self._best_match(window, hole, ring, self.occupied | target.mask)
+        if source is None:
+            return None
+        here = self.pixels[window.slices]
+        fill = self.pixels[source.slices].astype(np.float32)
+        mismatch = here - fill
+        correction = _spread(mismatch, ring, max(size_of(hole)) / 6)
+        if np.sqrt(np.mean((mismatch - correction)[ring] ** 2)) > _WORST_FILL_ERROR:
+            return None
+        filled = _blend(here, fill + correction, _soft(hole))
+        return filled[target.box.shifted(-window.x1, -window.y1).slices]
+
+    def _replace(self, target: Target, choices: Random) -> Pixels | None:
+        def fits(donor: Target) -> bool:
+            across = target.outline.width / donor.outline.width
+            down = target.outline.height / donor.outline.height
+            return donor is not target and 0.7 < across / down < 1.4 and 0.4 < down < 1.4
+
+        donors = list(filter(fits, self.donors))
+        if not donors:
+            return None
+        return self._paste(choices.choice(donors), target, choices.random() < 0.5)
+
+    def _paste(self, donor: Target, target: Target, mirrored: bool) -> Pixels | None:
+        """Stands the donor where the target stood."""
+        patch = self._remove(target)
+        if patch is None:
+            return None
+        room, own = target.outline, donor.outline
+        scale = min(room.width / own.width, room.height / own.height)
+        size = Size(round(own.width * scale), round(own.height * scale))
+        cutout = resize(self.pixels[own.slices], size)
+        alpha = np.asarray(cv2.resize(_soft(donor.mask[own.slices]), size), np.float32)
+        if mirrored:
+            cutout, alpha = cutout[:, ::-1], alpha[:, ::-1]
+        place = Box.whole(size).shifted(
+            room.x1 - target.box.x1 + (room.width - size.width) // 2,
+            room.y2 - target.box.y1 - size.height,
+        )
+        patch[place.slices] = _blend(patch[place.slices], cutout, alpha)
+        return patch
+
+    def _best_match(self, window: Box, hole: Bitmap, ring: Bitmap, taken: Bitmap) -> Box | None:
+        step = 3
+        reach = window.grown(2 * max(window.width, window.height))
+        area = reach.intersection(Box.whole(size_of(self.pixels)))
+        rim, gap = (mask[::step, ::step].astype(np.float32) for mask in (ring, hole))
+        if not rim.any():
+            return None
+        errors = cv2.matchTemplate(
+            self.pixels[area.slices][::step, ::step].astype(np.float32),
+            self.pixels[window.slices][::step, ::step].astype(np.float32),
+            cv2.TM_SQDIFF,
+            mask=rim,
+        )
+        blocked = _grown(taken[area.slices], MARGIN)[::step, ::step].astype(np.float32)
+        errors[cv2.matchTemplate(blocked, gap, cv2.TM_CCORR) > 0.5] = np.inf
+        errors = errors[
+            : (area.height - window.height) // step + 1, : (area.width - window.width) // step + 1
+        ]
+        if not np.isfinite(errors.min()):
+            return None
+        row, column = np.unravel_index(errors.argmin(), errors.shape)
+        return window.shifted(
+            area.x1 + int(column) * step - window.x1, area.y1 + int(row) * step - window.y1
+        )
+
+
+def differs_visibly(one: Pixels, other: Pixels) -> bool:
+    """Whether a good share of two patches differs by a step in colour that nobody would miss."""
+    smooth = [_lab(np.asarray(cv2.blur(patch, (3, 3)), np.uint8)) for patch in (one, other)]
+    changed = np.linalg.norm(smooth[0] - smooth[1], axis=2) > _NOTICEABLE_COLOUR_STEP
+    return bool(changed.sum() >= max(_FEWEST_CHANGED_PIXELS, _LEAST_CHANGED_SHARE * changed.size))
+
+
+def _lab(pixels: Pixels) -> Floats:
+    return np.asarray(cv2.cvtColor(pixels.astype(np.float32) / 255, cv2.COLOR_RGB2Lab), np.float32)
+
+
+def _grown(mask: Bitmap, by: int) -> Bitmap:
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * by + 1, 2 * by + 1))
+    return np.asarray(cv2.dilate(mask.astype(np.uint8), disc), bool)
+
+
+def _soft(mask: Bitmap) -> Floats:
+    return np.asarray(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 0.9), np.float32)
+
+
+def _spread(values: Floats, known: Bitmap, reach: float) -> Floats:
+    """Carries values smoothly from where they are known to everywhere."""
+    size = size_of(known)
+    shrink = max(1, reach / 3)
+    small = Size(max(1, round(size.width / shrink)), max(1, round(size.height / shrink)))
+    weight = known.astype(np.float32)[..., None]
+    stacked = cv2.resize(np.dstack([values * weight, weight]), small, interpolation=cv2.INTER_AREA)
+    smooth = cv2.GaussianBlur(stacked, (0, 0), reach / shrink)
+    return np.asarray(cv2.resize(smooth[..., :3] / (smooth[..., 3:] + 1e-6), size), np.float32)
+
+
+def _blend(under: Pixels, over: NDArray[np.number], alpha: NDArray[np.floating]) -> Pixels:
+    mixed = under + (over.astype(np.float32) - under) * alpha[..., None]
+    return np.asarray(np.rint(mixed).clip(0, 255), np.uint8)

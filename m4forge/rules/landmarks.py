@@ -1,0 +1,91 @@
+"""Places on an object that a marker can point to, from its parts or its keypoints."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from m4forge.rules.parts import family_of, kind_of, pieces
+from m4forge.schemas.geometry import Box, Size
+from m4forge.schemas.sample import Object, Sample
+from m4forge.store.masks import Bitmap, bounding_box
+
+_FILLS_A_MARKER = 0.55
+_STANDS_OUT_IN_A_MARKER = 0.2
+_INTRUDES_ON_A_MARKER = 0.15
+
+
+@dataclass(frozen=True)
+class Landmark:
+    owner: Object
+    name: str
+    x: float
+    y: float
+    visible: bool = True
+    outline: Box | None = None
+    shape: Bitmap | None = None
+    """The part's pixels within `outline`; a keypoint has neither."""
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.name)
+
+    @property
+    def family(self) -> str:
+        return family_of(self.name)
+
+    def marker(self, side: float) -> Box:
+        half = side / 2
+        return Box(
+            *(round(v) for v in (self.x - half, self.y - half, self.x + half, self.y + half))
+        )
+
+    def is_shown_by(self, marker: Box) -> bool:
+        """A large part must fill its marker, and a small one lie mostly inside and not be lost."""
+        if self.shape is None:
+            return self.visible
+        inside = self._area_in(marker)
+        mostly_inside = inside >= 0.6 * self.shape.sum()
+        least = _STANDS_OUT_IN_A_MARKER if mostly_inside else _FILLS_A_MARKER
+        return inside >= least * marker.area
+
+    def intrudes_on(self, marker: Box) -> bool:
+        if self.shape is None:
+            near = marker.grown(marker.width // 4)
+            return near.x1 <= self.x <= near.x2 and near.y1 <= self.y <= near.y2
+        inside = self._area_in(marker)
+        return bool(inside >= min(_INTRUDES_ON_A_MARKER * marker.area, 0.3 * self.shape.sum()))
+
+    def _area_in(self, marker: Box) -> int:
+        assert self.outline is not None and self.shape is not None  # noqa: PT018
+        shared = marker.intersection(self.outline)
+        if not shared.area:
+            return 0
+        return int(self.shape[shared.shifted(-self.outline.x1, -self.outline.y1).slices].sum())
+
+
+def find_landmarks(sample: Sample, size: Size) -> list[Landmark]:
+    """Of every object in the image, since a neighbour's part can get into a marker too."""
+    return [landmark for thing in sample.objects for landmark in _landmarks(thing, size)]
+
+
+def _landmarks(thing: Object, size: Size) -> Iterator[Landmark]:
+    for part in thing.parts:
+        for piece in pieces(part, size):
+            outline = bounding_box(piece)
+            shape = piece[outline.slices].copy()
+            x, y = _heart(shape)
+            yield Landmark(thing, part.name, outline.x1 + x, outline.y1 + y, True, outline, shape)
+    if not thing.parts:
+        for point in thing.keypoints:
+            yield Landmark(thing, point.name, point.x, point.y, point.visible)
+
+
+def _heart(shape: Bitmap) -> tuple[float, float]:
+    """Of the points deep inside a shape, the one nearest its middle."""
+    depth = cv2.distanceTransform(np.pad(shape, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    deep = np.argwhere(depth >= 0.85 * depth.max())
+    middle = np.argwhere(shape).mean(axis=0)
+    row, column = deep[np.linalg.norm(deep - middle, axis=1).argmin()]
+    return float(column) + 0.5, float(row) + 0.5

@@ -1,0 +1,155 @@
+"""Same-or-different questions, built four at a time so that no single image hints at the answer.
+
+Two images each of classes a and b give Yes for (a1, a2) and (b1, b2), and No for (a1, b2) and
+(b1, a2). Each image appears in the same position once with each answer, under the same question.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, combinations, zip_longest
+from typing import ClassVar, TypeVar
+
+from m4forge.rules.dice import Dice
+from m4forge.rules.pools import Pool, grouped, make_pools
+from m4forge.rules.studio import Studio
+from m4forge.rules.task import Draw, Plan, Skip, Task
+from m4forge.rules.views import View, common_size
+from m4forge.rules.wording import spoken, with_images
+from m4forge.schemas.record import Record
+from m4forge.schemas.report import Drop
+from m4forge.schemas.sample import Sample
+from m4forge.store.duplicates import Likeness
+
+T = TypeVar("T")
+Pair = tuple[Sample, Sample]
+
+_PAIRINGS = ((0, 1, "Yes"), (0, 3, "No"), (2, 3, "Yes"), (2, 1, "No"))
+_SMALLEST_SIDE = 224
+# Keeps planning linear in the size of a class.
+_NEIGHBOURS = 12
+
+
+class SameOrDifferent(Task):
+    compared: ClassVar[str]
+    """The Sample field that the question is about."""
+    distracting: ClassVar[str]
+    """A field that should differ in a pair where it can, and equally so for Yes and No."""
+    questions: ClassVar[tuple[str, ...]]
+
+    @abstractmethod
+    def fills_a_pool(self, class_sizes: list[int]) -> bool: ...
+
+    def plan(self, samples: Sequence[Sample], dice: Dice) -> Plan:
+        pools = make_pools(
+            samples,
+            dice,
+            kind=lambda sample: sample.category,
+            enough=lambda members: self.fills_a_pool(list(map(len, self._classes(members)))),
+        )
+        schedules = [self._rounds(pool, dice) for pool in pools]
+        rounds = (list(chain(*turn)) for turn in zip_longest(*schedules, fillvalue=[]))
+        dropped = [drop for pool in pools for drop in self._unpairable(pool)]
+        return Plan(rounds, records_per_draw=len(_PAIRINGS), dropped=dropped)
+
+    def make(self, draw: Draw, studio: Studio) -> list[Record]:
+        views = [studio.view(sample) for sample in draw.samples]
+        looks = [studio.memo(("looks", v.image.sha256), partial(Likeness, v.pixels)) for v in views]
+        if any(looks[first].is_copy_of(looks[second]) for first, second, _ in _PAIRINGS):
+            raise Skip("one image of a pair is a copy of the other")
+
+        size = common_size([view.size for view in views], _SMALLEST_SIDE, self.max_side)
+        pictures = studio.release([self._filed(view.fitted(size)) for view in views])
+        category = spoken(draw.samples[0].category or "object")
+        question = with_images(studio.random.choice(self.questions).format(category=category))
+        return [
+            studio.record(
+                [pictures[first], pictures[second]],
+                question=question,
+                answer=answer,
+                candidates=("Yes", "No"),
+                evidence={
+                    field: [getattr(draw.samples[index], field) for index in (first, second)]
+                    for field in ("category", self.compared, self.distracting)
+                },
+            )
+            for first, second, answer in _PAIRINGS
+        ]
+
+    def _filed(self, view: View) -> View:
+        return view.filed_under(view.sample.category, getattr(view.sample, self.compared))
+
+    def _classes(self, samples: Iterable[Sample]) -> list[list[Sample]]:
+        return list(grouped(samples, lambda sample: getattr(sample, self.compared)).values())
+
+    def _unpairable(self, pool: Pool) -> Iterator[Drop]:
+        classes = self._classes(pool.samples)
+        lacks_a_rival = sum(len(members) > 1 for members in classes) < 2
+        for members in classes:
+            for sample in members:
+                if len(members) == 1:
+                    yield Drop(f"no second image of its {self.compared}", sample.id)
+                elif lacks_a_rival:
+                    yield Drop(f"no other {self.compared} in its category", sample.id)
+
+    def _rounds(self, pool: Pool, dice: Dice) -> Iterator[list[Draw]]:
+        """Each round uses an image at most once, and no pair of images is ever used twice."""
+        pairs = [pair for members in self._classes(pool.samples) for pair in _pairs(members, dice)]
+        pairs = sorted(dice.shuffled(pairs, key=_ids), key=lambda pair: not self._varies(pair))
+        used: set[frozenset[str]] = set()
+        for _ in range(self.max_draws):
+            fresh = [pair for pair in pairs if frozenset(_ids(pair)) not in used]
+            quartets = self._quartets(fresh, used, dice)
+            if not quartets:
+                return
+            used.update(frozenset(_ids(pair)) for four in quartets for pair in _pairs_of(four))
+            yield [Draw(" ".join(_ids(four)), four, pool.id) for four in quartets]
+
+    def _quartets(
+        self, pairs: list[Pair], used: set[frozenset[str]], dice: Dice
+    ) -> list[tuple[Sample, ...]]:
+        def sound(four: tuple[Sample, ...]) -> bool:
+            return (
+                getattr(four[0], self.compared) != getattr(four[2], self.compared)
+                and len({self._varies(pair) for pair in _pairs_of(four)}) == 1
+                and not any(frozenset(_ids(pair)) in used for pair in _pairs_of(four))
+            )
+
+        def joined(offered: list[Pair]) -> Iterator[tuple[Sample, ...]]:
+            for one, other in combinations(sorted(offered, key=_ids), 2):
+                yield from filter(sound, (one + other, one + other[::-1]))
+
+        # Trying all pairs of pairs is thorough but quadratic, so large pools thin them first.
+        offered = pairs if len(pairs) <= 48 else _disjoint(pairs, _ids)
+        quartets = dice.shuffled(joined(offered), key=_ids)
+        return _disjoint(sorted(quartets, key=lambda four: not self._varies(four[:2])), _ids)
+
+    def _varies(self, pair: Sequence[Sample]) -> bool:
+        return bool(getattr(pair[0], self.distracting) != getattr(pair[1], self.distracting))
+
+
+def _ids(samples: Iterable[Sample]) -> list[str]:
+    return [sample.id for sample in samples]
+
+
+def _pairs_of(four: Sequence[Sample]) -> list[Pair]:
+    return [(four[first], four[second]) for first, second, _ in _PAIRINGS]
+
+
+def _pairs(members: list[Sample], dice: Dice) -> Iterator[Pair]:
+    order = dice.shuffled(members, key=lambda sample: sample.id)
+    for index, sample in enumerate(order):
+        for other in order[index + 1 : index + 1 + _NEIGHBOURS]:
+            flipped = dice.roll("order", sample.id, other.id) % 2
+            yield (other, sample) if flipped else (sample, other)
+
+
+def _disjoint(choices: Iterable[T], members: Callable[[T], list[str]]) -> list[T]:
+    """Takes each choice in turn unless it shares a member with one already taken."""
+    taken: list[T] = []
+    busy: set[str] = set()
+    for choice in choices:
+        if busy.isdisjoint(members(choice)):
+            taken.append(choice)
+            busy.update(members(choice))
+    return taken

@@ -1,0 +1,79 @@
+"""What a task works with while it makes one draw's records."""
+
+import random
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from m4forge.rules.encoding import EXTENSIONS, ImageFormat, encode_alike
+from m4forge.rules.views import View
+from m4forge.schemas.record import Picture, Record
+from m4forge.schemas.sample import Sample
+from m4forge.store.images import ImageStore
+from m4forge.store.pixels import load_pixels
+
+T = TypeVar("T")
+
+_MEMO_ENTRIES = 32
+
+
+class Memo:
+    """Keeps recent results for the next draws of a batch, which mostly use the same images."""
+
+    def __init__(self) -> None:
+        self._results: OrderedDict[Hashable, Any] = OrderedDict()
+
+    def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
+        result: T = self._results.pop(key) if key in self._results else compute()
+        self._results[key] = result
+        if len(self._results) > _MEMO_ENTRIES:
+            self._results.popitem(last=False)
+        return result
+
+
+@dataclass(frozen=True)
+class Studio:
+    task: str
+    group_id: str
+    samples: tuple[Sample, ...]
+    random: random.Random
+    """Seeded by the recipe, the task and the draw."""
+    memo: Memo
+    store: ImageStore
+    image_format: ImageFormat
+
+    def view(self, sample: Sample, index: int = 0) -> View:
+        image = sample.images[index]
+        pixels = self.memo(("pixels", image.sha256), lambda: load_pixels(image.location))
+        return View(pixels, sample, image)
+
+    def release(self, views: Sequence[View]) -> list[Picture]:
+        """Encodes and stores views. Pass all of a draw's at once: they get one file size."""
+        files = encode_alike([view.pixels for view in views], self.image_format)
+        return [
+            Picture(
+                file=self.store.put(file, EXTENSIONS[self.image_format]),
+                size=view.size,
+                sample=view.sample.id,
+                origin=view.image.sha256,
+                edits=view.edits,
+                folders=view.folders,
+            )
+            for view, file in zip(views, files, strict=True)
+        ]
+
+    def record(self, images: Sequence[Picture], **fields: Any) -> Record:
+        """A Record with its provenance filled in."""
+        by_id = {sample.id: sample for sample in self.samples}
+        shown = [by_id[picture.sample] for picture in images]
+        return Record(
+            task=self.task,
+            images=tuple(images),
+            group_id=self.group_id,
+            source=shown[0].source,
+            license="; ".join(sorted({sample.license for sample in shown})),
+            credits=tuple(sorted({sample.credit for sample in shown if sample.credit})),
+            metadata=shown[0].metadata,
+            **fields,
+        )

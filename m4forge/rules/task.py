@@ -1,0 +1,107 @@
+"""What a task is.
+
+A task works in two steps. `plan` sees only annotations and says, cheaply, which samples to draw
+on and in what order. `make` turns one draw into records, in a worker, with the pixels at hand.
+The pipeline takes draws until the count is met, so only the images that are needed get pulled.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from m4forge.registry import Registry
+from m4forge.rules.dice import Dice
+from m4forge.rules.pools import Pool, make_pools
+from m4forge.rules.studio import Studio
+from m4forge.schemas.recipe import TaskEntry
+from m4forge.schemas.record import Record
+from m4forge.schemas.report import Drop
+from m4forge.schemas.sample import Annotation, Sample
+
+
+@dataclass(frozen=True)
+class Draw:
+    key: str
+    """Unique in the plan; seeds the draw's randomness."""
+    samples: tuple[Sample, ...]
+    group_id: str
+    outcome: int = 0
+    """Which of the plan's outcomes is to be made true."""
+    detail: Any = None
+    """Whatever else `plan` has to tell `make`."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    rounds: Iterator[list[Draw]]
+    """A round is used up before the next begins, which spreads the reuse of images evenly."""
+    outcomes: int = 1
+    """The pipeline gives each outcome an equal share of the count."""
+    records_per_draw: int = 1
+    dropped: Sequence[Drop] = ()
+
+
+class Skip(Exception):
+    """Raised by `make` to drop a draw, for a reason that must not depend on its outcome."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+
+class Unusable(Skip):
+    """Drops the draw, and says that no other draw on its first sample would do better."""
+
+
+class Task(TaskEntry):
+    """A way to make records. Its fields are its settings in the recipe."""
+
+    needs: ClassVar[tuple[tuple[Annotation, ...], ...]] = ((Annotation.IMAGE,),)
+    """A sample must have one annotation of each tuple."""
+    covers: ClassVar[tuple[str, ...]] = ()
+    """The published tasks that this one reproduces."""
+    outcomes: ClassVar[int] = 1
+    """For the default plan: how many options there are, any of which `make` can make true."""
+
+    max_draws: int = Field(12, ge=1)
+    """How often one sample may be drawn on before a shortfall is reported."""
+    max_side: int = Field(768, ge=224, le=4096)
+    """Larger images are reduced to this many pixels."""
+    image_format: Literal["jpeg", "png"] = "jpeg"
+
+    @abstractmethod
+    def make(self, draw: Draw, studio: Studio) -> list[Record]:
+        """The draw's records, or raises Skip. They may be cut short to meet the count."""
+
+    def plan(self, samples: Sequence[Sample], dice: Dice) -> Plan:
+        """By default each sample is drawn on alone, and takes the outcomes in turn."""
+        pools = make_pools(samples, dice)
+        return Plan(self._single_draws(pools, dice), outcomes=self.outcomes)
+
+    @classmethod
+    def described_needs(cls) -> list[str]:
+        return [" or ".join(choices) for choices in cls.needs]
+
+    def unmet_need(self, sample: Sample) -> str | None:
+        for choices, described in zip(self.needs, self.described_needs(), strict=True):
+            if not any(map(sample.has, choices)):
+                return described
+        return None
+
+    def _single_draws(self, pools: list[Pool], dice: Dice) -> Iterator[list[Draw]]:
+        for turn in range(self.max_draws):
+            yield [
+                Draw(
+                    key=f"{sample.id}#{turn}",
+                    samples=(sample,),
+                    group_id=pool.id,
+                    outcome=(dice.roll("outcome", sample.id) + turn) % self.outcomes,
+                )
+                for pool in pools
+                for sample in pool.samples
+            ]
+
+
+TASKS: Registry[type[Task]] = Registry("task", "m4forge.rules.tasks", "m4forge.tasks")

@@ -1,0 +1,28 @@
+"""Phrases that tasks share."""
+
+from collections.abc import Sequence
+
+from m4forge.schemas.record import IMAGE_MARK, Picture, Region
+
+
+def with_images(question: str, count: int = 2) -> str:
+    introductions = [f"Image {number}: {IMAGE_MARK}" for number in range(1, count + 1)]
+    return "\n".join([*introductions, question])
+
+
+def spoken(label: str) -> str:
+    """A dataset's label as words in a sentence, where it cannot pass for one of our marks."""
+    return " ".join(label.translate(str.maketrans("_<>", "   ")).split())
+
+
+def box_convention(images: Sequence[Picture]) -> str:
+    """For images of one size."""
+    width, height = images[0].size
+    return (
+        f"Each image is {width} pixels wide and {height} high. A box is given by its top left "
+        "and bottom right corners, measured from the top left of its image."
+    )
+
+
+def box_pair(first: Region, second: Region) -> str:
+    return f"{first.mark} in image {first.image + 1} and {second.mark} in image {second.image + 1}"

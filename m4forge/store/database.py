@@ -1,0 +1,60 @@
+"""Short, exclusive transactions on the workspace's DuckDB file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+import duckdb
+from filelock import FileLock, Timeout
+
+from m4forge.errors import InputError, M4ForgeError
+from m4forge.store.migrations import migrate
+from m4forge.store.workspace import Workspace
+
+_PATIENCE_SECONDS = 120
+
+
+@contextmanager
+def transaction(workspace: Workspace, create: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Commits if the block ends well.
+
+    Readers too hold our own lock from before the file is opened until after it is closed. Waiting
+    on DuckDB's lock instead can let a process see the old state and overwrite a newer commit.
+    """
+    if not create and not workspace.database.exists():
+        raise InputError(
+            f"{workspace.root} holds no items yet. Run `m4forge build`, or name another "
+            "workspace with --workspace."
+        )
+    lock = FileLock(workspace.root / "database.lock")
+    try:
+        with lock.acquire(_PATIENCE_SECONDS, poll_interval=0.005), _connect(workspace) as database:
+            database.begin()
+            migrate(database)
+            yield database
+            database.commit()
+    except Timeout as error:
+        raise M4ForgeError(
+            f"Another m4forge process has held {workspace.database} for {_PATIENCE_SECONDS} s."
+        ) from error
+
+
+def now() -> datetime:
+    """In UTC, without a zone, as the database keeps times."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def _connect(workspace: Workspace) -> duckdb.DuckDBPyConnection:
+    try:
+        return duckdb.connect(
+            workspace.database,
+            config={
+                "autoinstall_known_extensions": False,
+                "storage_compatibility_version": "v1.4.0",
+            },
+        )
+    except duckdb.IOException as error:
+        raise M4ForgeError(
+            f"Cannot open {workspace.database}. If another program has it open, close that and "
+            f"let it open a copy instead. DuckDB says: {error}"
+        ) from error
