@@ -40,7 +40,12 @@ def write_tasks(
             path = folder / task / f"{SPLIT}-{number:05}-of-{len(shards):05}.parquet"
             # Images are compressed already, and never repeat enough for a dictionary.
             with pq.ParquetWriter(
-                path, schema, use_dictionary=False, write_statistics=False, write_page_index=True
+                path,
+                schema,
+                compression="none",
+                use_dictionary=False,
+                write_statistics=False,
+                write_page_index=True,
             ) as writer:
                 for group in _runs(shard, store, _ROW_GROUP_BYTES, _ROW_GROUP_ROWS):
                     rows = [

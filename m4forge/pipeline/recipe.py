@@ -124,7 +124,7 @@ def _keys_at(model: type[BaseModel], path: Sequence[str | int]) -> list[str]:
         for inner in (field.annotation, *get_args(field.annotation)) if field else ():
             if isinstance(inner, type) and issubclass(inner, BaseModel):
                 model = inner
-    return list(model.model_fields)
+    return [field.alias or name for name, field in model.model_fields.items()]
 
 
 def _conflicts(recipe: Recipe) -> Iterator[str]:

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import IntEnum, auto
 from functools import cached_property
 from random import Random
-from typing import Literal
+from typing import Literal, get_args
 
 import cv2
 import numpy as np
@@ -17,19 +18,29 @@ from m4forge.store.masks import Bitmap, bounding_box
 from m4forge.store.pixels import Pixels, size_of
 
 EditKind = Literal["recolour", "remove", "replace", "flip"]
+EDIT_KINDS: tuple[EditKind, ...] = get_args(EditKind)
 Floats = NDArray[np.float32]
 
 MARGIN = 5
 """Masks are rarely exact, so an edit may reach this far beyond one."""
 
 _RING = 7
-_WORST_FILL_ERROR = 20
+_WORST_BARE_SEAM = 21
+_WORST_HIDDEN_SEAM = 33
 _NOTICEABLE_COLOUR_STEP = 22
 _FEWEST_CHANGED_PIXELS = 200
 _LEAST_CHANGED_SHARE = 0.16
 
 
-@dataclass(frozen=True)
+class Nature(IntEnum):
+    """How a target was found. Later ones are used only when earlier ones run out."""
+
+    LABELLED = auto()
+    COLOUR = auto()
+    TEXTURE = auto()
+
+
+@dataclass(frozen=True, eq=False)
 class Target:
     """Something that can be edited."""
 
@@ -38,6 +49,7 @@ class Target:
     """Over the whole image."""
     kinds: frozenset[EditKind]
     """The edits that would be believable on it."""
+    nature: Nature = Nature.LABELLED
 
     @cached_property
     def outline(self) -> Box:
@@ -61,23 +73,25 @@ class Edit:
 @dataclass(frozen=True)
 class Retouching:
     pixels: Pixels
-    occupied: Bitmap
+    targets: Sequence[Target]
+    """Labelled ones that may be flipped are whole, so they also serve as replacements."""
+    occupied: Bitmap | None = None
     """Things that must not be copied into a hole."""
-    donors: Sequence[Target]
-    """Things that may be copied in as replacements."""
-    random: Random
+    _removals: dict[Target, tuple[Pixels | None, float]] = field(default_factory=dict)
 
-    def visible_edit(self, target: Target, allowed: Sequence[EditKind]) -> Edit | None:
+    def visible_edit(
+        self, target: Target, allowed: Sequence[EditKind], random: Random
+    ) -> Edit | None:
         """An edit of a random kind that a person would notice, if the target allows one."""
         makers: dict[EditKind, Callable[[Target, Random], Pixels | None]] = {
             "recolour": self._recolour,
             "remove": lambda target, _: self._remove(target),
             "replace": self._replace,
-            "flip": lambda target, _: self._paste(target, target, mirrored=True),
+            "flip": lambda target, _: self._flip(target),
         }
         kinds = sorted(target.kinds.intersection(allowed))
-        for kind in self.random.sample(kinds, len(kinds)):
-            variant = self.random.randrange(10**6)
+        for kind in random.sample(kinds, len(kinds)):
+            variant = random.randrange(10**6)
             patch = makers[kind](target, Random(variant))
             if patch is not None and differs_visibly(self.pixels[target.box.slices], patch):
                 return Edit(kind, target, variant, patch)
@@ -98,27 +112,45 @@ class Retouching:
         else:
             lightness = float(np.median(lab[..., 0][mask]))
             weight = (2.2 - np.abs(lab[..., 0] - lightness) / 22).clip(0, 1) * _soft(mask)
-            lab[..., 0] += np.clip(lightness, 32, 74) - lightness
-            colour = colour + 34 * np.exp(1j * choices.uniform(-math.pi, math.pi))
+            # Paint shows only in mid tones: shadows stay black and highlights white.
+            lab[..., 0] *= np.clip(lightness, min(30, 2 * lightness), 76) / max(lightness, 1)
+            depth = np.minimum(lab[..., 0] / 35, (104 - lab[..., 0]) / 25).clip(0, 1)
+            colour = colour + 34 * depth * np.exp(1j * choices.uniform(-math.pi, math.pi))
         lab[..., 1], lab[..., 2] = colour.real, colour.imag
         return _blend(patch, cv2.cvtColor(lab, cv2.COLOR_Lab2RGB) * 255, weight)
 
-    def _remove(self, target: Target) -> Pixels | None:
-        """Covers the thing with the piece of the photograph that best continues its background."""
+    def _remove(self, target: Target, worst_seam: float = _WORST_BARE_SEAM) -> Pixels | None:
+        if target not in self._removals:
+            self._removals[target] = self._cover(target)
+        patch, seam = self._removals[target]
+        return patch if seam <= worst_seam else None
+
+    def _cover(self, target: Target) -> tuple[Pixels | None, float]:
+        """Covers it with the piece of photo that best continues its background; rates the seam."""
         window = target.box.grown(_RING).intersection(Box.whole(size_of(self.pixels)))
         hole = _grown(target.mask[window.slices], MARGIN - 1)
         ring = _grown(hole, _RING) & ~hole
-        source = self._best_match(window, hole, ring, self.occupied | target.mask)
+        taken = target.mask if self.occupied is None else self.occupied | target.mask
+        source = self._best_match(window, hole, ring, taken)
         if source is None:
-            return None
+            return None, math.inf
         here = self.pixels[window.slices]
         fill = self.pixels[source.slices].astype(np.float32)
         mismatch = here - fill
         correction = _spread(mismatch, ring, max(size_of(hole)) / 6)
-        if np.sqrt(np.mean((mismatch - correction)[ring] ** 2)) > _WORST_FILL_ERROR:
-            return None
+        # Grass need not match blade for blade, so fine texture is averaged out of the seam.
+        seam = _spread(mismatch - correction, ring, 2.5)[ring]
         filled = _blend(here, fill + correction, _soft(hole))
-        return filled[target.box.shifted(-window.x1, -window.y1).slices]
+        patch = filled[target.box.shifted(-window.x1, -window.y1).slices]
+        return patch, float(np.sqrt(np.mean(seam**2)))
+
+    def _flip(self, target: Target) -> Pixels | None:
+        if target.nature is not Nature.TEXTURE:
+            return self._paste(target, target, mirrored=True)
+        # A piece of texture has no outline, so its mirror image is faded in from the rim.
+        patch, mask = self.pixels[target.box.slices], target.mask[target.box.slices]
+        depth = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)
+        return _blend(patch, patch[:, ::-1], (depth * 3 / depth.max()).clip(0, 1))
 
     def _replace(self, target: Target, choices: Random) -> Pixels | None:
         def fits(donor: Target) -> bool:
@@ -126,17 +158,19 @@ class Retouching:
             down = target.outline.height / donor.outline.height
             return donor is not target and 0.7 < across / down < 1.4 and 0.4 < down < 1.4
 
-        donors = list(filter(fits, self.donors))
+        donors = [
+            donor for donor in self.targets if {"flip", "replace"} <= donor.kinds and fits(donor)
+        ]
         if not donors:
             return None
         return self._paste(choices.choice(donors), target, choices.random() < 0.5)
 
     def _paste(self, donor: Target, target: Target, mirrored: bool) -> Pixels | None:
         """Stands the donor where the target stood."""
-        patch = self._remove(target)
+        patch = self._remove(target, _WORST_HIDDEN_SEAM)
         if patch is None:
             return None
-        room, own = target.outline, donor.outline
+        patch, room, own = patch.copy(), target.outline, donor.outline
         scale = min(room.width / own.width, room.height / own.height)
         size = Size(round(own.width * scale), round(own.height * scale))
         cutout = resize(self.pixels[own.slices], size)
@@ -151,7 +185,7 @@ class Retouching:
         return patch
 
     def _best_match(self, window: Box, hole: Bitmap, ring: Bitmap, taken: Bitmap) -> Box | None:
-        step = 3
+        step = 2 if max(window.width, window.height) < 60 else 4
         reach = window.grown(2 * max(window.width, window.height))
         area = reach.intersection(Box.whole(size_of(self.pixels)))
         rim, gap = (mask[::step, ::step].astype(np.float32) for mask in (ring, hole))
@@ -163,7 +197,7 @@ class Retouching:
             cv2.TM_SQDIFF,
             mask=rim,
         )
-        blocked = _grown(taken[area.slices], MARGIN)[::step, ::step].astype(np.float32)
+        blocked = _grown(taken[area.slices][::step, ::step], MARGIN // step + 1).astype(np.float32)
         errors[cv2.matchTemplate(blocked, gap, cv2.TM_CCORR) > 0.5] = np.inf
         errors = errors[
             : (area.height - window.height) // step + 1, : (area.width - window.width) // step + 1

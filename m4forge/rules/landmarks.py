@@ -9,7 +9,7 @@ import numpy as np
 from m4forge.rules.parts import family_of, kind_of, pieces
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Object, Sample
-from m4forge.store.masks import Bitmap, bounding_box
+from m4forge.store.masks import Bitmap
 
 _FILLS_A_MARKER = 0.55
 _STANDS_OUT_IN_A_MARKER = 0.2
@@ -58,10 +58,9 @@ class Landmark:
         return bool(inside >= min(_INTRUDES_ON_A_MARKER * marker.area, 0.3 * self.shape.sum()))
 
     def _area_in(self, marker: Box) -> int:
-        assert self.outline is not None and self.shape is not None  # noqa: PT018
-        shared = marker.intersection(self.outline)
-        if not shared.area:
+        if self.outline is None or self.shape is None or not marker.overlaps(self.outline):
             return 0
+        shared = marker.intersection(self.outline)
         return int(self.shape[shared.shifted(-self.outline.x1, -self.outline.y1).slices].sum())
 
 
@@ -72,9 +71,7 @@ def find_landmarks(sample: Sample, size: Size) -> list[Landmark]:
 
 def _landmarks(thing: Object, size: Size) -> Iterator[Landmark]:
     for part in thing.parts:
-        for piece in pieces(part, size):
-            outline = bounding_box(piece)
-            shape = piece[outline.slices].copy()
+        for outline, shape in pieces(part, size):
             x, y = _heart(shape)
             yield Landmark(thing, part.name, outline.x1 + x, outline.y1 + y, True, outline, shape)
     if not thing.parts:

@@ -9,7 +9,7 @@ import numpy as np
 
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Object, Part
-from m4forge.store.masks import Bitmap, decode_mask
+from m4forge.store.masks import Bitmap, bounding_box, decode_mask
 
 _WORD_BREAK = re.compile(r"[\W_\d]+|(?<=[a-z])(?=[A-Z])")
 _SIDE = re.compile(r"^(?:left|right|near|off(?=....)|l$|r$)")
@@ -36,19 +36,23 @@ def _without(prefix: re.Pattern[str], name: str) -> str:
     return " ".join(kept or words) or name
 
 
-def pieces(part: Part, size: Size) -> Iterator[Bitmap]:
-    """One label may cover several wheels. A part without a mask is taken to fill its box."""
+def pieces(part: Part, size: Size) -> Iterator[tuple[Box, Bitmap]]:
+    """Each connected piece, as its outline and its pixels within that.
+
+    One label may cover several wheels. A part without a mask is taken to fill its box.
+    """
     if part.mask is None:
-        filled = np.zeros((size.height, size.width), bool)
-        filled[part.box.slices] = True
-        yield filled
+        yield part.box, np.ones((part.box.height, part.box.width), bool)
         return
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(
-        decode_mask(part.mask, size).astype(np.uint8)
-    )
-    for label in range(1, count):
-        if stats[label, cv2.CC_STAT_AREA] >= _SMALLEST_PIECE:
-            yield labels == label
+    mask = decode_mask(part.mask, size)
+    whole = bounding_box(mask)
+    if not whole.area:
+        return
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask[whole.slices].astype(np.uint8))
+    for label, (x, y, width, height, area) in enumerate(stats.tolist()):
+        if label and area >= _SMALLEST_PIECE:
+            outline = Box(x, y, x + width, y + height)
+            yield outline.shifted(whole.x1, whole.y1), labels[outline.slices] == label
 
 
 def long_side(box: Box) -> int:
@@ -56,5 +60,10 @@ def long_side(box: Box) -> int:
 
 
 def subjects(objects: Sequence[Object], smallest: int) -> list[Object]:
-    """The single objects that are large enough for their parts to be made out."""
-    return [thing for thing in objects if not thing.crowd and long_side(thing.box) >= smallest]
+    """Single objects that are large, and not bystanders beside a far larger one of their kind."""
+    large = [thing for thing in objects if not thing.crowd and long_side(thing.box) >= smallest]
+    return [
+        thing
+        for thing in large
+        if all(2 * thing.box.area >= o.box.area for o in large if o.category == thing.category)
+    ]

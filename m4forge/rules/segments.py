@@ -1,4 +1,4 @@
-"""Finds things to edit in a photograph that has no masks: well-bounded patches of one colour."""
+"""Finds things to edit in a photograph that has no masks."""
 
 from collections.abc import Iterator
 
@@ -6,25 +6,44 @@ import cv2
 import numpy as np
 
 from m4forge.rules.views import resize, within
-from m4forge.store.masks import Bitmap
+from m4forge.schemas.geometry import Box
+from m4forge.store.masks import Bitmap, resize_mask, touches_edge
 from m4forge.store.pixels import Pixels, size_of
 
 _WORKING_SIDE = 320
 _SEED_SPACING = 10
 _TOLERANCES = (11, 20)
 _SHARES = (0.002, 0.08)
-_MOST_LEAKAGE = 1.6
+_MOST_LEAKAGE = 1.5
 _LEAST_SOLIDITY = 0.7
 _MOST_SEGMENTS = 12
 
 
 def find_segments(pixels: Pixels) -> list[Bitmap]:
-    """The most sharply bounded first."""
+    """Well-bounded patches of one colour."""
     size = size_of(pixels)
     small = resize(pixels, within(size, 1, _WORKING_SIDE))
     lab = np.asarray(cv2.cvtColor(cv2.medianBlur(small, 3), cv2.COLOR_RGB2Lab), np.uint8)
     found = sorted(_patches(lab), key=lambda patch: patch[0])[:_MOST_SEGMENTS]
-    return [cv2.resize(patch.astype(np.uint8) * 255, size) > 127 for _, patch in found]
+    return [resize_mask(patch, size) for _, patch in found]
+
+
+def find_textures(pixels: Pixels) -> list[Bitmap]:
+    """The discs, of a grid of them, that would look most different if they were mirrored."""
+    width, height = size_of(pixels)
+    side = max(width, height) // 8
+    cells = [
+        Box(x, y, x + side, y + side)
+        for y in range(side // 4, height - side, side * 5 // 4)
+        for x in range(side // 4, width - side, side * 5 // 4)
+    ]
+
+    def asymmetry(cell: Box) -> float:
+        return float(cv2.norm(pixels[cell.slices], pixels[cell.slices][:, ::-1], cv2.NORM_L1))
+
+    rows, columns = np.ogrid[:height, :width]
+    centres = [cell.centre for cell in sorted(cells, key=asymmetry, reverse=True)[:_MOST_SEGMENTS]]
+    return [(columns - x) ** 2 + (rows - y) ** 2 < (side / 2) ** 2 for x, y in centres]
 
 
 def _patches(lab: Pixels) -> Iterator[tuple[float, Bitmap]]:
@@ -42,7 +61,7 @@ def _patches(lab: Pixels) -> Iterator[tuple[float, Bitmap]]:
                 if not smallest <= area <= largest:
                     continue
                 wider_area, wider = _flood(lab, x, y, tolerance * 1.4)
-                if wider_area <= area * _MOST_LEAKAGE and _is_solid(wider):
+                if wider_area <= area * _MOST_LEAKAGE and _is_thing(wider):
                     yield wider_area / area, wider
 
 
@@ -55,6 +74,9 @@ def _flood(lab: Pixels, x: int, y: int, tolerance: float) -> tuple[int, Bitmap]:
     return area, mask[1:-1, 1:-1].view(bool)
 
 
-def _is_solid(patch: Bitmap) -> bool:
+def _is_thing(patch: Bitmap) -> bool:
+    """Compact and clear of the edges, unlike a stretch of sky, water or ground."""
+    if touches_edge(patch):
+        return False
     hull = cv2.convexHull(cv2.findNonZero(patch.astype(np.uint8)))
     return bool(patch.sum() >= _LEAST_SOLIDITY * cv2.contourArea(hull))

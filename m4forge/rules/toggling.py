@@ -6,11 +6,11 @@ by a fair coin, whatever the answer.
 """
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from pydantic import JsonValue
 
-from m4forge.rules.edits import Edit, EditKind, Retouching, Target
+from m4forge.rules.edits import Edit, EditKind, Retouching
 from m4forge.rules.task import Skip
 from m4forge.rules.views import View
 
@@ -19,17 +19,18 @@ CANDIDATES = 3
 
 
 def separate_edits(
-    targets: Iterable[Target], retouching: Retouching, allowed: Sequence[EditKind]
+    retouching: Retouching, allowed: Sequence[EditKind], random: random.Random
 ) -> list[Edit]:
-    """A visible edit for each of the first targets that allow one and whose boxes lie apart."""
+    """A visible edit for each of three random targets whose boxes lie apart."""
     edits: list[Edit] = []
-    for target in targets:
+    targets = random.sample(retouching.targets, len(retouching.targets))
+    for target in sorted(targets, key=lambda target: target.nature):
         if any(target.box.grown(2).overlaps(edit.target.box) for edit in edits):
             continue
-        if edit := retouching.visible_edit(target, allowed):
+        if edit := retouching.visible_edit(target, allowed, random):
             edits.append(edit)
         if len(edits) == CANDIDATES:
-            retouching.random.shuffle(edits)
+            random.shuffle(edits)
             return edits
     raise Skip("too few separate regions that take a visible edit")
 

@@ -36,6 +36,18 @@ def mask_box(mask: Mask) -> Box:
     return Box(x, y, x + width, y + height)
 
 
+def resize_mask(bitmap: Bitmap, size: Size) -> Bitmap:
+    if size_of(bitmap) == size:
+        return bitmap
+    return np.asarray(cv2.resize(bitmap.astype(np.uint8) * 255, size) > 127)
+
+
+def touches_edge(bitmap: Bitmap) -> bool:
+    return bool(
+        bitmap[:2].any() or bitmap[-2:].any() or bitmap[:, :2].any() or bitmap[:, -2:].any()
+    )
+
+
 def bounding_box(bitmap: Bitmap) -> Box:
     x, y, width, height = cv2.boundingRect(bitmap.astype(np.uint8))
     return Box(x, y, x + width, y + height)

@@ -1,24 +1,22 @@
 from collections.abc import Sequence
-from typing import get_args
 
-import cv2
 import numpy as np
 from pydantic import Field
 
 from m4forge.rules.dice import Dice
-from m4forge.rules.edits import EditKind, Retouching, Target, differs_visibly
+from m4forge.rules.edits import EDIT_KINDS, EditKind, Nature, Retouching, Target, differs_visibly
 from m4forge.rules.real_changes import GRID, change_of, plan_real_changes
-from m4forge.rules.segments import find_segments
+from m4forge.rules.segments import find_segments, find_textures
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task, Unusable
 from m4forge.rules.toggling import CANDIDATES, separate_edits, toggled_pair
 from m4forge.rules.views import View, common_size, within
 from m4forge.rules.wording import box_convention, box_pair, spoken, with_images
-from m4forge.schemas.geometry import Box, Size
+from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
 from m4forge.schemas.report import Drop
 from m4forge.schemas.sample import Annotation, Object, Sample
-from m4forge.store.masks import Bitmap, decode_mask, piece_boxes
+from m4forge.store.masks import Bitmap, decode_mask, piece_boxes, resize_mask, touches_edge
 
 _MADE_QUESTIONS = (
     "In which region, if any, do the two images differ?",
@@ -51,7 +49,7 @@ class DetailedDifference(Task):
     )
     outcomes = CANDIDATES + 1
 
-    edits: tuple[EditKind, ...] = Field(get_args(EditKind), min_length=1)
+    edits: tuple[EditKind, ...] = Field(EDIT_KINDS, min_length=1)
     """The edits that may be made to single photos."""
 
     def plan(self, samples: Sequence[Sample], dice: Dice) -> Plan:
@@ -74,19 +72,10 @@ class DetailedDifference(Task):
         sample, random = draw.samples[0], studio.random
         original = studio.view(sample)
         view = original.resized(within(original.size, _SMALLEST_SIDE, self.max_side))
-        objects, occupied = studio.memo(
-            ("objects", sample.id), lambda: _object_targets(sample, original.size, view.size)
-        )
-        donors = [target for target in objects if "flip" in target.kinds]
-        retouching = Retouching(view.pixels, occupied, donors, random)
-        try:
-            edits = separate_edits(random.sample(objects, len(objects)), retouching, self.edits)
-        except Skip:
-            patches = studio.memo(("patches", sample.id), lambda: _patch_targets(view))
-            targets = random.sample(objects, len(objects)) + random.sample(patches, len(patches))
-            if len(targets) < CANDIDATES:
-                raise Unusable("too few regions that are large and clear enough") from None
-            edits = separate_edits(targets, retouching, self.edits)
+        retouching = studio.memo(("targets", sample.id), lambda: _retouching(original, view))
+        if len(retouching.targets) < CANDIDATES:
+            raise Unusable("too few regions that are large and clear enough")
+        edits = separate_edits(retouching, self.edits, random)
 
         views, evidence = toggled_pair(view, edits, draw.outcome, random)
         change = edits[draw.outcome].kind if draw.outcome < CANDIDATES else "unchanged"
@@ -146,35 +135,33 @@ def _options(boxes: Sequence[Box | None]) -> tuple[list[Region], list[str]]:
     return regions, options
 
 
-def _object_targets(sample: Sample, annotated: Size, size: Size) -> tuple[list[Target], Bitmap]:
-    """The objects that can be edited, and the pixels that small objects take up."""
-    targets, occupied = [], np.zeros((size.height, size.width), bool)
-    for thing in sample.objects:
+def _retouching(original: View, view: View) -> Retouching:
+    targets, occupied = [], np.zeros(view.pixels.shape[:2], bool)
+    for thing in view.sample.objects:
         if thing.mask is None:
             continue
-        mask = decode_mask(thing.mask, annotated)
-        if size != annotated:
-            mask = cv2.resize(mask.astype(np.uint8) * 255, size) > 127
+        mask = resize_mask(decode_mask(thing.mask, original.size), view.size)
         if mask.mean() < _LARGEST_TARGET_SHARE:
             occupied |= mask
         target = Target(thing.category, mask, _believable_edits(thing, mask))
         if not thing.crowd and _is_askable(target):
             targets.append(target)
-    return targets, occupied
+    if len(targets) < CANDIDATES + 2:
+        targets += _patch_targets(view)
+    return Retouching(view.pixels, targets, occupied)
 
 
 def _believable_edits(thing: Object, mask: Bitmap) -> frozenset[EditKind]:
     kinds: set[EditKind] = {"remove", "replace"}
     if _OF_FIXED_COLOUR.isdisjoint({thing.category, thing.supercategory}):
         kinds.add("recolour")
-    cut_off = mask[:2].any() or mask[-2:].any() or mask[:, :2].any() or mask[:, -2:].any()
-    if not cut_off and len(piece_boxes(mask)) == 1:
+    if not touches_edge(mask) and len(piece_boxes(mask)) == 1:
         kinds.add("flip")
     return frozenset(kinds)
 
 
 def _patch_targets(view: View) -> list[Target]:
-    """Patches of colour, for photos with too few masks. None lies on a labelled living thing."""
+    """Patches, for photos with too few masks. None lies on a labelled living thing."""
     annotated = view.image.size or view.size
     spared = [
         thing.box.rescaled(annotated, view.size)
@@ -182,12 +169,21 @@ def _patch_targets(view: View) -> list[Target]:
         if not _OF_FIXED_COLOUR.isdisjoint({thing.category, thing.supercategory})
     ]
     kinds: frozenset[EditKind] = frozenset({"recolour", "remove"})
-    targets = [Target("patch of colour", mask, kinds) for mask in find_segments(view.pixels)]
+    targets = [Target("patch", mask, kinds, Nature.COLOUR) for mask in find_segments(view.pixels)]
+    if not any(thing.mask for thing in view.sample.objects):
+        flip: frozenset[EditKind] = frozenset({"flip"})
+        targets += [
+            Target("patch", mask, flip, Nature.TEXTURE) for mask in find_textures(view.pixels)
+        ]
     return [
         target
         for target in targets
-        if _is_askable(target) and not any(box.contains(target.outline) for box in spared)
+        if _is_askable(target) and not any(_mostly_in(target.outline, box) for box in spared)
     ]
+
+
+def _mostly_in(inner: Box, outer: Box) -> bool:
+    return 2 * inner.intersection(outer).area > inner.area
 
 
 def _is_askable(target: Target) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from m4forge.rules.dice import Dice
-from m4forge.rules.edits import Edit, EditKind, Retouching, Target
+from m4forge.rules.edits import EDIT_KINDS, Edit, EditKind, Retouching, Target
 from m4forge.rules.parts import long_side, pieces, subjects
 from m4forge.rules.reframing import Reframing, reframe
 from m4forge.rules.studio import Studio
@@ -21,6 +21,8 @@ from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
 from m4forge.schemas.report import Drop
 from m4forge.schemas.sample import Annotation, Object, Sample
+from m4forge.store.masks import resize_mask
+from m4forge.store.pixels import size_of
 
 _QUESTIONS = (
     "Which corresponding part of the {category}, if any, differs between the images?",
@@ -68,10 +70,11 @@ class InstanceComparison(Task):
         view = original.resized(Size(*(max(1, round(side * scale)) for side in original.size)))
         whole = thing.box.rescaled(original.size, view.size)
 
-        targets = studio.memo(("parts", sample.id, thing.id), lambda: _parts(thing, original, view))
-        occupied = np.zeros(view.pixels.shape[:2], bool)
-        retouching = Retouching(view.pixels, occupied, targets, random)
-        edits, windows = self._choose(targets, retouching, whole, frame)
+        retouching = studio.memo(
+            ("parts", sample.id, thing.id),
+            lambda: Retouching(view.pixels, _parts(thing, original, view)),
+        )
+        edits, windows = self._choose(retouching, whole, frame, random)
 
         versions, evidence = toggled_pair(view, edits, draw.outcome, random)
         change = edits[draw.outcome].target.label if draw.outcome < CANDIDATES else "unchanged"
@@ -118,14 +121,14 @@ class InstanceComparison(Task):
         ]
 
     def _choose(
-        self, targets: list[Target], retouching: Retouching, whole: Box, frame: Size
+        self, retouching: Retouching, whole: Box, frame: Size, random: random.Random
     ) -> tuple[list[Edit], list[Reframing]]:
         """Three edits, and two different windows that both show them clearly and apart."""
-        random, size = retouching.random, Size(*retouching.occupied.shape[::-1])
+        size = size_of(retouching.pixels)
         failure = Skip("no two framings that show three parts apart")
         for _ in range(_FRAMING_TRIES):
             try:
-                edits = separate_edits(random.sample(targets, len(targets)), retouching, self.edits)
+                edits = separate_edits(retouching, self.edits, random)
             except Skip as skip:
                 failure = skip
                 continue
@@ -139,9 +142,11 @@ class InstanceComparison(Task):
 def _parts(thing: Object, original: View, view: View) -> list[Target]:
     targets = []
     for part in thing.parts:
-        for piece in pieces(part, original.size) if part.mask else ():
-            mask = cv2.resize(piece.astype(np.uint8) * 255, view.size) > 127
-            target = Target(part.name, mask, frozenset({"recolour", "remove", "replace", "flip"}))
+        for place, shape in pieces(part, original.size) if part.mask else ():
+            mask = np.zeros(original.pixels.shape[:2], bool)
+            mask[place.slices] = shape
+            mask = resize_mask(mask, view.size)
+            target = Target(part.name, mask, frozenset(EDIT_KINDS))
             outline, whole = target.outline, thing.box.rescaled(original.size, view.size)
             if (
                 min(outline.width, outline.height) >= _SHORTEST_PART

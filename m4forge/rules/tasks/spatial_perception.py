@@ -1,7 +1,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from functools import cached_property
 
 from pydantic import Field
 
@@ -45,8 +45,21 @@ class _Shot:
     view: View
     window: Box
     landmark: Landmark
-    intruders: frozenset[str]
-    """The other families of part that show in the marker."""
+    neighbours: list[Landmark]
+    """All of the photo's landmarks."""
+
+    @cached_property
+    def spot(self) -> Box:
+        """The marker, in the photo's pixels."""
+        return self.landmark.marker(_MARKER * self.window.width / _FRAME.width)
+
+    @cached_property
+    def families(self) -> set[str]:
+        """Of all the parts that show in the marker."""
+        return {other.family for other in self.neighbours if other.intrudes_on(self.spot)}
+
+    def is_clear(self) -> bool:
+        return self.window.contains(self.spot.grown(1)) and self.landmark.is_shown_by(self.spot)
 
     def in_frame(self, box: Box) -> Box:
         side = Size(self.window.width, self.window.height)
@@ -108,6 +121,8 @@ class SpatialPerception(Task):
         shown, *partners = (self._photo(sample, category, studio) for sample in draw.samples)
         for _ in range(_MARKER_TRIES):
             candidates = list(_overview(*shown, random))
+            if len({shot.landmark.family for shot in candidates}) < _OPTIONS:
+                continue
             place = random.uniform(0.2, 0.8), random.uniform(0.2, 0.8)
             zoom = random.uniform(0.8, 1.25)
             close_ups = [shot for photo in partners for shot in _close_ups(*photo, place, zoom)]
@@ -155,14 +170,6 @@ def _marker_at(x: float, y: float) -> Box:
     return Box(0, 0, _MARKER, _MARKER).shifted(round(x - _MARKER / 2), round(y - _MARKER / 2))
 
 
-def _shot(view: View, window: Box, landmark: Landmark, everything: list[Landmark]) -> _Shot | None:
-    marker = landmark.marker(_MARKER * window.width / _FRAME.width)
-    if not (window.contains(marker.grown(1)) and landmark.is_shown_by(marker)):
-        return None
-    intruders = {other.family for other in everything if other.intrudes_on(marker)}
-    return _Shot(view, window, landmark, frozenset(intruders - {landmark.family}))
-
-
 def _overview(
     view: View, askable: list[Landmark], everything: list[Landmark], random: random.Random
 ) -> Iterator[_Shot]:
@@ -177,7 +184,8 @@ def _overview(
     )
     window = Box(left, top, left + side, top + side)
     for landmark in askable:
-        if landmark.owner is owner and (shot := _shot(view, window, landmark, everything)):
+        shot = _Shot(view, window, landmark, everything)
+        if landmark.owner is owner and shot.is_clear():
             yield shot
 
 
@@ -199,7 +207,7 @@ def _close_ups(
             side >= _LEAST_CROP * min(long_side(whole), width, height)
             and window.intersection(whole).area >= _LEAST_SHARE_SHOWN * whole.area
             and Box.whole(view.size).contains(window)
-            and (shot := _shot(view, window, landmark, everything))
+            and (shot := _Shot(view, window, landmark, everything)).is_clear()
         ):
             yield shot
 
@@ -218,7 +226,7 @@ def _match(
         random.shuffle(pairs)
         chosen: list[tuple[_Shot, _Shot]] = []
         for pair in pairs:
-            if all(_distinct(one, other) for one, other in combinations([*chosen, pair], 2)):
+            if all(_distinct(pair, other) for other in chosen):
                 chosen.append(pair)
             if len(chosen) == _OPTIONS:
                 return chosen
@@ -229,8 +237,8 @@ def _distinct(one: tuple[_Shot, _Shot], other: tuple[_Shot, _Shot]) -> bool:
     return (
         one[1].landmark.family != other[1].landmark.family
         and not one[1].marker.overlaps(other[1].marker)
-        and all(one[1].landmark.family not in shot.intruders for shot in other)
-        and all(other[1].landmark.family not in shot.intruders for shot in one)
+        and all(one[1].landmark.family not in shot.families for shot in other)
+        and all(other[1].landmark.family not in shot.families for shot in one)
     )
 
 

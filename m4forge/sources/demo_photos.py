@@ -1,0 +1,25 @@
+"""The `demo_photos` source, which a recipe can name wherever the package is installed."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from m4forge.schemas.report import Drop
+from m4forge.schemas.sample import Sample
+from m4forge.sources.base import SOURCES, Reading, Source
+from m4forge.sources.coco import Coco
+
+_OUTLINES = Path(__file__).parent.parent / "recipes" / "photos" / "outlines.json"
+
+
+@SOURCES.register("demo_photos")
+class DemoPhotos(Source):
+    """Four CC0 or public-domain photographs that ship with m4forge, with a few things outlined."""
+
+    credit: str | None = (
+        "Photographs by NASA, SpaceX, Rachel Michetti and Stefan van der Walt, as shipped with "
+        "scikit-image; model-labelled outlines"
+    )
+    """Shown on the card."""
+
+    def read(self, reading: Reading) -> Iterator[Sample | Drop]:
+        return Coco.model_validate({"kind": "coco", "annotations": str(_OUTLINES)}).read(reading)

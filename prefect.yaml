@@ -1,0 +1,11 @@
+# For `prefect deploy --all` and a worker of the pool "local": see docs/prefect.md.
+name: m4forge
+
+deployments:
+  - name: build-m4bench-v2
+    entrypoint: m4forge/flows/build.py:build
+    parameters:
+      workspace: workspace
+    concurrency_limit: 1
+    work_pool:
+      name: local
