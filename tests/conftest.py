@@ -19,3 +19,11 @@ os.environ.update(
 @pytest.fixture
 def workspace(tmp_path):
     return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The bundled demo, built once. Tests must not change it."""
+    from tests.building import build_file
+
+    return build_file("demo", tmp_path_factory.mktemp("demo"))

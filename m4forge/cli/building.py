@@ -56,10 +56,9 @@ def build(
 ) -> None:
     """Build a recipe into the review queue and both draft versions."""
     from m4forge.cli.output import print_json, print_table, progress_bars, say
-    from m4forge.flows.launch import run_now
+    from m4forge.flows import launch
     from m4forge.pipeline.recipe import load_recipe
     from m4forge.pipeline.recipe_files import find_recipe
-    from m4forge.store.workspace import Workspace
 
     file = find_recipe(recipe)
     say(f"{'Checking' if dry_run else 'Building'} {file.description}", err=json)
@@ -76,7 +75,9 @@ def build(
         return
 
     with progress_bars() as progress:
-        report = run_now(recipe, Workspace.at(workspace), workers, until, progress)
+        report = launch.build(
+            recipe, workspace=workspace, workers=workers, until=until, progress=progress
+        )
     if json:
         print_json(report.model_dump(mode="json"))
     else:

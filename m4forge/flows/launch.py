@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Literal
 
 from m4forge.errors import InputError
@@ -16,52 +17,57 @@ DEPLOYMENT = "build-m4bench-v2"
 _USUAL_API_URL = "http://127.0.0.1:4200/api"
 
 
-def run_now(
-    recipe: str | None,
-    workspace: Workspace,
-    workers: int | None,
-    until: Literal["records"] | None,
-    progress: Progress | None,
+def build(
+    recipe: str | Path | None = None,
+    *,
+    workspace: str | Path = "workspace",
+    workers: int | None = None,
+    until: Literal["records"] | None = None,
+    progress: Progress | None = None,
 ) -> BuildReport:
-    """Reports to the server at PREFECT_API_URL if that is set, and else to a temporary one."""
-    workspace.create()
+    """Runs the flow, as `m4forge build` does. Call it under `if __name__ == "__main__":`.
+
+    Reports to the server at PREFECT_API_URL if that is set, and else to a temporary one.
+    """
+    place = Workspace.at(workspace)
+    place.create()
     with ExitStack() as stack:
         if url := os.environ.get("PREFECT_API_URL"):
             _require_server(url, "Start it, or unset PREFECT_API_URL to build without one.")
-            wait = None
+            server = None
         else:
-            stack.enter_context(workspace.exclusively("launch"))
-            url, wait = stack.enter_context(temporary_server(workspace.root / "prefect"))
-            stack.enter_context(_environment(PREFECT_HOME=str(workspace.root / "prefect")))
-        quiet = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
-        stack.enter_context(_environment(PREFECT_API_URL=url, **quiet))
+            server = stack.enter_context(temporary_server())
+            url = server.url
+            stack.enter_context(_environment(PREFECT_API_URL=url, PREFECT_HOME=str(server.home)))
+        # The caller shows progress and errors; the server still gets the full log.
+        stack.enter_context(_environment(PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="CRITICAL"))
 
         from prefect.events.worker import EventsWorker
         from prefect.logging.handlers import APILogWorker
         from prefect.settings import PREFECT_API_URL, temporary_settings
 
-        from m4forge.flows.build import build
+        from m4forge.flows.build import build as flow
         from m4forge.flows.runner import progress_listener
 
-        if wait:
-            wait()
+        if server:
+            server.wait()
         stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
         stack.callback(EventsWorker.drain_all)
         stack.callback(APILogWorker.drain_all)
         stack.callback(progress_listener.reset, progress_listener.set(progress))
-        return build(recipe, str(workspace.root), workers, until)
+        return flow(str(recipe) if recipe else None, str(place.root), workers, until)
 
 
 def serve(workspace: Workspace) -> None:
     from prefect.settings import PREFECT_API_URL, temporary_settings
     from prefect.types.entrypoint import EntrypointType
 
-    from m4forge.flows.build import build
+    from m4forge.flows.build import build as flow
 
     url = PREFECT_API_URL.value() or _USUAL_API_URL
     _require_server(url, "Run `prefect server start`, or set PREFECT_API_URL to your server.")
     with temporary_settings({PREFECT_API_URL: url}):
-        build.serve(
+        flow.serve(
             name=DEPLOYMENT,
             parameters={"workspace": str(workspace.root)},
             limit=1,

@@ -1,13 +1,16 @@
 """Finds the Prefect server that a run reports to, or starts a temporary one."""
 
+import asyncio
 import os
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 
@@ -20,67 +23,86 @@ _START_SECONDS = 180
 def is_up(api_url: str) -> bool:
     """Any answer counts, as a server may want a key first."""
     try:
-        httpx.get(f"{api_url}/health", timeout=10, trust_env="//127.0.0.1" not in api_url)
+        httpx.get(f"{api_url}/health", timeout=10)
     except (httpx.TransportError, httpx.InvalidURL):
         return False
     return True
 
 
+@dataclass(frozen=True)
+class TemporaryServer:
+    home: Path
+    port: int
+    process: subprocess.Popen[bytes]
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}/api"
+
+    def wait(self) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with socket.socket() as client:
+                if client.connect_ex(("127.0.0.1", self.port)) == 0:
+                    return
+            time.sleep(0.05)
+        log = (self.home / "server.log").read_text(errors="replace")
+        raise M4ForgeError(
+            "The temporary Prefect server did not start. To use your own, run `prefect server "
+            f"start` and set PREFECT_API_URL. Its last words:\n{log[-2000:]}"
+        )
+
+
 @contextmanager
-def temporary_server(home: Path) -> Iterator[tuple[str, Callable[[], None]]]:
-    """Yields the API's URL at once, and a function that waits until it answers.
+def temporary_server() -> Iterator[TemporaryServer]:
+    """Yields at once; the server is ready when `wait` returns.
 
     Prefect's own temporary server would start only after Prefect's import rather than during it,
     once in every worker, on the user's own database, and would outlive a killed build.
     """
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    home.mkdir(exist_ok=True)
-    settings = {
-        "PREFECT_HOME": str(home),
-        "PREFECT_UI_ENABLED": "false",
-        "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
-    }
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
-    url, log = f"http://127.0.0.1:{port}/api", home / "server.log"
-    with (
-        log.open("wb") as output,
-        subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(port)],
-            stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=output,
-            env=inherited | settings,
-        ) as server,
-    ):
-
-        def wait() -> None:
-            deadline = time.monotonic() + _START_SECONDS
-            while not _accepts(port):
-                if server.poll() is not None or time.monotonic() > deadline:
-                    raise M4ForgeError(
-                        f"The temporary Prefect server did not start; {log} says why. It is "
-                        f"safe to delete {home}."
-                    )
-                time.sleep(0.05)
-
-        yield url, wait
+    with TemporaryDirectory(prefix="m4forge-prefect-", ignore_cleanup_errors=True) as home:
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
+        settings = {
+            "PREFECT_HOME": home,
+            "PREFECT_UI_ENABLED": "false",
+            "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+            "PREFECT_API_DATABASE_MIGRATE_ON_START": "false",
+        }
+        with (
+            Path(home, "server.log").open("wb") as log,
+            subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(port)],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                cwd=home,
+                env=inherited | settings,
+                start_new_session=True,
+            ) as process,
+        ):
+            yield TemporaryServer(Path(home), port, process)
 
 
-def _accepts(port: int) -> bool:
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
-
-
-def _serve(port: int) -> None:
-    # The parent holds our standard input open for as long as it wants us.
-    exit_after(lambda: os.read(sys.stdin.fileno(), 1))
+async def _serve(port: int) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
+    from prefect.server.database import provide_database_interface
+    from sqlalchemy.schema import CreateIndex, CreateTable
 
+    # Replaying Prefect's migrations on an empty database would take twice as long as all the rest.
+    database = provide_database_interface()
+    async with (await database.engine()).begin() as connection:
+        for table in database.Base.metadata.tables.values():
+            await connection.execute(CreateTable(table))
+            for index in table.indexes:
+                await connection.execute(CreateIndex(index, if_not_exists=True))
     app = create_app(ephemeral=True, final=True)
-    uvicorn.run(app, host="127.0.0.1", port=port, log_level="error")
+    await uvicorn.Server(uvicorn.Config(app, "127.0.0.1", port, log_level="error")).serve()
 
 
 if __name__ == "__main__":
-    _serve(int(sys.argv[1]))
+    # The parent holds our standard input open for as long as it wants us.
+    exit_after(lambda: os.read(sys.stdin.fileno(), 1))
+    asyncio.run(_serve(int(sys.argv[1])))

@@ -32,8 +32,7 @@ def run_build(
     recipe: CheckedRecipe, workspace: Workspace, runner: Runner, until: Until | None = None
 ) -> BuildReport:
     recipe.require_inputs()
-    workspace.create()
-    with workspace.exclusively("build"):
+    with workspace.sole_build():
         queue, seed = ReviewQueue(workspace), recipe.settings.seed
         rejected = {id for id, status in queue.judged().items() if status is Status.REJECTED}
         stocks = {

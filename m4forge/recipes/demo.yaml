@@ -17,7 +17,7 @@ tasks:
   - {task: state_invariance, source: objects, count: 72}
   - {task: state_comparison, source: objects, count: 72}
   - {task: detailed_difference, source: groups, count: 48}
-  - {task: detailed_difference, name: photo_difference, source: photos, count: 16}
+  - {task: detailed_difference, name: photo_difference, source: photos, count: 16, edits: [recolour]}
   - {task: spatial_perception, source: objects, count: 72}
   - {task: instance_comparison, source: objects, count: 48}
 

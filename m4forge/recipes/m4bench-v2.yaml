@@ -15,8 +15,8 @@ sources:
     categories: data/ObjectsWithStateChange/train_o2c.npy
     credit: ObjectsWithStateChange, by its authors
     how_to_get: >
-      download ObjectsWithStateChange from its authors and unpack it, so that
-      data/ObjectsWithStateChange holds train/<object id>/ and train_o2c.npy.
+      download it by the link in https://github.com/sarkar-rohan/ObjectsWithStateChange and unpack
+      it, so that data/ObjectsWithStateChange holds train/<object id>/ and train_o2c.npy.
 
   # The paper's frames were cut from ChangeIt's videos and cannot be downloaded. If you have state
   # folders of your own, put this in place of the settings below:
@@ -53,6 +53,7 @@ sources:
   paco:
     kind: coco
     annotations: https://dl.fbaipublicfiles.com/paco/annotations/paco_lvis_v1.zip
+    sha256: 02ac4edb22c251e07853e6231d69aec3fad0a180f03de2f8c880650322debc80
     member: paco_lvis_v1_train.json
     image_url: "http://images.cocodataset.org/{file_name}"
     credit: PACO-LVIS, by Meta AI and its annotators, on COCO 2017 photographs

@@ -137,7 +137,8 @@ class Retouching:
         here = self.pixels[window.slices]
         fill = self.pixels[source.slices].astype(np.float32)
         mismatch = here - fill
-        correction = _spread(mismatch, ring, max(size_of(hole)) / 6)
+        # Enough to match the light; more would smear a neighbour's colour into the hole.
+        correction = _spread(mismatch, ring, max(size_of(hole)) / 6).clip(-20, 20)
         # Grass need not match blade for blade, so fine texture is averaged out of the seam.
         seam = _spread(mismatch - correction, ring, 2.5)[ring]
         filled = _blend(here, fill + correction, _soft(hole))

@@ -15,7 +15,7 @@ from m4forge.rules.pools import Pool, grouped, make_pools
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Draw, Plan, Skip, Task
 from m4forge.rules.views import View, common_size
-from m4forge.rules.wording import spoken, with_images
+from m4forge.rules.wording import category_noun, with_images
 from m4forge.schemas.record import Record
 from m4forge.schemas.report import Drop
 from m4forge.schemas.sample import Sample
@@ -60,7 +60,7 @@ class SameOrDifferent(Task):
 
         size = common_size([view.size for view in views], _SMALLEST_SIDE, self.max_side)
         pictures = studio.release([self._filed(view.fitted(size)) for view in views])
-        category = spoken(draw.samples[0].category or "object")
+        category = category_noun(draw.samples[0].category)
         question = with_images(studio.random.choice(self.questions).format(category=category))
         return [
             studio.record(

@@ -5,7 +5,7 @@ change in the other three. So each option is right once, and its size and place 
 An unchanged pair can take a seat too, with "No difference" as its option.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, zip_longest
@@ -27,7 +27,7 @@ GRID = Size(10_000, 10_000)
 
 _POOL_SIZE = 24
 _CELLS = Size(128, 128)
-_SHORTEST_SIDE = 400
+_SHORTEST_SIDE = 18
 _LARGEST_SHARE = 0.35
 _BOXES_PER_PAIR = 30
 _SEARCH_STEPS = 400
@@ -56,15 +56,21 @@ def change_of(sample: Sample) -> Change:
     return sample.change
 
 
-def plan_real_changes(samples: Sequence[Sample], dice: Dice, max_draws: int) -> Plan:
-    """A draw's detail is each sample's true box in GRID, or None if it is unchanged."""
+def plan_real_changes(
+    samples: Sequence[Sample], dice: Dice, max_draws: int, shown: Callable[[Size], Size]
+) -> Plan:
+    """A draw's detail is each sample's true box in GRID, or None if it is unchanged.
+
+    `shown` gives the size at which a pair is released.
+    """
+    askable = {s.id: _askable_boxes(s, shown(change_of(s).size), dice) for s in samples}
     unchanged = sum(not change_of(sample).boxes for sample in samples)
     offer_none = unchanged >= max(SEATS, _LEAST_UNCHANGED_SHARE * len(samples))
     usable, dropped = [], []
     for sample in samples:
         if not change_of(sample).boxes and not offer_none:
             dropped.append(Drop('too few unchanged pairs to offer "No difference"', sample.id))
-        elif _askable_boxes(sample, dice):
+        elif askable[sample.id]:
             usable.append(sample)
         else:
             dropped.append(Drop("its changes are too small or too large to ask about", sample.id))
@@ -75,7 +81,7 @@ def plan_real_changes(samples: Sequence[Sample], dice: Dice, max_draws: int) -> 
         kind=_question_and_shape,
         enough=lambda members: len(members) >= _POOL_SIZE,
     )
-    schedules = [_rounds(pool, dice, max_draws) for pool in pools]
+    schedules = [_rounds(pool, list(_seats(pool, askable)), dice, max_draws) for pool in pools]
     rounds = [list(chain(*turn)) for turn in zip_longest(*schedules, fillvalue=[])]
     seated = {sample.id for draws in rounds for draw in draws for sample in draw.samples}
     dropped += [
@@ -92,23 +98,23 @@ def _question_and_shape(sample: Sample) -> str:
     return f"{change.label} {change.size.width / change.size.height:.1f}"
 
 
-def _askable_boxes(sample: Sample, dice: Dice) -> Sequence[Box | None]:
+def _askable_boxes(sample: Sample, shown: Size, dice: Dice) -> Sequence[Box | None]:
     change = change_of(sample)
     if not change.boxes:
         return [None]
     askable = [
-        box
-        for box in (box.rescaled(change.size, GRID) for box in change.boxes)
-        if min(box.width, box.height) >= _SHORTEST_SIDE
-        and box.area <= _LARGEST_SHARE * Box.whole(GRID).area
+        box.rescaled(change.size, GRID)
+        for box in change.boxes
+        if min(box.width, box.height) * shown.width >= _SHORTEST_SIDE * change.size.width
+        and box.area <= _LARGEST_SHARE * Box.whole(change.size).area
     ]
     return dice.shuffled(askable, key=lambda box: (sample.id, box))[:_BOXES_PER_PAIR]
 
 
-def _seats(pool: Pool, dice: Dice) -> Iterator[_Seat]:
+def _seats(pool: Pool, askable: dict[str, Sequence[Box | None]]) -> Iterator[_Seat]:
     changed = {sample.id: _changed_cells(change_of(sample)) for sample in pool.samples}
     for sample in pool.samples:
-        for box in _askable_boxes(sample, dice):
+        for box in askable[sample.id]:
             if box is None:
                 welcome = {id for id, cells in changed.items() if cells.any()}
             else:
@@ -129,8 +135,7 @@ def _changed_cells(change: Change) -> Bitmap:
     return np.asarray(cv2.dilate(cells, np.ones((3, 3), np.uint8)) > 0)
 
 
-def _rounds(pool: Pool, dice: Dice, max_draws: int) -> Iterator[list[Draw]]:
-    seats = list(_seats(pool, dice))
+def _rounds(pool: Pool, seats: list[_Seat], dice: Dice, max_draws: int) -> Iterator[list[Draw]]:
     for turn in range(max_draws):
         free = dice.shuffled(seats, key=partial(_name, turn))
         # Unchanged pairs go first, or the others would fill their tables without them.

@@ -15,6 +15,12 @@ def spoken(label: str) -> str:
     return " ".join(label.translate(str.maketrans("_<>", "   ")).split())
 
 
+def category_noun(label: str | None) -> str:
+    """Some datasets only number their categories, and some explain them: `glass_(drinking)`."""
+    noun = spoken((label or "").partition("(")[0])
+    return noun if any(map(str.isalpha, noun)) else "object"
+
+
 def box_convention(images: Sequence[Picture]) -> str:
     """For images of one size."""
     width, height = images[0].size

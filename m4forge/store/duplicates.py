@@ -26,7 +26,9 @@ _ALIGNED_TOLERANCE = 28
 
 def thumbnail(pixels: Pixels) -> bytes:
     size = (_THUMBNAIL_SIDE, _THUMBNAIL_SIDE)
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).tobytes()
+    small = cv2.cvtColor(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2YUV)
+    # JPEG keeps colour at half the resolution of lightness, so colour gets twice the tolerance.
+    return (small // np.array([1, 2, 2], np.uint8)).tobytes()
 
 
 class CopyIndex:

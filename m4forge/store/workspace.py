@@ -29,9 +29,10 @@ class Workspace:
             ) from error
 
     @contextmanager
-    def exclusively(self, activity: str) -> Iterator[None]:
-        """Refuses to start an activity that another process is still busy with."""
-        lock = FileLock(self.root / f"{activity}.lock")
+    def sole_build(self) -> Iterator[None]:
+        """Refuses to start while another process is building here."""
+        self.create()
+        lock = FileLock(self.root / "build.lock")
         try:
             lock.acquire(blocking=False)
         except Timeout as error:

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
@@ -12,7 +13,7 @@ from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task, Unusable
 from m4forge.rules.toggling import CANDIDATES, separate_edits, toggled_pair
 from m4forge.rules.views import View, common_size, within
 from m4forge.rules.wording import box_convention, box_pair, spoken, with_images
-from m4forge.schemas.geometry import Box
+from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
 from m4forge.schemas.report import Drop
 from m4forge.schemas.sample import Annotation, Object, Sample
@@ -58,20 +59,23 @@ class DetailedDifference(Task):
             return super().plan(samples, dice)
         chosen = "max_draws" in self.model_fields_set
         plan = plan_real_changes(
-            pairs, dice, self.max_draws if chosen else _MOST_DRAWS_ON_A_REAL_PAIR
+            pairs, dice, self.max_draws if chosen else _MOST_DRAWS_ON_A_REAL_PAIR, self._shown_size
         )
         singles = [Drop("a single photo among real pairs", s.id) for s in samples if not s.change]
-        return Plan(plan.rounds, 1, plan.records_per_draw, [*plan.dropped, *singles])
+        return replace(plan, dropped=[*plan.dropped, *singles])
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         if draw.samples[0].change:
             return self._from_real_pairs(draw, studio)
         return [self._from_one_photo(draw, studio)]
 
+    def _shown_size(self, size: Size) -> Size:
+        return within(size, _SMALLEST_SIDE, self.max_side)
+
     def _from_one_photo(self, draw: Draw, studio: Studio) -> Record:
         sample, random = draw.samples[0], studio.random
         original = studio.view(sample)
-        view = original.resized(within(original.size, _SMALLEST_SIDE, self.max_side))
+        view = original.resized(self._shown_size(original.size))
         retouching = studio.memo(("targets", sample.id), lambda: _retouching(original, view))
         if len(retouching.targets) < CANDIDATES:
             raise Unusable("too few regions that are large and clear enough")

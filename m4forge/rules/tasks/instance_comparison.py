@@ -16,7 +16,7 @@ from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task, Unusable
 from m4forge.rules.toggling import CANDIDATES, separate_edits, toggled_pair
 from m4forge.rules.views import View, within
-from m4forge.rules.wording import box_convention, box_pair, spoken, with_images
+from m4forge.rules.wording import box_convention, box_pair, category_noun, with_images
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
 from m4forge.schemas.report import Drop
@@ -101,7 +101,7 @@ class InstanceComparison(Task):
             for image, window in enumerate(windows)
         ]
         options = [box_pair(*pair) for pair in pairs] + [NO_DIFFERENCE]
-        question = random.choice(_QUESTIONS).format(category=spoken(thing.category))
+        question = random.choice(_QUESTIONS).format(category=category_noun(thing.category))
         record = studio.record(
             pictures,
             question=with_images(question),

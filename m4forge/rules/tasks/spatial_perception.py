@@ -12,7 +12,7 @@ from m4forge.rules.pools import Pool, make_pools
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task
 from m4forge.rules.views import View
-from m4forge.rules.wording import box_convention, box_pair, spoken, with_images
+from m4forge.rules.wording import box_convention, box_pair, category_noun, with_images
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import Record, Region
 from m4forge.schemas.report import Drop
@@ -256,7 +256,7 @@ def _records(
         for index, (_, candidate) in enumerate(matches)
     ]
     options = [box_pair(shared, region) for region in offered]
-    question = studio.random.choice(_QUESTIONS).format(category=spoken(category))
+    question = studio.random.choice(_QUESTIONS).format(category=category_noun(category))
     return [
         studio.record(
             [first, second],

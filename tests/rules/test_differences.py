@@ -1,0 +1,171 @@
+"""The two tasks that ask what differs. Keys are worked out again from the released pixels."""
+
+import random
+from collections import Counter, defaultdict
+
+import cv2
+import numpy as np
+import pytest
+
+from m4forge.rules.edits import Edit, Target
+from m4forge.rules.toggling import toggled_pair
+from m4forge.rules.views import View
+from tests.building import build_one, option_boxes, photo, pixels, right_option, save
+
+PAIRS = {"kind": "pairs", "before": "A", "after": "B", "masks": "M", "change": "roof_tiles"}
+
+
+def changed_pixels(first, second, step=24):
+    gap = cv2.absdiff(cv2.blur(first, (5, 5)), cv2.blur(second, (5, 5)))
+    return gap.max(axis=2) > step
+
+
+def answer_by_looking(row, changed):
+    boxes = option_boxes(row, 0)
+    hits = [x for x, (x1, y1, x2, y2) in boxes.items() if changed[y1:y2, x1:x2].mean() > 0.08]
+    assert len(hits) <= 1
+    return hits[0] if hits else "ABCD"[row["options"].index("No difference")]
+
+
+def check_made_differences(rows):
+    for row in rows:
+        first, second = map(pixels, row["images"])
+        changed = changed_pixels(first, second)
+        assert answer_by_looking(row, changed) == row["answer"]
+        if box := option_boxes(row, 0).get(row["answer"]):
+            changed[max(0, box[1] - 2) : box[3] + 2, max(0, box[0] - 2) : box[2] + 2] = False
+        assert not changed.any()
+        assert not np.array_equal(first, second)
+        assert len({len(image["bytes"]) for image in row["images"]}) == 1
+
+
+@pytest.mark.parametrize("name", ["detailed_difference", "photo_difference"])
+def test_only_the_keyed_region_differs(demo, name):
+    check_made_differences(demo.rows(name))
+
+
+@pytest.mark.parametrize("image_format", ["jpeg", "png"])
+def test_photos_without_masks_are_edited_too(tmp_path, image_format):
+    for seed in range(4):
+        save(photo(seed, (480, 360)), tmp_path / f"in/{seed}.png")
+    source = {"kind": "folders", "root": "in"}
+    built = build_one(tmp_path, source, "detailed_difference", 8, image_format=image_format)
+    rows = built.rows("detailed_difference")
+    assert len(rows) == 8
+    check_made_differences(rows)
+
+
+def test_only_the_keyed_part_differs_between_reframed_views(demo):
+    items = demo.items("instance_comparison")
+
+    def to_frame(picture):
+        [window] = [edit for edit in picture.edits if edit["op"] == "reframe"]
+        scale = picture.size.width / window["width"]
+        matrix = cv2.getRotationMatrix2D(window["centre"], window["degrees"], scale)
+        matrix[:, 2] += np.array(picture.size) / 2 - window["centre"]
+        return np.vstack([matrix, [0, 0, 1]])
+
+    for row in demo.rows("instance_comparison"):
+        first, second = map(pixels, row["images"])
+        one, other = map(to_frame, items[row["id"]].images)
+        matrix = (one @ np.linalg.inv(other))[:2]
+        aligned = cv2.warpAffine(second, matrix, first.shape[1::-1], borderMode=1)
+        # Each view's exposure is off by up to 6%.
+        gain = np.median((first + 1.0) / (aligned + 1.0))
+        relit = (aligned * gain).clip(0, 255).astype(np.uint8)
+        assert answer_by_looking(row, changed_pixels(first, relit, 30)) == row["answer"]
+        for letter, (x1, y1, x2, y2) in option_boxes(row, 1).items():
+            x, y = matrix @ [(x1 + x2) / 2, (y1 + y2) / 2, 1]
+            left, top, right, bottom = option_boxes(row, 0)[letter]
+            assert left < x < right
+            assert top < y < bottom
+        assert option_boxes(row, 0) != option_boxes(row, 1)
+        assert [r["image"] for r in row["regions"] if r["role"] == "object"] == [0, 1]
+        assert "[" not in row["question"]
+
+
+@pytest.mark.parametrize("name", ["detailed_difference", "instance_comparison"])
+def test_every_option_wins_equally_often(demo, name):
+    rows = demo.rows(name)
+    assert Counter(row["answer"] for row in rows) == dict.fromkeys("ABCD", len(rows) // 4)
+    assert sum(right_option(row) == "No difference" for row in rows) == len(rows) / 4
+
+
+def test_scenes_get_all_four_kinds_of_edit(demo):
+    items = demo.items("detailed_difference").values()
+    kinds = {candidate["edit"] for item in items for candidate in item.evidence["candidates"]}
+    assert kinds == {"recolour", "remove", "replace", "flip"}
+
+
+@pytest.mark.parametrize("outcome", range(4))
+def test_one_view_alone_has_each_region_edited_by_a_fair_coin(outcome):
+    edits = []
+    for index in range(3):
+        mask = np.zeros((12, 60), bool)
+        mask[6, 20 * index + 10] = True
+        target = Target("thing", mask, frozenset())
+        edits.append(Edit("recolour", target, 0, np.full((11, 11, 3), 255, np.uint8)))
+    view = View(np.zeros((12, 60, 3), np.uint8), None, None)
+
+    seen = [Counter(), Counter()]
+    for seed in range(1600):
+        versions, _ = toggled_pair(view, edits, outcome, random.Random(seed))
+        first, second = (tuple(version.pixels[6, 10::20, 0] > 0) for version in versions)
+        assert [i for i in range(3) if first[i] != second[i]] == [outcome][: outcome < 3]
+        seen[0][first] += 1
+        seen[1][second] += 1
+    assert all(len(counts) == 8 and min(counts.values()) > 150 for counts in seen)
+
+
+def real_pairs(folder, changed, unchanged):
+    """Every pair differs a little everywhere; the changed ones also in two masked places."""
+    places = random.Random(0)
+    masks = {}
+    for index in range(changed + unchanged):
+        before = photo(index, (224, 224))
+        after = (before * 0.93 + 6).astype(np.uint8)
+        mask = np.zeros((224, 224), np.uint8)
+        for _ in range(2 * (index < changed)):
+            x, y, side = places.randrange(180), places.randrange(180), places.randrange(16, 40)
+            mask[y : y + side, x : x + side] = 255
+        after[mask > 0] = before[mask > 0] + 128
+        for name, array in zip("ABM", (before, after, mask), strict=True):
+            save(array, folder / name / f"{index}.png")
+        masks[str(index)] = mask
+    return masks
+
+
+def test_real_pairs_share_options_so_that_each_is_right_once(tmp_path):
+    masks = real_pairs(tmp_path, changed=14, unchanged=1)
+    built = build_one(tmp_path, PAIRS, "detailed_difference", 24)
+
+    items, winners = built.items(), defaultdict(list)
+    assert len(items) == 24
+    for row in built.rows("detailed_difference"):
+        item = items[row["id"]]
+        mask = cv2.resize(masks[item.images[0].sample], item.images[0].size, interpolation=0)
+        hit = [x for x, (a, b, c, d) in option_boxes(row, 0).items() if mask[b:d, a:c].any()]
+        assert hit == [row["answer"]]
+        assert "roof tiles" in row["question"]
+        assert "No difference" not in row["options"]
+        assert {edit["op"] for picture in item.images for edit in picture.edits} == {"grain"}
+        winners[frozenset(row["options"])].append(right_option(row))
+    assert all(sorted(options) == sorted(won) for options, won in winners.items())
+    assert built.dropped()['too few unchanged pairs to offer "No difference"'].examples == ("14",)
+
+
+def test_no_difference_is_offered_when_enough_pairs_are_unchanged(tmp_path):
+    real_pairs(tmp_path, changed=15, unchanged=5)
+    rows = build_one(tmp_path, PAIRS, "detailed_difference", 32).rows("detailed_difference")
+    offering = [row for row in rows if "No difference" in row["options"]]
+    assert len(offering) >= 16
+    assert sum(right_option(row) == "No difference" for row in offering) == len(offering) / 4
+
+
+def test_a_labelled_change_that_cannot_be_seen_is_dropped(tmp_path):
+    real_pairs(tmp_path, changed=8, unchanged=0)
+    for index in range(8):
+        save(photo(index, (224, 224)) // 2 * 2, tmp_path / f"B/{index}.png")
+    built = build_one(tmp_path, PAIRS, "detailed_difference", 8)
+    assert built.report.tasks[0].built == 0
+    assert "a labelled change is too faint to see" in built.dropped()

@@ -1,0 +1,119 @@
+import json
+from collections import defaultdict
+
+import numpy as np
+import pytest
+
+from m4forge.rules.parts import family_of, kind_of
+from m4forge.store.masks import decode_mask
+from tests.building import build_one, option_boxes, photo, right_option, save
+
+
+def in_source(picture, box):
+    """The centre of a released box, in the pixels of the photo that it was cropped from."""
+    [crop] = picture.edits
+    left, top, right, _ = crop["box"]
+    scale = (right - left) / picture.size.width
+    return left + (box[0] + box[2]) / 2 * scale, top + (box[1] + box[3]) / 2 * scale
+
+
+def check_keys(built, name, label_at):
+    samples, items = built.samples(), built.items(name)
+    assert items
+    for row in built.rows(name):
+        first, second = items[row["id"]].images
+        assert first.sample != second.sample
+        [marker] = set(map(tuple, option_boxes(row, 0).values()))
+        asked = label_at(samples[first.sample], *in_source(first, marker))
+        offered = {
+            letter: label_at(samples[second.sample], *in_source(second, box))
+            for letter, box in option_boxes(row, 1).items()
+        }
+        assert kind_of(offered[row["answer"]]) == kind_of(asked)
+        assert len({family_of(label) for label in offered.values()}) == 4
+
+
+def test_the_keyed_markers_lie_on_the_same_part(demo):
+    def part_at(sample, x, y):
+        [name] = [
+            part.name
+            for part in sample.objects[0].parts
+            if decode_mask(part.mask, sample.images[0].size)[int(y), int(x)]
+        ]
+        return name
+
+    check_keys(demo, "spatial_perception", part_at)
+
+
+def test_each_option_set_has_each_option_right_once_on_one_second_image(demo):
+    winners = defaultdict(list)
+    for row in demo.rows("spatial_perception"):
+        sizes = tuple(len(image["bytes"]) for image in row["images"])
+        seen_blind = frozenset(row["options"]), row["question"], sizes, row["images"][1]["bytes"]
+        winners[seen_blind].append(right_option(row))
+        assert [r["image"] for r in row["regions"] if r["role"] == "object"] == [0, 1]
+    assert all(sorted(seen[0]) == sorted(won) for seen, won in winners.items())
+
+
+def test_keypoints_serve_as_parts_and_sides_never_make_two_options_right(tmp_path):
+    pose = {
+        "nose": (0, -90),
+        "left_wrist": (-80, -20),
+        "right_wrist": (80, -20),
+        "left_knee": (-35, 45),
+        "right_knee": (35, 45),
+        "left_hip": (0, 0),
+        "left_ankle": (-40, 95),
+        "right_elbow": (55, -65),
+    }
+    images, annotations = [], []
+    for index in range(9):
+        save(photo(index, (480, 480)), tmp_path / f"{index}.png")
+        jitter = np.random.default_rng(index).integers(-8, 8, (len(pose), 2))
+        points = (np.array(list(pose.values())) + jitter + 240).tolist()
+        flags = [1 if name == "right_elbow" else 2 for name in pose]
+        images.append({"id": index, "file_name": f"{index}.png", "width": 480, "height": 480})
+        annotations.append(
+            {
+                "id": index,
+                "image_id": index,
+                "category_id": 1,
+                "bbox": [140, 130, 200, 220],
+                "keypoints": [v for p, flag in zip(points, flags, strict=True) for v in (*p, flag)],
+            }
+        )
+    categories = [{"id": 1, "name": "dancer", "keypoints": list(pose)}]
+    document = {"images": images, "annotations": annotations, "categories": categories}
+    (tmp_path / "people.json").write_text(json.dumps(document))
+
+    source = {"kind": "coco", "annotations": "people.json"}
+    built = build_one(tmp_path, source, "spatial_perception", 30)
+
+    def keypoint_at(sample, x, y):
+        [point] = [p for p in sample.objects[0].keypoints if abs(p.x - x) + abs(p.y - y) < 4]
+        assert point.visible
+        return point.name
+
+    assert built.report.tasks[0].built == 30
+    check_keys(built, "spatial_perception", keypoint_at)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("left_mirror", "right_mirror"),
+        ("front_left_light", "Front Right Light"),
+        ("eyeLeft", "eyeRight"),
+        ("L_Shoulder", "R_Shoulder"),
+        ("Nearknee", "Offknee"),
+        ("wheel_1", "wheel_2"),
+    ],
+)
+def test_sides_are_one_kind_of_part(one, other):
+    assert kind_of(one) == kind_of(other)
+
+
+def test_ends_are_two_kinds_of_one_family():
+    assert kind_of("front_left_door") != kind_of("back_left_door")
+    assert family_of("front_left_door") == family_of("back_right_door")
+    assert len({family_of(name) for name in ("back", "front", "leg", "ring", "hood")}) == 5

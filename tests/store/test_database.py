@@ -1,0 +1,56 @@
+import subprocess
+import sys
+
+import pytest
+
+from m4forge.errors import InputError, M4ForgeError
+from m4forge.store import migrations
+from m4forge.store.database import transaction
+
+
+@pytest.fixture
+def created(workspace):
+    workspace.create()
+    with transaction(workspace, create=True) as database:
+        database.execute("INSERT INTO items VALUES ('a', 't', 0, '{}')")
+    return workspace
+
+
+def test_a_later_migration_keeps_the_rows(created, monkeypatch):
+    step = "ALTER TABLE items ADD COLUMN note VARCHAR DEFAULT 'none'"
+    monkeypatch.setattr(migrations, "MIGRATIONS", (*migrations.MIGRATIONS, step))
+    for _ in range(2):
+        with transaction(created) as database:
+            assert database.execute("SELECT id, note FROM items").fetchall() == [("a", "none")]
+
+
+def test_a_workspace_from_a_newer_version_is_refused_untouched(created):
+    with transaction(created) as database:
+        database.execute("INSERT INTO schema_version VALUES (99)")
+    before = created.database.read_bytes()
+    with pytest.raises(InputError, match="newer m4forge"), transaction(created):
+        pass
+    assert created.database.read_bytes() == before
+
+
+def test_a_failed_transaction_changes_nothing(created):
+    def fail():
+        with transaction(created) as database:
+            database.execute("DELETE FROM items")
+            raise KeyError
+
+    with pytest.raises(KeyError):
+        fail()
+    with transaction(created) as database:
+        assert database.execute("SELECT count(*) FROM items").fetchall() == [(1,)]
+
+
+def test_another_program_holding_the_file_is_named_as_the_cause(created):
+    script = "import duckdb, sys; held = duckdb.connect(sys.argv[1]); print(flush=True); input()"
+    with subprocess.Popen(
+        [sys.executable, "-c", script, created.database], stdin=-1, stdout=-1
+    ) as holder:
+        holder.stdout.readline()
+        with pytest.raises(M4ForgeError, match="another program"), transaction(created):
+            pass
+        holder.communicate(b"\n")

@@ -1,0 +1,97 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from m4forge.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, code=0):
+        monkeypatch.setattr(sys, "argv", ["m4forge", *arguments])
+        with pytest.raises(SystemExit) as exited:
+            main()
+        printed = capsys.readouterr()
+        assert exited.value.code == code, printed.err
+        if code:
+            return printed.err
+        return json.loads(printed.out) if "--json" in arguments else printed.out
+
+    return run
+
+
+@pytest.fixture
+def queued(demo, tmp_path):
+    (tmp_path / "workspace").mkdir()
+    shutil.copy(demo.workspace.database, tmp_path / "workspace")
+
+
+def test_tasks_lists_the_catalogue(run):
+    catalogue = {task.pop("name"): task for task in run("tasks", "--json")}
+    assert catalogue["spatial_perception"]["needs"] == ["parts or keypoints"]
+    assert len({cover for task in catalogue.values() for cover in task["covers"]}) == 8
+    assert "same state" in run("tasks")
+
+
+def test_init_writes_a_recipe_that_build_picks_up_and_never_overwrites_it(run, tmp_path):
+    assert "bundled recipe 'demo'" in run("build", "--dry-run")
+    run("init")
+    assert "recipe file m4forge.yaml" in run("build", "--dry-run")
+    assert "exists already" in run("init", "m4bench-v2", code=2)
+    assert "Did you mean 'demo'" in run("init", "dmeo", code=2)
+    assert not (tmp_path / "workspace").exists()
+
+
+def test_a_build_first_lists_all_that_is_missing_and_how_to_get_it(run, tmp_path):
+    message = run("build", "m4bench-v2", code=2)
+    assert message.count("does not exist") == 5
+    assert message.count("To get it: download") == 2
+    assert not (tmp_path / "workspace").exists()
+
+
+def test_reviewing_from_a_script(run, queued):
+    entries = run("review", "list", "--json")
+    assert {tuple(entry) for entry in entries} == {("id", "task", "status")}
+    first, second, third = (entry["id"] for entry in entries[:3])
+
+    run("review", "accept", first, second, "--reviewer", "one")
+    run("review", "reject", second, third, "--reviewer", "two", "--reason", "[red]\x1b[2Jblurry")
+
+    statuses = [entry["status"] for entry in run("review", "list", "--json")[:4]]
+    assert statuses == ["accepted", "disputed", "rejected", "pending"]
+    assert run("review", "list", "--status", "rejected").split()[0] == third
+    shown = run("review", "show", third)
+    assert "two: reject  [red]\\x1b[2Jblurry" in shown
+    assert f"Key: {run('review', 'show', third, '--json')['answer']}" in shown
+    counts = run("status", "--json")["tasks"][0]
+    assert [counts[key] for key in ("built", "pending", "accepted", "rejected")] == [72, 69, 1, 1]
+    assert "state_invariance" in run("status")
+
+
+def test_wrong_ids_and_tasks_are_bad_usage(run, queued):
+    assert "No item has the id 'zz'" in run("review", "accept", "zz", "--reviewer", "a", code=2)
+    assert "Did you mean 'state_invariance'" in run("review", "list", "--task", "state_inv", code=2)
+
+
+def test_an_empty_workspace_says_what_to_do(run, tmp_path):
+    assert "m4forge build" in run("review", "list", code=2)
+    assert "m4forge build" in run("status")
+    assert not (tmp_path / "workspace").exists()
+
+
+def test_a_workspace_that_is_a_file_is_bad_usage(run, tmp_path):
+    (tmp_path / "file").touch()
+    assert "Cannot use" in run("build", "--workspace", "file", code=2)
+
+
+def test_the_reviewer_never_imports_prefect_or_opencv():
+    script = (
+        "import sys, m4forge.cli, m4forge.review.queue;"
+        "print(sorted({'prefect', 'cv2', 'datasets'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
