@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that each starts fast."""
 
+import io
 import sys
 
 import typer
@@ -18,6 +19,8 @@ app.add_typer(review.app, name="review")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except M4ForgeError as error:

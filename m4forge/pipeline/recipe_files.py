@@ -1,5 +1,6 @@
 """Finds recipes, on disk or bundled, and reads their YAML."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,8 @@ class RecipeFile:
             text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
         except UnicodeDecodeError:
             text = data.decode("cp1252", errors="replace")
+        # Text pasted from a web page has no-break spaces where YAML needs plain ones.
+        text = re.sub(r"(?m)(^[ \xa0]+|[:,-]\xa0+)", lambda m: m[0].replace("\xa0", " "), text)
         try:
             return yaml.load(text, _StrictLoader)
         except yaml.MarkedYAMLError as error:

@@ -27,8 +27,8 @@ MARGIN = 5
 _RING = 7
 _WORST_BARE_SEAM = 21
 _WORST_HIDDEN_SEAM = 33
-_NOTICEABLE_COLOUR_STEP = 22
-_FEWEST_CHANGED_PIXELS = 200
+_NOTICEABLE_COLOUR_STEP = 24
+_FEWEST_CHANGED_PIXELS = 350
 _LEAST_CHANGED_SHARE = 0.16
 
 
@@ -93,7 +93,9 @@ class Retouching:
         for kind in random.sample(kinds, len(kinds)):
             variant = random.randrange(10**6)
             patch = makers[kind](target, Random(variant))
-            if patch is not None and differs_visibly(self.pixels[target.box.slices], patch):
+            # A mirror image has the same colours, so more of it must move to be noticed.
+            share = _LEAST_CHANGED_SHARE * (1.5 if kind == "flip" else 1)
+            if patch is not None and differs_visibly(self.pixels[target.box.slices], patch, share):
                 return Edit(kind, target, variant, patch)
         return None
 
@@ -211,11 +213,11 @@ class Retouching:
         )
 
 
-def differs_visibly(one: Pixels, other: Pixels) -> bool:
+def differs_visibly(one: Pixels, other: Pixels, share: float = _LEAST_CHANGED_SHARE) -> bool:
     """Whether a good share of two patches differs by a step in colour that nobody would miss."""
     smooth = [_lab(np.asarray(cv2.blur(patch, (3, 3)), np.uint8)) for patch in (one, other)]
     changed = np.linalg.norm(smooth[0] - smooth[1], axis=2) > _NOTICEABLE_COLOUR_STEP
-    return bool(changed.sum() >= max(_FEWEST_CHANGED_PIXELS, _LEAST_CHANGED_SHARE * changed.size))
+    return bool(changed.sum() >= max(_FEWEST_CHANGED_PIXELS, share * changed.size))
 
 
 def _lab(pixels: Pixels) -> Floats:

@@ -1,15 +1,16 @@
 """Places on an object that a marker can point to, from its parts or its keypoints."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import cv2
 import numpy as np
 
-from m4forge.rules.parts import family_of, kind_of, pieces
+from m4forge.rules.parts import family_of, kind_of, long_side, pieces
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Object, Sample
-from m4forge.store.masks import Bitmap
+from m4forge.store.masks import Bitmap, decode_mask
 
 _FILLS_A_MARKER = 0.55
 _STANDS_OUT_IN_A_MARKER = 0.2
@@ -66,7 +67,32 @@ class Landmark:
 
 def find_landmarks(sample: Sample, size: Size) -> list[Landmark]:
     """Of every object in the image, since a neighbour's part can get into a marker too."""
-    return [landmark for thing in sample.objects for landmark in _landmarks(thing, size)]
+    landmarks = [landmark for thing in sample.objects for landmark in _landmarks(thing, size)]
+    covered = cache(lambda index: _covered(sample.objects[index], size))
+
+    def crowded(point: Landmark) -> bool:
+        """A keypoint has no outline to tell it from the next person's face or arm."""
+        around = point.marker(long_side(point.owner.box) / 8).intersection(Box.whole(size))
+        return any(
+            covered(index)[around.slices].mean() > _INTRUDES_ON_A_MARKER
+            for index, other in enumerate(sample.objects)
+            if other is not point.owner
+            and other.category == point.owner.category
+            and other.box.overlaps(around)
+        )
+
+    return [
+        replace(mark, visible=False) if mark.shape is None and crowded(mark) else mark
+        for mark in landmarks
+    ]
+
+
+def _covered(thing: Object, size: Size) -> Bitmap:
+    if thing.mask:
+        return decode_mask(thing.mask, size)
+    filled = np.zeros((size.height, size.width), bool)
+    filled[thing.box.slices] = True
+    return filled
 
 
 def _landmarks(thing: Object, size: Size) -> Iterator[Landmark]:

@@ -60,10 +60,13 @@ def long_side(box: Box) -> int:
 
 
 def subjects(objects: Sequence[Object], smallest: int) -> list[Object]:
-    """Single objects that are large, and not bystanders beside a far larger one of their kind."""
-    large = [thing for thing in objects if not thing.crowd and long_side(thing.box) >= smallest]
-    return [
-        thing
-        for thing in large
-        if all(2 * thing.box.area >= o.box.area for o in large if o.category == thing.category)
-    ]
+    """The objects to ask about: large, and neither in a throng nor beside a far larger one."""
+
+    def stands_out(thing: Object) -> bool:
+        peers = [o for o in objects if o.category == thing.category and o is not thing]
+        overlap = sum(peer.box.intersection(thing.box).area for peer in peers if not peer.crowd)
+        return overlap <= 0.6 * thing.box.area and all(
+            peer.crowd or peer.box.area <= 2 * thing.box.area for peer in peers
+        )
+
+    return [t for t in objects if not t.crowd and long_side(t.box) >= smallest and stands_out(t)]

@@ -65,7 +65,7 @@ def test_all_slips_are_reported_at_once(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_recipe_saved_on_windows_reads_like_a_clean_one(tmp_path, encoding):
     clean = GOOD.replace("test", "café")
-    saved = clean.replace("\n", "\r\n").replace("/", "\\")
+    saved = clean.replace("\n", "\r\n").replace("/", "\\").replace(": ", ":\xa0")
     assert load(tmp_path, saved, encoding).settings == load(tmp_path, clean).settings
 
 

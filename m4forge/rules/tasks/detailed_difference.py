@@ -32,7 +32,7 @@ _REAL_QUESTIONS = (
 )
 
 _SMALLEST_SIDE = 448
-_SHORTEST_TARGET = 22
+_SHORTEST_TARGET = 24
 _LARGEST_TARGET_SHARE = 0.2
 _MOST_DRAWS_ON_A_REAL_PAIR = 3
 # A green face or a blue banana is no believable edit.
@@ -52,6 +52,8 @@ class DetailedDifference(Task):
 
     edits: tuple[EditKind, ...] = Field(EDIT_KINDS, min_length=1)
     """The edits that may be made to single photos."""
+    patches: bool = True
+    """Whether to edit unlabelled patches of a photo that has too few object masks."""
 
     def plan(self, samples: Sequence[Sample], dice: Dice) -> Plan:
         pairs = [sample for sample in samples if sample.change]
@@ -76,7 +78,9 @@ class DetailedDifference(Task):
         sample, random = draw.samples[0], studio.random
         original = studio.view(sample)
         view = original.resized(self._shown_size(original.size))
-        retouching = studio.memo(("targets", sample.id), lambda: _retouching(original, view))
+        retouching = studio.memo(
+            ("targets", sample.id), lambda: _retouching(original, view, self.patches)
+        )
         if len(retouching.targets) < CANDIDATES:
             raise Unusable("too few regions that are large and clear enough")
         edits = separate_edits(retouching, self.edits, random)
@@ -139,7 +143,7 @@ def _options(boxes: Sequence[Box | None]) -> tuple[list[Region], list[str]]:
     return regions, options
 
 
-def _retouching(original: View, view: View) -> Retouching:
+def _retouching(original: View, view: View, patches: bool) -> Retouching:
     targets, occupied = [], np.zeros(view.pixels.shape[:2], bool)
     for thing in view.sample.objects:
         if thing.mask is None:
@@ -150,7 +154,7 @@ def _retouching(original: View, view: View) -> Retouching:
         target = Target(thing.category, mask, _believable_edits(thing, mask))
         if not thing.crowd and _is_askable(target):
             targets.append(target)
-    if len(targets) < CANDIDATES + 2:
+    if patches and len(targets) < CANDIDATES + 2:
         targets += _patch_targets(view)
     return Retouching(view.pixels, targets, occupied)
 

@@ -30,7 +30,7 @@ class Scenes(Source):
     """Of the drawings."""
     credit: str | None = "Synthetic drawings made by m4forge"
     """Shown on the card."""
-    count: int = Field(240, ge=1, strict=True)
+    count: int = Field(240, ge=1)
     """How many images to draw. Raising it keeps the earlier ones."""
     layout: Literal["single", "group"] = "single"
     """One large object with an identity and a state, or four to six small ones."""
