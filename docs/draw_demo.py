@@ -11,7 +11,7 @@ SHOWN = {
     "state_invariance": 1,
     "state_comparison": 0,
     "detailed_difference": 0,
-    "photo_difference": 2,
+    "photo_difference": 1,
     "spatial_perception": 0,
     "instance_comparison": 1,
 }
