@@ -14,8 +14,9 @@ from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
 from m4forge.rules.options import to_item
 from m4forge.rules.task import Draw
+from m4forge.schemas.drops import Drop, count_drops
 from m4forge.schemas.record import Record
-from m4forge.schemas.report import Drop, TaskReport, count_drops
+from m4forge.schemas.report import TaskReport
 
 _LOWEST_EXPECTED_YIELD = 0.1
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from m4forge.rules.dice import Dice
 from m4forge.rules.studio import Memo, Studio
 from m4forge.rules.task import Draw, Skip, Task, Unusable
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import Record
-from m4forge.schemas.report import Drop
 from m4forge.store.images import ImageStore
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from m4forge.errors import M4ForgeError
 from m4forge.exports.card import markdown_text
-from m4forge.schemas.report import BuildReport, DropCount
+from m4forge.schemas.drops import DropCount
+from m4forge.schemas.report import BuildReport
 
 
 def drop_rows(report: BuildReport) -> Iterator[tuple[str, DropCount]]:

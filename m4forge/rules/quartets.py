@@ -16,8 +16,8 @@ from m4forge.rules.studio import Studio
 from m4forge.rules.task import Draw, Plan, Skip, Task
 from m4forge.rules.views import View, common_size
 from m4forge.rules.wording import category_noun, with_images
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import Record
-from m4forge.schemas.report import Drop
 from m4forge.schemas.sample import Sample
 from m4forge.store.duplicates import Likeness
 

@@ -16,8 +16,8 @@ import numpy as np
 from m4forge.rules.dice import Dice
 from m4forge.rules.pools import Pool, make_pools
 from m4forge.rules.task import Draw, Plan
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box, Size
-from m4forge.schemas.report import Drop
 from m4forge.schemas.sample import Change, Sample
 from m4forge.store.masks import Bitmap, decode_mask
 

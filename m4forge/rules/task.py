@@ -16,9 +16,9 @@ from m4forge.registry import Registry
 from m4forge.rules.dice import Dice
 from m4forge.rules.pools import Pool, make_pools
 from m4forge.rules.studio import Studio
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.recipe import TaskEntry
 from m4forge.schemas.record import Record
-from m4forge.schemas.report import Drop
 from m4forge.schemas.sample import Annotation, Sample
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from m4forge.registry import Registry
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.recipe import SourceEntry, is_url
-from m4forge.schemas.report import Drop
 from m4forge.schemas.sample import Sample
 from m4forge.store.workspace import Workspace
 

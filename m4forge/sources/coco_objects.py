@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box, Mask, Size
-from m4forge.schemas.report import Drop
 from m4forge.schemas.sample import Keypoint, Object, Part
 from m4forge.sources.coco_file import AnnotationEntry, CategoryEntry, describe
 from m4forge.sources.coco_masks import read_segmentation

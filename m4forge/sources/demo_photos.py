@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from m4forge.schemas.report import Drop
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.sample import Sample
 from m4forge.sources.base import SOURCES, Reading, Source
 from m4forge.sources.coco import Coco

@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationInfo, field_validator
 
 from m4forge.schemas.base import digest
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.recipe import RecipePath
-from m4forge.schemas.report import Drop
 from m4forge.schemas.sample import Sample
 from m4forge.sources.base import SOURCES, Reading, missing_paths
 from m4forge.sources.hub_client import HubSplit, resolve_commit

@@ -4,9 +4,9 @@ import hashlib
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.recipe import is_url
-from m4forge.schemas.report import Drop
 from m4forge.schemas.sample import Object, Part, Sample
 from m4forge.sources.download import NotFound, download
 from m4forge.store.duplicates import thumbnail

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from m4forge.schemas.report import Drop
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.sample import Sample
 
 # Not identities: those are often codes, in which case can matter.

@@ -8,7 +8,7 @@ from http.server import ThreadingHTTPServer
 import numpy as np
 from PIL import Image
 
-from m4forge.schemas.report import Drop
+from m4forge.schemas.drops import Drop
 from m4forge.sources.base import SOURCES, Reading
 from m4forge.store.workspace import Workspace
 

@@ -13,9 +13,9 @@ from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task, Unusable
 from m4forge.rules.toggling import CANDIDATES, separate_edits, toggled_pair
 from m4forge.rules.views import View, common_size, within
 from m4forge.rules.wording import box_convention, box_pair, spoken, with_images
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
-from m4forge.schemas.report import Drop
 from m4forge.schemas.sample import Annotation, Object, Sample
 from m4forge.store.masks import Bitmap, decode_mask, piece_boxes, resize_mask, touches_edge
 

@@ -17,9 +17,9 @@ from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task, Unusable
 from m4forge.rules.toggling import CANDIDATES, separate_edits, toggled_pair
 from m4forge.rules.views import View, within
 from m4forge.rules.wording import box_convention, box_pair, category_noun, with_images
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
-from m4forge.schemas.report import Drop
 from m4forge.schemas.sample import Annotation, Object, Sample
 from m4forge.store.masks import resize_mask
 from m4forge.store.pixels import size_of

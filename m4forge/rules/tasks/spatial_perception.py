@@ -13,9 +13,9 @@ from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task
 from m4forge.rules.views import View
 from m4forge.rules.wording import box_convention, box_pair, category_noun, with_images
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import Record, Region
-from m4forge.schemas.report import Drop
 from m4forge.schemas.sample import Annotation, Object, Sample
 
 _QUESTIONS = (

@@ -1,0 +1,43 @@
+"""Reads from an option's text which images and boxes it points at."""
+
+import re
+from collections.abc import Sequence
+
+from m4forge.audit.benchmark import Place
+from m4forge.schemas.geometry import Box
+from m4forge.schemas.record import IMAGE_MARK
+
+_NUMBER = r"\s*(-?\d{1,6}(?:\.\d+)?)\s*"
+_BOX = re.compile(rf"[\[(]{_NUMBER},{_NUMBER}(?:,|\)\s*,\s*\(){_NUMBER},{_NUMBER}[\])]")
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
+_IMAGE = r"(?:image|figure|picture|photo|img)"
+_NAMED = re.compile(
+    rf"\b{_IMAGE}[\s_#-]*([1-9]\d?)\b|\b({'|'.join(_ORDINALS)})\s+{_IMAGE}\b", re.IGNORECASE
+)
+
+
+def places_in(lead: str, options: Sequence[str], images: int) -> tuple[tuple[Place, ...], ...]:
+    """`lead` is the text before the options, whose `<image>` marks take the first images."""
+    marks = sum(option.count(IMAGE_MARK) for option in options)
+    # Where the question leaves its own images unmarked, the options have the last ones.
+    upcoming = lead.count(IMAGE_MARK) or max(0, images - marks)
+    places = []
+    for option in options:
+        own = range(upcoming, upcoming := upcoming + option.count(IMAGE_MARK))
+        places.append(_places_of(option, list(own), images))
+    return tuple(places)
+
+
+def _places_of(option: str, marked: list[int], images: int) -> tuple[Place, ...]:
+    boxes = [Box.covering(*map(float, corners)) for corners in _BOX.findall(option)]
+    named = marked or [
+        int(number) - 1 if number else _ORDINALS.index(ordinal.lower())
+        for number, ordinal in _NAMED.findall(option)
+    ]
+    if not boxes:
+        return (Place(named[0]),) if len(named) == 1 else ()
+    if len(named) == len(boxes):
+        return tuple(map(Place, named, boxes))
+    if len(boxes) == images:
+        return tuple(map(Place, range(images), boxes))
+    return tuple(Place(image, box) for box in boxes for image in named or range(max(1, images)))

@@ -1,0 +1,1 @@
+"""The solvers, by what they are allowed to see."""
