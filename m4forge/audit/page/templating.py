@@ -1,0 +1,56 @@
+"""Fills the templates so that text from data stays text."""
+
+import base64
+import hashlib
+import re
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from m4forge.audit.page import wording
+from m4forge.schemas.record import IMAGE_MARK
+
+# Control characters, overrides that reverse the text after them, and what UTF-8 cannot encode.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]")
+
+
+def render(**values: object) -> str:
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.globals["IMAGE_MARK"] = IMAGE_MARK
+    templates.filters.update(
+        along=_along,
+        clipped=wording.clipped,
+        counted=wording.counted,
+        letter=wording.letter,
+        number=wording.number,
+        p_value=wording.p_value,
+        percent=wording.percent,
+    )
+    style = (files(__package__) / "templates" / "page.css").read_text(encoding="utf-8")
+    page = templates.get_template("page.html.jinja").render(
+        style=Markup(style), policy=Markup(_policy(style)), **values
+    )
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", page)
+
+
+def _policy(style: str) -> str:
+    """Allows embedded pictures and this one style sheet, so `style` attributes have no effect."""
+    style_hash = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    return (
+        f"default-src 'none'; img-src data:; style-src 'sha256-{style_hash}'; "
+        "base-uri 'none'; form-action 'none'"
+    )
+
+
+def _along(part: float, whole: float = 1) -> str:
+    """An SVG length in percent, which lets a chart stretch without distorting its marks."""
+    share = part / whole if whole else 0
+    return f"{100 * min(1, max(0, share)):.1f}%"
