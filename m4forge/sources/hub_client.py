@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,8 @@ _QUIET = {
     "HF_DATASETS_DISABLE_PROGRESS_BARS": "1",
 }
 
+_DOWNLOADS_AT_ONCE = 8
+
 _LOG_IN = "Check the name; for a private or gated dataset, ask for access and set HF_TOKEN."
 
 
@@ -28,6 +31,24 @@ def resolve_commit(dataset: str, revision: str) -> str:
         from huggingface_hub import HfApi
 
         return str(HfApi().dataset_info(dataset, revision=revision, timeout=60).sha)
+
+
+def list_files(dataset: str, commit: str) -> list[str]:
+    with _calling_libraries(dataset):
+        from huggingface_hub import HfApi
+
+        return list(HfApi().list_repo_files(dataset, repo_type="dataset", revision=commit))
+
+
+def download_files(dataset: str, commit: str, paths: Collection[str], folder: Path) -> None:
+    """Each file gets the same path under `folder` as it has in the repository."""
+    with _calling_libraries(dataset), ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as threads:
+        from huggingface_hub import hf_hub_download
+
+        def download(path: str) -> None:
+            hf_hub_download(dataset, path, repo_type="dataset", revision=commit, local_dir=folder)
+
+        list(threads.map(download, paths))
 
 
 @dataclass(frozen=True)

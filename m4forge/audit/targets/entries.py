@@ -1,0 +1,89 @@
+"""Reads a table's rows as far as each can be understood without the others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from m4forge.audit.benchmark import Place, Shown
+from m4forge.audit.targets.images import ImageCells, holds_image
+from m4forge.audit.targets.options import lettered_in, listed_in, without_letters
+from m4forge.audit.targets.reading import Part
+from m4forge.audit.targets.regions import option_places
+from m4forge.audit.targets.roles import Roles
+from m4forge.schemas.record import IMAGE_MARK
+from m4forge.sources.tabular import Row, Table, cell_text
+from m4forge.store.images import ImageStore
+
+
+@dataclass(frozen=True)
+class Entry:
+    where: str
+    config: str
+    task: str
+    split: str | None
+    id: str
+    group: str | None
+    text: str
+    context: str
+    options: tuple[str, ...]
+    answer: Any
+    answer_column: str | None
+    from_distractors: bool
+    """If so, the first option is the answer."""
+    images: tuple[Shown, ...]
+    places: tuple[tuple[Place, ...], ...] | None
+
+
+def read_entries(table: Table, roles: Roles, part: Part, store: ImageStore) -> list[Entry]:
+    images = ImageCells(roles, part.find_image, store)
+    read = [(_entry(row, roles, part, images), images.read(row.cells)) for row in table.rows]
+    return [
+        replace(entry, images=(*images.settled(pictured), *entry.images))
+        for entry, pictured in read
+    ]
+
+
+def _entry(row: Row, roles: Roles, part: Part, images: ImageCells) -> Entry:
+    """With only those images that are options."""
+    cells = {role: row.cells.get(column) for role, column in roles.single.items()}
+    labels = {role: cell_text(cell) for role, cell in cells.items()}
+    listed, from_distractors = _listed_options(row.cells, roles, cells.get("answer"))
+    options = tuple(IMAGE_MARK if holds_image(one) else cell_text(one) or "" for one in listed)
+    if not from_distractors:
+        options = without_letters(options)
+    text, options = _apart(labels["question"] or "", options)
+    context, options = _apart(labels.get("context") or "", options)
+    return Entry(
+        where=f"{part.name}, row {row.number}",
+        config=part.config,
+        task=labels.get("task") or part.config,
+        split=labels.get("split") or part.split,
+        id=labels.get("id") or str(row.number),
+        group=labels.get("group"),
+        text=text,
+        context=context,
+        options=options,
+        answer=cells.get("answer"),
+        answer_column=roles.single.get("answer"),
+        from_distractors=from_distractors,
+        images=tuple(images.shown(one) for one in listed if holds_image(one)),
+        places=option_places(row.cells.get(roles.regions), len(options)) if roles.regions else None,
+    )
+
+
+def _listed_options(cells: Mapping[str, Any], roles: Roles, answer: Any) -> tuple[list[Any], bool]:
+    if options := listed_in([cells.get(column) for column in roles.options]):
+        return options, False
+    distractors = listed_in([cells.get(column) for column in roles.distractors])
+    # Pictures would have to be shuffled along with their options.
+    if not distractors or any(map(holds_image, distractors)):
+        return [], False
+    return [answer, *distractors], True
+
+
+def _apart(text: str, options: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+    """Takes the options out of a text, if it holds the only ones or repeats those given."""
+    inline = lettered_in(text)
+    if inline and options in ((), tuple(inline.options)):
+        return inline.rest, tuple(inline.options)
+    return text, options

@@ -1,0 +1,111 @@
+"""Reads cells that hold images, as bytes, base64, paths or another row's index. Decodes none."""
+
+import base64
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import Any
+
+from m4forge.audit.benchmark import Shown
+from m4forge.audit.targets.cells import unpacked
+from m4forge.audit.targets.reading import ImageFinder
+from m4forge.audit.targets.roles import Roles
+from m4forge.schemas.recipe import is_url
+from m4forge.sources.tabular import cell_text
+from m4forge.store.images import ImageStore
+
+_DATA_URL = re.compile(r"data:[\w/+.-]*;base64,")
+# How JPEG, PNG, GIF and WebP begin; or else more base64 than a file name can hold.
+_BASE64 = re.compile(r"(?:/9j/|iVBORw|R0lGOD|UklGR)[A-Za-z0-9+/=\s]*\Z|[A-Za-z0-9+/\s]{256}")
+_NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/]")
+_AFTER_A_PATH = re.compile(r"(\.(?:jpe?g|png|webp|gif|bmp|tiff?|avif))\s*[,;|\n]", re.IGNORECASE)
+
+Pictured = list[tuple[str | None, list[Shown]]]
+"""For each image column: the index of the row that it may borrow from, and its own images."""
+
+
+@dataclass(frozen=True)
+class ImageCells:
+    """One table's."""
+
+    roles: Roles
+    find: ImageFinder
+    store: ImageStore
+    lenders: dict[str, Pictured] = field(default_factory=dict)
+
+    def read(self, cells: Mapping[str, Any]) -> Pictured:
+        pictured: Pictured = []
+        for content, names in self.roles.images:
+            listed = _listed(cells.get(content))
+            pairs = zip_longest(listed, _listed(cells.get(names)) if names else [])
+            shown = [self.shown(*pair) for pair in pairs]
+            alone = len(listed) == 1 and not _is_embedded(listed[0])
+            pictured.append((_as_index(listed[0]) if alone else None, shown))
+        if self.roles.index and (index := _as_index(cells.get(self.roles.index))):
+            self.lenders.setdefault(index, pictured)
+        return pictured
+
+    def settled(self, pictured: Pictured) -> Iterable[Shown]:
+        """For when every row has been read, as a row may borrow from a later one."""
+        for column, (index, own) in enumerate(pictured):
+            if index not in self.lenders or own[0].file:
+                yield from own
+                continue
+            lent = self.lenders[index][column][1]
+            named = _as_index(own[0].name) != index and len(own) == len(lent)
+            for mine, theirs in zip(own if named else lent, lent, strict=True):
+                yield Shown(mine.name, theirs.file)
+
+    def shown(self, cell: Any, named: Any = None) -> Shown:
+        name = cell_text(named)
+        if isinstance(cell, dict):
+            name = cell_text(cell.get("path") or cell.get("src") or cell.get("url")) or name
+            cell = cell.get("bytes")
+        if _is_embedded(cell):
+            data = cell if isinstance(cell, bytes) else _decoded(cell)
+            # One extension for all, so that equal bytes are one file.
+            return Shown(name, self.store.path(self.store.put(data, "image")))
+        for written in filter(None, (cell_text(cell), name)):
+            if not is_url(written) and (file := self.find(written.replace("\\", "/"))):
+                return Shown(written, file)
+        return Shown(name or cell_text(cell), None)
+
+
+def holds_image(cell: Any) -> bool:
+    return isinstance(cell, bytes) or (isinstance(cell, dict) and "bytes" in cell)
+
+
+def _as_index(cell: Any) -> str | None:
+    """pandas writes 1 as 1.0 in a column that has blanks."""
+    return (cell_text(cell) or "").removesuffix(".0") or None
+
+
+def _listed(cell: Any) -> Sequence[Any]:
+    cell = unpacked(cell)
+    if isinstance(cell, str) and not _is_embedded(cell):
+        cell = _AFTER_A_PATH.sub("\\1\0", cell).split("\0")
+    cells = cell if isinstance(cell, list) else [cell]
+    return [one for one in cells if not _is_blank(one)]
+
+
+def _is_blank(cell: Any) -> bool:
+    if isinstance(cell, dict):
+        return not any(cell.values())
+    return not isinstance(cell, bytes) and cell_text(cell) is None
+
+
+def _is_embedded(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return bool(_DATA_URL.match(cell) or _BASE64.match(cell, 0, 256))
+    return isinstance(cell, bytes)
+
+
+def _decoded(text: str) -> bytes:
+    """A cell that a spreadsheet cut short gives a corrupt image, which the audit reports."""
+    text = text.rpartition(",")[2]
+    try:
+        return base64.b64decode(text)
+    except ValueError:
+        letters = _NOT_BASE64.sub("", text)
+        return base64.b64decode(letters[: len(letters) - (len(letters) % 4 == 1)] + "==")
