@@ -18,10 +18,8 @@ from m4forge.pipeline.recipe import load_recipe
 from m4forge.pipeline.recipe_files import find_recipe
 from m4forge.pipeline.runner import Runner
 from m4forge.review.queue import ReviewQueue
-from m4forge.schemas.record import Item
 from m4forge.schemas.report import BuildReport
 from m4forge.schemas.sample import Sample
-from m4forge.store.database import transaction
 from m4forge.store.workspace import Workspace
 
 
@@ -41,12 +39,7 @@ class Built:
         return pq.read_table(self.folder(naming) / name).to_pylist()
 
     def items(self, name=None):
-        with transaction(self.workspace) as database:
-            found = database.execute(
-                "SELECT content FROM items WHERE position IS NOT NULL ORDER BY position"
-            ).fetchall()
-        items = (Item.model_validate_json(content) for (content,) in found)
-        return {item.id: item for item in items if name in (None, item.task)}
+        return {item.id: item for item, _ in self.queue.items() if name in (None, item.task)}
 
     def samples(self):
         lines = (

@@ -44,6 +44,14 @@ class Question:
     """Questions of one group share a fold. Without one, those with the same first image do."""
     split: str | None = None
 
+    @property
+    def option_images(self) -> list[int | None]:
+        """For each option, the image that it is, if it is one."""
+        return [
+            next((p.image for p in places if not p.box and p.image < len(self.images)), None)
+            for places in self.places
+        ]
+
 
 @dataclass(frozen=True)
 class Benchmark:

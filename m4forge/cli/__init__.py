@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from m4forge.cli import building, review
+from m4forge.cli import auditing, building, review
 from m4forge.errors import M4ForgeError
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(building.app)
+app.add_typer(auditing.app)
 app.add_typer(review.app, name="review")
 
 

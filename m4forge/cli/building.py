@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from m4forge.cli.auditing import print_audit
 from m4forge.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
 from m4forge.errors import InputError, suggest
 
@@ -74,7 +75,7 @@ def build(
             say("The recipe is valid and its local inputs are in place. Nothing was written.")
         return
 
-    with progress_bars() as progress:
+    with progress_bars("start Prefect") as progress:
         report = launch.build(
             recipe, workspace=workspace, workers=workers, until=until, progress=progress
         )
@@ -122,10 +123,17 @@ def status(workspace: WorkspaceOption = DEFAULT_WORKSPACE, json: JsonOption = Fa
         ("Source", "Kind", "Samples", "Dropped"),
         ((s.name, s.kind, s.samples, sum(d.count for d in s.dropped)) for s in report.sources),
     )
+    verdicts = {task.task: task.standing for task in report.audit.tasks} if report.audit else {}
     print_table(
-        ("Task", "Asked", "Built", *(state.capitalize() for state in Status)),
+        ("Task", "Asked", "Built", "Audit", *(state.capitalize() for state in Status)),
         (
-            (task.name, task.requested, task.built, *(counts[task.name, s] for s in Status))
+            (
+                task.name,
+                task.requested,
+                task.built,
+                verdicts.get(task.name, ""),
+                *(counts[task.name, s] for s in Status),
+            )
             for task in report.tasks
         ),
     )
@@ -174,5 +182,7 @@ def _print_report(report: "BuildReport") -> None:
             for t in report.tasks
         ),
     )
+    if report.audit:
+        print_audit(report.audit)
     for output in report.outputs:
         say(f"Wrote {output}")

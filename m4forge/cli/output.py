@@ -45,7 +45,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 @contextmanager
-def progress_bars() -> Iterator["Progress"]:
+def progress_bars(first_step: str) -> Iterator["Progress"]:
     """On stderr: a bar for each stage, or in a log, a line when it is done."""
     from rich import progress as bars
 
@@ -60,7 +60,7 @@ def progress_bars() -> Iterator["Progress"]:
     with bars.Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as display:
-        starting = display.add_task("start Prefect", total=None)
+        starting = display.add_task(first_step, total=None)
         shown: dict[str, bars.TaskID] = {}
         logged = set()
 

@@ -32,11 +32,13 @@ def render_card(
         keep_trailing_newline=True,
     )
     templates.filters["text"] = markdown_text
+    templates.filters["percent"] = "{:.0%}".format
     items = list(chain.from_iterable(tasks.values()))
     body = templates.get_template("card.md.jinja").render(
         manifest=manifest,
         recipe=recipe,
         naming=naming,
+        audits=manifest.audit.tasks if manifest.audit else (),
         total=len(items),
         reviewed=sum(item.id in reviewed for item in items),
         figures={name: _figures(members) for name, members in tasks.items()},

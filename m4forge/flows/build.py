@@ -5,11 +5,11 @@ from typing import Literal
 from prefect import flow, get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
-from m4forge.flows.processes import usable_cores
 from m4forge.flows.runner import prefect_runner
 from m4forge.pipeline.build import run_build
 from m4forge.pipeline.recipe import load_recipe
 from m4forge.pipeline.recipe_files import find_recipe
+from m4forge.pipeline.runner import usable_cores
 from m4forge.pipeline.summary import require_items, summary_markdown
 from m4forge.schemas.report import BuildReport
 from m4forge.store.workspace import Workspace

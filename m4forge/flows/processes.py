@@ -25,9 +25,3 @@ def prepare_worker() -> None:
     cv2.setNumThreads(1)
     if parent := multiprocessing.parent_process():
         exit_after(parent.join)
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

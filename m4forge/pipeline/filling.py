@@ -6,7 +6,7 @@ the records are the same with any number of workers.
 
 import math
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from m4forge.pipeline.making import Made, Maker
@@ -39,7 +39,11 @@ class _Share:
 
 
 class Filler:
-    def __init__(self, maker: Maker, stock: Stock, runner: Runner) -> None:
+    def __init__(
+        self, maker: Maker, stock: Stock, runner: Runner, rejected: Collection[str], taken: set[str]
+    ) -> None:
+        """`taken` holds the ids of the build's items so far, and gains the new ones."""
+        self._rejected_ids, self._taken = rejected, taken
         self._maker, self._stock, self._runner = maker, stock, runner
         self._task, self._dice = maker.task, maker.dice
         self._drops: list[Drop] = []
@@ -61,13 +65,12 @@ class Filler:
             for outcome in range(outcomes)
         ]
 
-    def fill(self, rejected: Collection[str], taken: set[str]) -> Filled:
-        """`taken` holds the ids of the build's items so far, and gains the new ones."""
+    def fill(self) -> Filled:
         self._show_progress(0)
         while wave := self._next_wave():
             for draw, made in zip(wave, self._make(wave), strict=True):
-                self._keep(draw, made, rejected, taken)
-        records = self._balanced()
+                self._keep(draw, made)
+        records, spare = self._balanced()
         self._show_progress(len(records))
         report = TaskReport(
             name=self._task.config,
@@ -75,9 +78,16 @@ class Filler:
             source=self._task.source,
             requested=self._task.count,
             built=len(records),
-            dropped=count_drops(self._drops),
+            dropped=count_drops([*self._drops, *spare]),
         )
-        return Filled(records, self._rejected, report)
+        return Filled(records, self._rejected.copy(), report)
+
+    def replace(self, reasons: Mapping[str, str]) -> Filled:
+        """Drops the items with these ids, each for its reason, and draws others."""
+        self._drops += [Drop(reason, id) for id, reason in reasons.items()]
+        for share in self._shares:
+            share.records = [r for r in share.records if to_item(r).id not in reasons]
+        return self.fill()
 
     def _next_wave(self) -> list[Draw]:
         per_draw = self._plan.records_per_draw
@@ -123,7 +133,8 @@ class Filler:
         by_key = {draw.key: made for draw, made in zip(ready, results, strict=True)}
         return [by_key.get(draw.key, Made([])) for draw in wave]
 
-    def _keep(self, draw: Draw, made: Made, rejected: Collection[str], taken: set[str]) -> None:
+    def _keep(self, draw: Draw, made: Made) -> None:
+        rejected, taken = self._rejected_ids, self._taken
         if made.unusable in self._unusable:
             return
         if made.unusable:
@@ -146,16 +157,16 @@ class Filler:
                 share.records.append(record)
             taken.add(id)
 
-    def _balanced(self) -> list[Record]:
+    def _balanced(self) -> tuple[list[Record], list[Drop]]:
         """If one outcome ran short, the others are cut to match, or it would be a poor guess."""
         short = [len(share.records) for share in self._shares if len(share.records) < share.quota]
         most = min(short, default=self._task.count) + 1
-        self._drops += [
+        spare = [
             Drop("left out to keep the answers balanced", record.images[0].sample)
             for share in self._shares
             for record in share.records[most:]
         ]
-        return [record for share in self._shares for record in share.records[:most]]
+        return [record for share in self._shares for record in share.records[:most]], spare
 
     def _show_progress(self, done: int) -> None:
         count = self._task.count

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from m4forge.audit.solver import SOLVERS
 from m4forge.errors import InputError, suggest
 from m4forge.exports.columns import COLUMNS
 from m4forge.pipeline.recipe_files import RecipeFile
@@ -37,18 +39,21 @@ class CheckedRecipe:
 
 
 def load_recipe(file: RecipeFile) -> CheckedRecipe:
-    written = file.read()
+    return check_recipe(file.read(), file.folder, str(file.path))
+
+
+def check_recipe(written: object, folder: Path, name: str) -> CheckedRecipe:
     if not isinstance(written, dict):
         raise InputError(
-            f"{file.path} is no recipe: it needs the keys `sources` and `tasks`. "
+            f"{name} is no recipe: it needs the keys `sources` and `tasks`. "
             "`m4forge init` writes an example."
         )
-    checker = _Checker({"folder": file.folder}, [])
+    checker = _Checker({"folder": folder}, [])
     fields = dict(written)
     if isinstance(sources := written.get("sources"), dict):
         fields["sources"] = {
-            str(name): checker.entry(SOURCES, "kind", entry, f"sources.{name}")
-            for name, entry in sources.items()
+            str(key): checker.entry(SOURCES, "kind", entry, f"sources.{key}")
+            for key, entry in sources.items()
         }
     if isinstance(tasks := written.get("tasks"), list):
         fields["tasks"] = [
@@ -57,9 +62,9 @@ def load_recipe(file: RecipeFile) -> CheckedRecipe:
         ]
     recipe = checker.model(Recipe, fields, "")
     if problems := checker.problems or list(_conflicts(recipe)):
-        raise InputError("\n".join(f"{file.path}: {problem}" for problem in problems))
+        raise InputError("\n".join(f"{name}: {problem}" for problem in problems))
     used = {task.source for task in recipe.tasks}
-    kept = {name: source for name, source in recipe.sources.items() if name in used}
+    kept = {key: source for key, source in recipe.sources.items() if key in used}
     return CheckedRecipe(recipe.model_copy(update={"sources": kept}), written, kept, recipe.tasks)
 
 
@@ -137,6 +142,9 @@ def _conflicts(recipe: Recipe) -> Iterator[str]:
         if task.config.casefold() in names:
             yield f"{where}: two entries are called '{task.config}'. Give one a `name` of its own."
         names.add(task.config.casefold())
+        for probe in task.waive:
+            if probe not in SOLVERS.all():
+                yield f"{where}.waive: there is no probe '{probe}'. {suggest(probe, SOLVERS.all())}"
         if task.distractors == "llm":
             yield f"{where}.distractors: this version makes options by rule only. Remove the key."
         if task.unanswerable:

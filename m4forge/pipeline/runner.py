@@ -1,6 +1,8 @@
 """Where the stages run. The pipeline says what to do; a Runner decides in which process."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import TypeVar
 
@@ -35,3 +37,23 @@ class Runner:
         count = max(1, min(turns * self.workers, len(things) // fewest))
         ends = [len(things) * index // count for index in range(count + 1)]
         return [things[start:end] for start, end in pairwise(ends) if end > start]
+
+
+class ThreadRunner(Runner):
+    """For commands that start no flow. Image and tree libraries work outside Python's lock."""
+
+    def __init__(self, progress: Progress | None = None) -> None:
+        super().__init__(progress)
+        self.workers = usable_cores()
+
+    def map(
+        self, stage: str, subject: str, function: Callable[[Job], Result], jobs: Sequence[Job]
+    ) -> Iterator[Result]:
+        with ThreadPoolExecutor(self.workers) as pool:
+            yield from pool.map(function, jobs)
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 from m4forge.errors import M4ForgeError
 from m4forge.exports.card import markdown_text
+from m4forge.schemas.audit import AuditReport, TaskAudit
 from m4forge.schemas.drops import DropCount
 from m4forge.schemas.report import BuildReport
+
+AUDIT_HEADER = ("Task", "Items", "Chance", "Best blind score", "Verdict")
 
 
 def drop_rows(report: BuildReport) -> Iterator[tuple[str, DropCount]]:
@@ -15,15 +18,49 @@ def drop_rows(report: BuildReport) -> Iterator[tuple[str, DropCount]]:
         yield from ((f"task {task.name}", drop) for drop in task.dropped)
 
 
+def audit_rows(report: AuditReport) -> Iterator[tuple[object, ...]]:
+    for task in report.tasks:
+        best = f"{task.best.accuracy:.0%} by {task.best.probe}" if task.best else ""
+        yield task.task, task.n, f"{task.chance:.0%}", best, task.standing
+
+
+def audit_remarks(report: AuditReport) -> Iterator[str]:
+    """Leaks, faults and doubts. What holds for all tasks is said once."""
+    first, *others = [task.notes for task in report.tasks] or [()]
+    common = [note for note in first if others and all(note in notes for notes in others)]
+    for task in report.tasks:
+        yield from (f"{task.task}: {remark}" for remark in _remarks(task) if remark not in common)
+    yield from common
+    yield from report.notes
+
+
+def _remarks(task: TaskAudit) -> Iterator[str]:
+    for finding in sorted(task.findings, key=lambda finding: -finding.accuracy):
+        if finding.role == "gate" and finding.beats_chance and not finding.echo:
+            waived = f" Waived: {finding.waiver}" if finding.waiver else ""
+            yield f"{finding.cue} ({finding.probe}).{waived}"
+    for fault in task.faults:
+        yield f"{fault.count} x {fault.reason} (such as {fault.examples[0]})."
+    if task.repaired:
+        yield f"{task.repaired} guessable items were replaced."
+    yield from task.notes
+
+
 def summary_markdown(report: BuildReport) -> str:
     def row(*cells: object) -> str:
         return "| " + " | ".join(map(markdown_text, cells)) + " |"
 
+    audit = []
+    if report.audit:
+        audit = ["", row(*AUDIT_HEADER), "|---|--:|--:|---|---|"]
+        audit += [*(row(*cells) for cells in audit_rows(report.audit)), ""]
+        audit += [f"- {markdown_text(remark)}" for remark in audit_remarks(report.audit)]
     return "\n".join(
         [
             f"# {markdown_text(report.name)}\n",
             "| Task | Source | Asked | Built | Shortfall |\n|---|---|--:|--:|--:|",
             *(row(t.name, t.source, t.requested, t.built, t.shortfall) for t in report.tasks),
+            *audit,
             "\n| Dropped by | Count | Why | For example |\n|---|--:|---|---|",
             *(row(by, d.count, d.reason, "; ".join(d.examples)) for by, d in drop_rows(report)),
             "",

@@ -89,14 +89,20 @@ class ReviewQueue:
             return {id: Status(status) for id, status in database.execute(_STATUSES).fetchall()}
 
     def entries(self) -> list[Entry]:
+        return [Entry(id, task, Status(status)) for id, task, status in self._queued("id, task")]
+
+    def items(self) -> list[tuple[Item, Status]]:
+        rows = self._queued("content")
+        return [(Item.model_validate_json(content), Status(status)) for content, status in rows]
+
+    def _queued(self, columns: str) -> list[tuple[str, ...]]:
         query = f"""
-            SELECT id, task, coalesce(status, 'pending')
+            SELECT {columns}, coalesce(status, 'pending')
             FROM items LEFT JOIN ({_STATUSES}) ON item_id = id
             WHERE position IS NOT NULL ORDER BY position
         """
         with transaction(self.workspace) as database:
-            rows = database.execute(query).fetchall()
-        return [Entry(id, task, Status(status)) for id, task, status in rows]
+            return database.execute(query).fetchall()
 
     def dossier(self, id: str) -> Dossier:
         with transaction(self.workspace) as database:

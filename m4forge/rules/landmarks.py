@@ -6,6 +6,7 @@ from functools import cache
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from m4forge.rules.parts import family_of, kind_of, long_side, pieces
 from m4forge.schemas.geometry import Box, Size
@@ -15,6 +16,8 @@ from m4forge.store.masks import Bitmap, decode_mask
 _FILLS_A_MARKER = 0.55
 _STANDS_OUT_IN_A_MARKER = 0.2
 _INTRUDES_ON_A_MARKER = 0.15
+# How far a keypoint may lie from its marker's centre, in marker sides.
+_KEYPOINT_PLAY = 0.2
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,27 @@ class Landmark:
         """A large part must fill its marker, and a small one lie mostly inside and not be lost."""
         if self.shape is None:
             return self.visible
-        inside = self._area_in(marker)
-        mostly_inside = inside >= 0.6 * self.shape.sum()
-        least = _STANDS_OUT_IN_A_MARKER if mostly_inside else _FILLS_A_MARKER
-        return inside >= least * marker.area
+        return bool(_shows(self._area_in(marker), self.shape.sum(), marker.area))
+
+    def marker_centres(self, side: float) -> tuple[NDArray[np.intp], NDArray[np.floating]]:
+        """The pixels (x, y) on it where a marker would show it, and how well, from 0 to 1."""
+        if self.outline is None or self.shape is None:
+            reach = _KEYPOINT_PLAY * side
+            steps = np.arange(-int(reach), int(reach) + 1)
+            offsets = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
+            nearness = 1 - np.linalg.norm(offsets, axis=1) / reach
+            near = (nearness > 0) & self.visible
+            return offsets[near] + (int(self.x), int(self.y)), nearness[near]
+        width = max(1, round(side))
+        inside = cv2.boxFilter(
+            self.shape.astype(np.float32),
+            -1,
+            (width, width),
+            normalize=False,
+            borderType=cv2.BORDER_CONSTANT,
+        )
+        shown = self.shape & _shows(inside, self.shape.sum(), width**2)
+        return np.argwhere(shown)[:, ::-1] + self.outline[:2], (inside / inside.max())[shown]
 
     def intrudes_on(self, marker: Box) -> bool:
         if self.shape is None:
@@ -63,6 +83,13 @@ class Landmark:
             return 0
         shared = marker.intersection(self.outline)
         return int(self.shape[shared.shifted(-self.outline.x1, -self.outline.y1).slices].sum())
+
+
+def _shows(inside: ArrayLike, whole: int, marker: int) -> Bitmap:
+    """From areas: the part's within the marker, the whole part's, and the marker's."""
+    mostly_inside = np.greater_equal(inside, 0.6 * whole)
+    least = np.where(mostly_inside, _STANDS_OUT_IN_A_MARKER, _FILLS_A_MARKER)
+    return np.asarray(np.greater_equal(inside, least * marker))
 
 
 def find_landmarks(sample: Sample, size: Size) -> list[Landmark]:

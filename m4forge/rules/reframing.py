@@ -56,10 +56,10 @@ class Reframing:
 
     def box(self, box: Box) -> Box:
         """Around the turned box; it may reach beyond the frame."""
-        return _mapped(box, self.matrix)
+        return mapped(box, self.matrix)
 
     def lies_in(self, size: Size) -> bool:
-        window = _mapped(Box.whole(self.frame), cv2.invertAffineTransform(self.matrix))
+        window = mapped(Box.whole(self.frame), cv2.invertAffineTransform(self.matrix))
         return Box.whole(size).grown(1).contains(window)
 
 
@@ -88,6 +88,6 @@ def reframe(
     return None
 
 
-def _mapped(box: Box, matrix: cv2.typing.MatLike) -> Box:
+def mapped(box: Box, matrix: cv2.typing.MatLike) -> Box:
     corners = np.array([(x, y, 1) for x in (box.x1, box.x2) for y in (box.y1, box.y2)]) @ matrix.T
     return Box.covering(*corners.min(axis=0), *corners.max(axis=0))

@@ -62,6 +62,8 @@ class Task(TaskEntry):
     """A sample must have one annotation of each tuple."""
     covers: ClassVar[tuple[str, ...]] = ()
     """The published tasks that this one reproduces."""
+    compares_images: ClassVar[bool] = True
+    """Whether no single image decides an item. The audit then holds the task to that."""
     outcomes: ClassVar[int] = 1
     """For the default plan: how many options there are, any of which `make` can make true."""
 

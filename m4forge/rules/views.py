@@ -16,7 +16,7 @@ from m4forge.store.pixels import Pixels, size_of
 
 _GRAIN_TILE = 512
 _MOST_CROPPED = 0.25
-_BAR_GREY = 128
+BAR_GREY = 128
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class View:
         inner = Size(*(max(1, round(side * scale)) for side in kept))
         if abs(inner.width - size.width) + abs(inner.height - size.height) <= 4:
             inner = size
-        frame = np.full((size.height, size.width, 3), _BAR_GREY, np.uint8)
+        frame = np.full((size.height, size.width, 3), BAR_GREY, np.uint8)
         middle = self.pixels[_centred(kept, self.size).slices]
         frame[_centred(inner, size).slices] = resize(middle, inner)
         return replace(self, pixels=frame)

@@ -23,6 +23,8 @@ class Finding(Model):
     p_value: float
     """Corrected for everything that was tried on all tasks."""
     beats_chance: bool
+    echo: bool = False
+    """It beats chance only as some letter or answer is right too often."""
     cue: str
     """What the probe went by, as a sentence without its full stop."""
     waiver: str | None = None
@@ -65,6 +67,10 @@ class TaskAudit(Model):
     @property
     def blocking(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.blocks]
+
+    @property
+    def standing(self) -> Verdict | Literal["waived"]:
+        return "waived" if self.verdict == "leaky" and not self.blocking else self.verdict
 
 
 class AuditReport(Model):

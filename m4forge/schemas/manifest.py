@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
+from m4forge.schemas.audit import AuditReport
 from m4forge.schemas.base import Model
 from m4forge.schemas.report import SourceReport, TaskReport
 
@@ -20,5 +21,6 @@ class Manifest(Model):
     """As it was written."""
     sources: tuple[SourceReport, ...]
     tasks: tuple[TaskReport, ...]
+    audit: AuditReport | None = None
     files: dict[str, str] = Field(default_factory=dict)
     """The SHA-256 of every other file, by its path in the release."""

@@ -3,7 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field, SerializeAsAny, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    SerializeAsAny,
+    StringConstraints,
+    ValidationInfo,
+)
 
 from m4forge.schemas.base import Model
 
@@ -30,6 +37,8 @@ Location = Annotated[str, AfterValidator(_url_or_path)]
 
 # Names become folders and dataset configs.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=80)]
+
+Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Settings(Model):
@@ -58,6 +67,8 @@ class TaskEntry(Settings):
     distractors: Literal["rule", "llm"] = "rule"
     unanswerable: float = Field(0, ge=0, lt=1)
     """The share of the items that are unanswerable twins."""
+    waive: dict[str, Reason] = {}
+    """Leaks to accept: for each probe of the audit, the reason, which the card gives."""
 
     @property
     def config(self) -> str:
@@ -74,6 +85,11 @@ class ReviewSettings(Settings):
     policy: Literal["all", "sample", "none"] = "all"
 
 
+class AuditSettings(Settings):
+    repair: bool = True
+    """Whether to replace the most guessable items of a task that leaks."""
+
+
 class Recipe(Settings):
     name: str = Field("benchmark", min_length=1)
     description: str | None = None
@@ -82,4 +98,5 @@ class Recipe(Settings):
     sources: dict[str, SerializeAsAny[SourceEntry]] = Field(min_length=1)
     tasks: tuple[SerializeAsAny[TaskEntry], ...] = Field(min_length=1)
     llm: LlmSettings | None = None
+    audit: AuditSettings = AuditSettings()
     review: ReviewSettings = ReviewSettings()

@@ -32,6 +32,7 @@ class Decoded(NamedTuple):
     pixels: Pixels
     orientation: int
     """The EXIF orientation that was applied; 1 if none was."""
+    format: str
 
 
 def size_of(array: NDArray[_Scalar]) -> Size:
@@ -45,7 +46,7 @@ def load_pixels(path: Path | str) -> Pixels:
 def decode(data: bytes) -> Decoded:
     """Takes an animation's first frame, and lays transparent images on white."""
     image, orientation = open_image(data)
-    return Decoded(turn_upright(_to_rgb(image), orientation), orientation)
+    return Decoded(turn_upright(_to_rgb(image), orientation), orientation, image.format or "")
 
 
 def open_image(data: bytes) -> tuple[Image.Image, int]:

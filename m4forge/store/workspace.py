@@ -62,5 +62,9 @@ class Workspace:
     def records(self) -> Path:
         return self.root / "records"
 
+    @property
+    def audits(self) -> Path:
+        return self.root / "audits"
+
     def release(self, version: str) -> Path:
         return self.root / "releases" / version

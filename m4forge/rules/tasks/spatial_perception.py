@@ -1,16 +1,19 @@
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
+from typing import NamedTuple
 
 from pydantic import Field
 
 from m4forge.rules.dice import Dice
 from m4forge.rules.landmarks import Landmark, find_landmarks
 from m4forge.rules.parts import family_of, long_side, subjects
-from m4forge.rules.pools import Pool, make_pools
+from m4forge.rules.pools import Pool, grouped, make_pools
+from m4forge.rules.rectangles import Framing, find_rectangles
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task
+from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task, Unusable
 from m4forge.rules.views import View
 from m4forge.rules.wording import box_convention, box_pair, category_noun, with_images
 from m4forge.schemas.drops import Drop
@@ -25,11 +28,12 @@ _QUESTIONS = (
     "corresponding part in image 2?",
     "In which option do the two boxes lie on matching parts of the {category}?",
 )
-_SIDES_DO_NOT_MATTER = " Left and right count as the same part."
+_WHAT_DOES_NOT_MATTER = " Image 2 may be turned over. Left and right count as the same part."
 
 _OPTIONS = 4
 _FRAME = Size(512, 512)
 _MARKER = 44
+_OVERVIEW = 1.2
 _POOL_SIZE = 8
 _PARTNERS = 7
 _MARKER_TRIES = 25
@@ -38,44 +42,39 @@ _LEAST_CROP = 0.6
 _LEAST_SHARE_SHOWN = 0.4
 
 
+class _Photo(NamedTuple):
+    view: View
+    askable: list[Landmark]
+    landmarks: list[Landmark]
+    """Of all its objects."""
+
+
 @dataclass(frozen=True)
 class _Shot:
-    """A square window on a photo, with a marker on one landmark."""
+    """A marker on one landmark of a photo, of which a square of `side` pixels is shown."""
 
-    view: View
-    window: Box
+    photo: _Photo
     landmark: Landmark
-    neighbours: list[Landmark]
-    """All of the photo's landmarks."""
+    side: int
 
     @cached_property
     def spot(self) -> Box:
         """The marker, in the photo's pixels."""
-        return self.landmark.marker(_MARKER * self.window.width / _FRAME.width)
+        return self.landmark.marker(_MARKER * self.side / _FRAME.width)
 
     @cached_property
     def families(self) -> set[str]:
         """Of all the parts that show in the marker."""
-        return {other.family for other in self.neighbours if other.intrudes_on(self.spot)}
+        return {other.family for other in self.photo.landmarks if other.intrudes_on(self.spot)}
 
-    def is_clear(self) -> bool:
-        return self.window.contains(self.spot.grown(1)) and self.landmark.is_shown_by(self.spot)
+    def window(self, place: tuple[float, float]) -> Box:
+        """The square that has the landmark at `place`, given as shares of its side."""
+        left, top = self.landmark.x - place[0] * self.side, self.landmark.y - place[1] * self.side
+        return Box(0, 0, self.side, self.side).shifted(round(left), round(top))
 
-    def in_frame(self, box: Box) -> Box:
-        side = Size(self.window.width, self.window.height)
-        moved = box.shifted(-self.window.x1, -self.window.y1)
-        return moved.rescaled(side, _FRAME).intersection(Box.whole(_FRAME))
 
-    @property
-    def marker(self) -> Box:
-        scale = _FRAME.width / self.window.width
-        return _marker_at(
-            (self.landmark.x - self.window.x1) * scale, (self.landmark.y - self.window.y1) * scale
-        )
-
-    def cropped(self, folder: str) -> View:
-        view = self.view.cropped(self.window, _FRAME)
-        return view.filed_under(self.landmark.owner.category, folder)
+_Match = tuple[_Shot, _Shot]
+"""A close-up for image 1, and the same part in image 2."""
 
 
 @TASKS.register("spatial_perception")
@@ -119,16 +118,17 @@ class SpatialPerception(Task):
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         random, category = studio.random, draw.detail
         shown, *partners = (self._photo(sample, category, studio) for sample in draw.samples)
+        layouts = studio.memo(("layouts", draw.samples[0].id), lambda: list(_layouts(shown)))
+        if not layouts:
+            raise Unusable("no four clear parts at the corners of a rectangle")
         for _ in range(_MARKER_TRIES):
-            candidates = list(_overview(*shown, random))
-            if len({shot.landmark.family for shot in candidates}) < _OPTIONS:
-                continue
             place = random.uniform(0.2, 0.8), random.uniform(0.2, 0.8)
             zoom = random.uniform(0.8, 1.25)
-            close_ups = [shot for photo in partners for shot in _close_ups(*photo, place, zoom)]
-            if matches := _match(candidates, close_ups, random):
-                marker = _marker_at(place[0] * _FRAME.width, place[1] * _FRAME.height)
-                return _records(matches, marker, category, studio)
+            close_ups = [shot for photo in partners for shot in _close_ups(photo, place, zoom)]
+            by_kind = grouped(close_ups, lambda shot: shot.landmark.kind)
+            for corners in random.sample(layouts, len(layouts)):
+                if matches := _match(corners, by_kind, random):
+                    return _records(matches, place, category, studio)
         raise Skip("no four clear parts that other objects can show under one marker")
 
     def _subjects(self, sample: Sample) -> list[Object]:
@@ -139,10 +139,7 @@ class SpatialPerception(Task):
         large = subjects(sample.objects, self.min_object_size)
         return [thing for thing in large if len(families(thing)) >= _OPTIONS]
 
-    def _photo(
-        self, sample: Sample, category: str, studio: Studio
-    ) -> tuple[View, list[Landmark], list[Landmark]]:
-        """Its view, the landmarks to ask about, and all of its landmarks."""
+    def _photo(self, sample: Sample, category: str, studio: Studio) -> _Photo:
         view = studio.view(sample)
         landmarks = studio.memo(("landmarks", sample.id), lambda: find_landmarks(sample, view.size))
         owners = {thing.id for thing in self._subjects(sample) if thing.category == category}
@@ -151,7 +148,7 @@ class SpatialPerception(Task):
             for landmark in landmarks
             if landmark.owner.id in owners and landmark.name not in self.ignore_parts
         ]
-        return view, askable, landmarks
+        return _Photo(view, askable, landmarks)
 
 
 def _draws(pool: Pool, categories: dict[str, str], turn: int, dice: Dice) -> Iterator[Draw]:
@@ -170,111 +167,94 @@ def _marker_at(x: float, y: float) -> Box:
     return Box(0, 0, _MARKER, _MARKER).shifted(round(x - _MARKER / 2), round(y - _MARKER / 2))
 
 
-def _overview(
-    view: View, askable: list[Landmark], everything: list[Landmark], random: random.Random
-) -> Iterator[_Shot]:
-    """Image 2: one whole object, with a shot for each of its parts."""
-    if not askable:
-        return
-    owner = random.choice(askable).owner
-    side = min(round(long_side(owner.box) * random.uniform(1.15, 1.35)), *view.size)
-    left, top = (
-        min(max(round(middle + side * (random.uniform(-0.05, 0.05) - 0.5)), 0), extent - side)
-        for middle, extent in zip(owner.box.centre, view.size, strict=True)
-    )
-    window = Box(left, top, left + side, top + side)
-    for landmark in askable:
-        shot = _Shot(view, window, landmark, everything)
-        if landmark.owner is owner and shot.is_clear():
-            yield shot
+def _layouts(photo: _Photo) -> Iterator[list[_Shot]]:
+    """Image 2: each way to mark four parts of one object that no one could take for each other."""
+    for landmarks in grouped(photo.askable, lambda landmark: landmark.owner.id).values():
+        size = photo.view.size
+        side = min(round(_OVERVIEW * long_side(landmarks[0].owner.box)), max(size))
+        marker = _MARKER * side / _FRAME.width
+        for corners in find_rectangles(landmarks, marker, side - 1.2 * marker, size):
+            shots = [_Shot(photo, corner, side) for corner in corners]
+            if not any(a.landmark.family in b.families for a, b in permutations(shots, 2)):
+                yield shots
 
 
-def _close_ups(
-    view: View,
-    askable: list[Landmark],
-    everything: list[Landmark],
-    place: tuple[float, float],
-    zoom: float,
-) -> Iterator[_Shot]:
+def _close_ups(photo: _Photo, place: tuple[float, float], zoom: float) -> Iterator[_Shot]:
     """Image 1: for each part that can, a window that puts it at `place`."""
-    (u, v), (width, height) = place, view.size
-    for landmark in askable:
+    (u, v), (width, height) = place, photo.view.size
+    for landmark in photo.askable:
         x, y, whole = landmark.x, landmark.y, landmark.owner.box
         room = min(x / u, (width - x) / (1 - u), y / v, (height - y) / (1 - v))
-        side = int(min(room - 1, zoom * long_side(whole)))
-        window = Box(0, 0, side, side).shifted(round(x - u * side), round(y - v * side))
+        shot = _Shot(photo, landmark, int(min(room - 1, zoom * long_side(whole))))
+        window = shot.window(place)
         if (
-            side >= _LEAST_CROP * min(long_side(whole), width, height)
+            shot.side >= _LEAST_CROP * min(long_side(whole), width, height)
             and window.intersection(whole).area >= _LEAST_SHARE_SHOWN * whole.area
-            and Box.whole(view.size).contains(window)
-            and (shot := _Shot(view, window, landmark, everything)).is_clear()
+            and Box.whole(photo.view.size).contains(window)
+            and landmark.is_shown_by(shot.spot)
         ):
             yield shot
 
 
 def _match(
-    candidates: list[_Shot], close_ups: list[_Shot], random: random.Random
-) -> list[tuple[_Shot, _Shot]] | None:
-    """Four close-ups, each with its candidate, that no one could take for each other."""
-    pairs = [
-        (close_up, candidate)
-        for close_up in close_ups
-        for candidate in candidates
-        if close_up.landmark.kind == candidate.landmark.kind
-    ]
-    for _ in range(4):
-        random.shuffle(pairs)
-        chosen: list[tuple[_Shot, _Shot]] = []
-        for pair in pairs:
-            if all(_distinct(pair, other) for other in chosen):
-                chosen.append(pair)
-            if len(chosen) == _OPTIONS:
-                return chosen
-    return None
-
-
-def _distinct(one: tuple[_Shot, _Shot], other: tuple[_Shot, _Shot]) -> bool:
-    return (
-        one[1].landmark.family != other[1].landmark.family
-        and not one[1].marker.overlaps(other[1].marker)
-        and all(one[1].landmark.family not in shot.families for shot in other)
-        and all(other[1].landmark.family not in shot.families for shot in one)
-    )
+    corners: list[_Shot], close_ups: Mapping[str, list[_Shot]], random: random.Random
+) -> list[_Match] | None:
+    """For each corner, a close-up of its kind of part that shows none of the other three."""
+    families = {corner.landmark.family for corner in corners}
+    matches = []
+    for corner in corners:
+        rivals = families - {corner.landmark.family}
+        alike = close_ups.get(corner.landmark.kind, [])
+        if not (clear := [shot for shot in alike if rivals.isdisjoint(shot.families)]):
+            return None
+        matches.append((random.choice(clear), corner))
+    return matches
 
 
 def _records(
-    matches: list[tuple[_Shot, _Shot]], marker: Box, category: str, studio: Studio
+    matches: list[_Match], place: tuple[float, float], category: str, studio: Studio
 ) -> list[Record]:
-    overview = matches[0][1]
+    overview, corners = matches[0][1], [corner.landmark for _, corner in matches]
+    flips = studio.random.random() < 0.5, studio.random.random() < 0.5
+    framing = Framing.squaring(corners, _FRAME.width / overview.side, flips, _FRAME)
     *firsts, second = studio.release(
-        [close_up.cropped(close_up.landmark.kind) for close_up, _ in matches]
-        + [overview.cropped("whole")]
+        [
+            shot.photo.view.cropped(shot.window(place), _FRAME).filed_under(
+                category, shot.landmark.kind
+            )
+            for shot, _ in matches
+        ]
+        + [framing.view(overview.photo.view).filed_under(category, "whole")]
     )
+    marker = _marker_at(place[0] * _FRAME.width, place[1] * _FRAME.height)
     shared = Region(name="marker", image=0, box=marker)
     offered = [
-        Region(name=f"r{index}", image=1, box=candidate.marker)
-        for index, (_, candidate) in enumerate(matches)
+        Region(name=f"r{index}", image=1, box=_marker_at(*point))
+        for index, point in enumerate(framing.points(corners))
     ]
+    whole = Region(name="object_2", image=1, box=framing.box(corners[0].owner.box), role="object")
     options = [box_pair(shared, region) for region in offered]
     question = studio.random.choice(_QUESTIONS).format(category=category_noun(category))
     return [
         studio.record(
             [first, second],
-            question=with_images(question + _SIDES_DO_NOT_MATTER),
+            question=with_images(question + _WHAT_DOES_NOT_MATTER),
             context=box_convention([first, second]),
-            regions=[shared, *offered, _whole_object(close_up, 0), _whole_object(overview, 1)],
+            regions=[shared, *offered, _object_in(close_up, place), whole],
             candidates=options,
             answer=answer,
             evidence={
                 "objects": [close_up.landmark.owner.id, overview.landmark.owner.id],
                 "marked": close_up.landmark.name,
-                "candidates": [candidate.landmark.name for _, candidate in matches],
+                "candidates": [corner.name for corner in corners],
             },
         )
         for first, (close_up, _), answer in zip(firsts, matches, options, strict=True)
     ]
 
 
-def _whole_object(shot: _Shot, image: int) -> Region:
-    box = shot.in_frame(shot.landmark.owner.box)
-    return Region(name=f"object_{image + 1}", image=image, box=box, role="object")
+def _object_in(close_up: _Shot, place: tuple[float, float]) -> Region:
+    window = close_up.window(place)
+    moved = close_up.landmark.owner.box.shifted(-window.x1, -window.y1)
+    box = moved.rescaled(Size(window.width, window.height), _FRAME).intersection(Box.whole(_FRAME))
+    return Region(name="object_1", image=0, box=box, role="object")

@@ -1,0 +1,69 @@
+"""What a solver has noticed, in the one form that all learners take. Labels become the cues."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from m4forge.audit.exam import Bools, Exam
+from m4forge.audit.looks import Floats
+
+_RAREST_SHARE = 0.04
+_MOST_COMMON = 24
+
+
+@dataclass(frozen=True)
+class Clues:
+    """Numbers are NaN where they don't apply."""
+
+    amounts: Mapping[str, Floats] = field(default_factory=dict)
+    """Of each option. Labels complete "the option with the largest ..."."""
+    facts: Mapping[str, Floats] = field(default_factory=dict)
+    """Of each question. Labels complete "when ... is above 3"."""
+    traits: Sequence[Sequence[Collection[str]]] = ()
+    """Of each option. They complete "an option that ..."."""
+    tags: Sequence[Collection[str]] = ()
+    """Of each question. They complete "when ..."."""
+
+    @cached_property
+    def conditions(self) -> dict[str, Bools]:
+        """The tags that are neither rare nor nearly everywhere."""
+        return _telling(self.tags)
+
+    def common_traits(self, exam: Exam) -> dict[str, Bools]:
+        flat = [traits for question in self.traits for traits in question]
+        common = {}
+        for trait, has in _telling(flat).items():
+            common[trait] = np.zeros_like(exam.offered)
+            common[trait][exam.offered] = has
+        return common
+
+
+def amounts_from(exam: Exam, rows: Sequence[Sequence[Mapping[str, float]]]) -> dict[str, Floats]:
+    """From each option's numbers by label."""
+    flat = facts_from([option for options in rows for option in options])
+    return {label: exam.padded([values]) for label, values in flat.items()}
+
+
+def facts_from(rows: Sequence[Mapping[str, float]]) -> dict[str, Floats]:
+    labels = dict.fromkeys(label for row in rows for label in row)
+    return {label: np.array([row.get(label, np.nan) for row in rows], float) for label in labels}
+
+
+def quoted(text: str) -> str:
+    return f"“{text if len(text) <= 60 else text[:57] + '...'}”"
+
+
+def _telling(sets: Sequence[Collection[str]]) -> dict[str, Bools]:
+    counts = Counter(label for labels in sets for label in dict.fromkeys(labels))
+    balance = {label: min(count, len(sets) - count) for label, count in counts.items()}
+    # Labels that always come together, as the words of one wording do, count as one.
+    distinct: dict[bytes, tuple[str, Bools]] = {}
+    for label in sorted(balance, key=lambda label: -balance[label]):
+        if len(distinct) == _MOST_COMMON or balance[label] < _RAREST_SHARE * len(sets):
+            break
+        has = np.array([label in labels for labels in sets])
+        distinct.setdefault((has ^ has[0]).tobytes(), (label, has))
+    return dict(distinct.values())

@@ -1,0 +1,186 @@
+"""Runs every solver on one task, and gives the verdict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from m4forge.audit.benchmark import Question
+from m4forge.audit.exam import FOLDS, Bools, Exam
+from m4forge.audit.findings import Trial, finding_of, with_echo
+from m4forge.audit.solver import SOLVERS, Sight, Solver
+from m4forge.audit.soundness import faults_of
+from m4forge.audit.statistics import score
+from m4forge.schemas.audit import Finding, Role, Tally, TaskAudit, Verdict
+from m4forge.schemas.base import digest
+from m4forge.schemas.drops import Drop, count_drops
+
+FEWEST_ITEMS = 100
+WIDEST_MARGIN = 0.15
+"""`clean` needs every gating probe's interval to end within this of chance."""
+
+_EXAMPLES = 6
+_BY_BASE_RATES = ("letter", "answer_text")
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a task claims of itself."""
+
+    compares_images: bool | None = None
+    """By default, it does if every question has several."""
+    waivers: Mapping[str, str] = field(default_factory=dict)
+    """Reasons, by probe."""
+
+
+@dataclass(frozen=True)
+class Case:
+    task: str
+    exam: Exam
+    terms: Terms = field(default_factory=Terms)
+    tasks_audited: int = 1
+    known_faults: Sequence[Drop] = ()
+    path_named: Sequence[Question] = ()
+    """The same questions with descriptive image names, whose leak is measured but not gated."""
+
+
+class Lead(NamedTuple):
+    """Of a probe over chance, whether or not it is significant."""
+
+    excess: float
+    """In standard errors."""
+    surplus: list[str]
+    """The ids of the items to drop to bring the probe to chance, and no lower."""
+
+
+class Judgement(NamedTuple):
+    audit: TaskAudit
+    faults: Sequence[Drop]
+    leads: Mapping[str, Lead]
+    """By gating probe."""
+
+    def amended(self, **changes: object) -> "Judgement":
+        return self._replace(audit=self.audit.model_copy(update=changes))
+
+
+def judge(case: Case) -> Judgement:
+    exam = case.exam
+    if not len(exam):
+        faults = count_drops(case.known_faults)
+        empty = TaskAudit(
+            task=case.task, n=0, groups=0, chance=0, verdict="too_few", best=None, faults=faults
+        )
+        return Judgement(empty, case.known_faults, {})
+
+    runs, notes = _run_solvers(case)
+    gating = {probe: trials for probe, (role, trials) in runs.items() if role == "gate"}
+    every = [trial for trials in gating.values() for trial in trials]
+    correction = case.tasks_audited * len(every)
+    findings = [
+        finding_of(probe, role, trials, correction, case.terms.waivers.get(probe))
+        for probe, (role, trials) in runs.items()
+    ]
+    if any(f.beats_chance for f in findings if f.probe in _BY_BASE_RATES):
+        findings = [
+            f if f.probe in _BY_BASE_RATES else with_echo(f, exam, runs[f.probe][1], correction)
+            for f in findings
+        ]
+    gates = [finding for finding in findings if finding.role == "gate"]
+    verdict, reasons = _verdict(exam, gates)
+    found = [*case.known_faults, *faults_of(exam)]
+    audit = TaskAudit(
+        task=case.task,
+        n=len(exam),
+        groups=exam.group_count,
+        chance=round(float(exam.chances.mean()), 4),
+        verdict=verdict,
+        best=max(gates, key=lambda f: (f.beats_chance, not f.echo, f.accuracy)),
+        findings=tuple(findings),
+        letters=_tallies(exam, exam.letters),
+        answers=_tallies(exam, exam.recurring),
+        faults=count_drops(found),
+        guessable=tuple(_most_guessable(exam, every)[:_EXAMPLES]),
+        notes=(*reasons, *notes),
+    )
+    return Judgement(audit, found, {probe: _lead(exam, trials) for probe, trials in gating.items()})
+
+
+def _run_solvers(case: Case) -> tuple[dict[str, tuple[Role, list[Trial]]], list[str]]:
+    exam = case.exam
+    shown = [image for question in exam.questions for image in question.images]
+    unseen = sum(seen is None for looks in exam.looks for seen in looks.images)
+    compares = case.terms.compares_images
+    if compares is None:
+        compares = all(len(question.images) > 1 for question in exam.questions)
+    roles: dict[str, Role] = {
+        "all images": "baseline",
+        "one image": "gate" if compares else "measure",
+    }
+    at_hand = {"options": True, "text": True, "names": any(image.name for image in shown)}
+
+    runs, skipped = {}, []
+    for probe, solver in sorted(
+        SOLVERS.all().items(), key=lambda pair: get_args(Sight).index(pair[1].sees)
+    ):
+        if not at_hand.get(solver.sees, unseen < len(shown)):
+            skipped += [probe] * (solver.sees != "names" or not shown)
+        elif trials := _trials(solver(), exam):
+            runs[probe] = (roles.get(solver.sees, "gate"), trials)
+    if case.path_named:
+        named = replace(exam, questions=case.path_named)
+        if trials := _trials(SOLVERS.get("file_names")(), named):
+            runs["path_names"] = ("measure", trials)
+
+    notes = [f"{unseen} of {len(shown)} images are absent or unreadable."] * (
+        0 < unseen < len(shown)
+    )
+    if skipped:
+        notes.append(f"Skipped for want of images: {', '.join(skipped)}.")
+    return runs, notes
+
+
+def _trials(solver: Solver, exam: Exam) -> list[Trial]:
+    return [Trial(attempt, score(exam, attempt)) for attempt in solver.attempts(exam)]
+
+
+def _verdict(exam: Exam, gates: Sequence[Finding]) -> tuple[Verdict, list[str]]:
+    if any(finding.beats_chance for finding in gates):
+        return "leaky", []
+    margin = max(finding.high for finding in gates) - exam.chances.mean()
+    if len(exam) < FEWEST_ITEMS:
+        return "too_few", [f"It takes {FEWEST_ITEMS} items to call a task clean."]
+    if exam.group_count < FOLDS:
+        return "too_few", [f"It takes {FOLDS} groups to call a task clean, one for each fold."]
+    if margin > WIDEST_MARGIN:
+        return "too_few", [
+            f"No leak is proven, but one of {margin * 100:.0f} points is not ruled out."
+        ]
+    return "clean", []
+
+
+def _lead(exam: Exam, trials: Sequence[Trial]) -> Lead:
+    surest = min(trials, key=lambda trial: trial.score.p_value).score
+    return Lead(surest.excess, _most_guessable(exam, trials)[: surest.surplus])
+
+
+def _most_guessable(exam: Exam, trials: Sequence[Trial]) -> list[str]:
+    """The ids of the surest attempt's hits, by how much the models favour the right option."""
+    kept = min(trials, key=lambda trial: trial.score.p_value).attempt.kept
+    scores = [trial.attempt.scores for trial in trials if trial.attempt.scores is not None]
+    favour = sum((one[exam.right] for one in scores), np.zeros(len(exam)))
+    hits = np.flatnonzero(kept[exam.right] & (kept != exam.offered).any(axis=1))
+    ids = {exam.questions[row].id: -favour[row] for row in hits.tolist()}
+    return sorted(ids, key=lambda id: (ids[id], digest(exam.seed, id)))
+
+
+def _tallies(exam: Exam, places: Mapping[str, Bools]) -> tuple[Tally, ...]:
+    return tuple(
+        Tally(
+            label=label,
+            shown=int(place.any(axis=1).sum()),
+            right=int(place[exam.right].sum()),
+            expected=round(float(place.sum(axis=1) @ exam.chances), 2),
+        )
+        for label, place in places.items()
+    )

@@ -1,0 +1,182 @@
+"""Opens a question's images once, and keeps only the numbers that the solvers go by."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from m4forge.audit.benchmark import Place, Question
+from m4forge.rules.studio import Memo
+from m4forge.rules.views import resize
+from m4forge.schemas.geometry import Box, Size
+from m4forge.store.duplicates import thumbnail
+from m4forge.store.pixels import Pixels, UnreadableImage, decode, size_of
+
+Floats = NDArray[np.float64]
+
+_MAPS = ("lightness", "redness", "yellowness", "saturation", "edge strength", "fine detail")
+QUALITIES = (*_MAPS, *(f"spread of {name}" for name in _MAPS))
+REGION_QUALITIES = (
+    *QUALITIES,
+    *(f"{name} over its surroundings" for name in _MAPS),
+    "colour contrast to its surroundings",
+)
+GAPS = ("pixel difference", "colour histogram distance", "edge mismatch")
+
+_WORKING_SIDE = 448
+_PATCH = Size(48, 48)
+_LAYOUT = Size(3, 3)
+
+
+class Seen(NamedTuple):
+    """One image, on its own."""
+
+    sha256: str
+    length: int
+    format: str
+    size: Size
+    qualities: Floats
+    layout: Floats
+    """Each map's mean in each ninth of the image."""
+    regions: Floats
+    """Options x REGION_QUALITIES; NaN where an option has no place in this image."""
+    thumbnail: bytes
+    """For finding copies across splits; empty if the question is in none."""
+
+
+class Looks(NamedTuple):
+    images: tuple[Seen | None, ...]
+    """None for an image that is absent or unreadable."""
+    gaps: Floats
+    """GAPS between the first image and the others."""
+    option_gaps: Floats
+    """Options x GAPS between the two things that an option points at."""
+
+
+def look_at(questions: Sequence[Question]) -> list[Looks]:
+    memo = Memo()
+    return [_look(question, memo) for question in questions]
+
+
+@dataclass(frozen=True)
+class _Opened:
+    sha256: str
+    length: int
+    format: str
+    size: Size
+    pixels: Pixels
+    colour: Pixels
+    texture: Pixels
+
+    def window(self, box: Box | None) -> Box | None:
+        """Where a box lies in the reduced maps, if any of it is in the image."""
+        frame = Box.whole(size_of(self.pixels))
+        inside = box.rescaled(self.size, size_of(self.pixels)).intersection(frame) if box else frame
+        return inside if inside.area else None
+
+    def qualities(self, window: Box) -> Floats:
+        colour, texture = (cv2.meanStdDev(m[window.slices]) for m in (self.colour, self.texture))
+        return np.concatenate([colour[0], texture[0], colour[1], texture[1]], dtype=float).ravel()
+
+    def region_qualities(self, window: Box) -> Floats:
+        margin = max(3, min(window.width, window.height) // 3)
+        around = window.grown(margin).intersection(Box.whole(size_of(self.pixels)))
+        inner = self.qualities(window)
+        share = around.area / max(1, around.area - window.area)
+        contrast = (inner - self.qualities(around))[: len(_MAPS)] * share
+        return np.concatenate([inner, contrast, [np.linalg.norm(contrast[:3])]])
+
+
+def _open(file: Path) -> _Opened | None:
+    try:
+        data = file.read_bytes()
+        decoded = decode(data)
+    except (OSError, UnreadableImage):
+        return None
+    size = size_of(decoded.pixels)
+    # OpenCV averages several times faster by a whole factor.
+    factor = min(math.ceil(max(size) / _WORKING_SIDE), *size)
+    small = Size(size.width // factor, size.height // factor)
+    pixels = resize(decoded.pixels[: small.height * factor, : small.width * factor], small)
+    colour = cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab)
+    grey = cv2.extractChannel(colour, 0)
+    texture = cv2.merge(
+        [
+            cv2.extractChannel(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), 1),
+            cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)),
+            cv2.convertScaleAbs(cv2.Laplacian(grey, cv2.CV_16S)),
+        ]
+    )
+    maps = (np.asarray(one, np.uint8) for one in (colour, texture))
+    return _Opened(hashlib.sha256(data).hexdigest(), len(data), decoded.format, size, pixels, *maps)
+
+
+def _look(question: Question, memo: Memo) -> Looks:
+    opened = [memo(file, partial(_open, file)) if file else None for _, file in question.images]
+    wholes = [Place(index) for index in range(len(opened))]
+    offered = {place for places in question.places for place in places}
+    # An option that is one image is compared with the first image that is no option.
+    query = [place for place in wholes if place not in offered][:1]
+    to_others = [_gaps(opened, [wholes[0], other]) for other in wholes[1:]]
+    return Looks(
+        tuple(
+            _seen(image, index, question) if image else None for index, image in enumerate(opened)
+        ),
+        np.mean(to_others or [_gaps(opened, [])], axis=0),
+        np.array(
+            [_gaps(opened, [*places, *query] if places else []) for places in question.places]
+        ),
+    )
+
+
+def _seen(image: _Opened, index: int, question: Question) -> Seen:
+    regions = np.full((len(question.options), len(REGION_QUALITIES)), np.nan)
+    for option, places in enumerate(question.places):
+        for place in places:
+            if place.image == index and (window := image.window(place.box)):
+                regions[option] = image.region_qualities(window)
+    layout = [resize(_shrunk(one), _LAYOUT).ravel() for one in (image.colour, image.texture)]
+    return Seen(
+        image.sha256,
+        image.length,
+        image.format,
+        image.size,
+        image.qualities(Box.whole(size_of(image.pixels))),
+        np.concatenate(layout, dtype=float),
+        regions,
+        thumbnail(image.pixels) if question.split else b"",
+    )
+
+
+def _gaps(opened: Sequence[_Opened | None], places: Sequence[Place]) -> Floats:
+    """Between the first two places."""
+    patches = [
+        (_shrunk(image.pixels[window.slices]), _shrunk(image.texture[window.slices])[..., 1])
+        for place in places[:2]
+        if place.image < len(opened)
+        and (image := opened[place.image])
+        and (window := image.window(place.box))
+    ]
+    if len(patches) < 2:
+        return np.full(len(GAPS), np.nan)
+    (one, its_edges), (other, their_edges) = patches
+    histograms = [cv2.calcHist([p], [0, 1, 2], None, [6] * 3, [0, 256] * 3) for p in (one, other)]
+    return np.array(
+        [
+            cv2.absdiff(one, other).mean(),
+            cv2.compareHist(histograms[0], histograms[1], cv2.HISTCMP_BHATTACHARYYA),
+            1 - cv2.matchTemplate(its_edges, their_edges, cv2.TM_CCOEFF_NORMED).item(),
+        ]
+    )
+
+
+def _shrunk(pixels: Pixels) -> Pixels:
+    sampled = cv2.resize(pixels, (2 * _PATCH.width, 2 * _PATCH.height))
+    return resize(np.asarray(sampled, np.uint8), _PATCH)

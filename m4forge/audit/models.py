@@ -1,0 +1,132 @@
+"""Fitted models, for cues that only show in combination. Both score each option on its own."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from m4forge.audit.clues import Clues
+from m4forge.audit.exam import Exam
+from m4forge.audit.looks import Floats
+from m4forge.audit.solver import Attempt
+from m4forge.audit.thumb_rules import best_rule, extreme, rules_from
+
+# With fewer questions a model learns nothing that a single rule would not.
+_FEWEST_QUESTIONS = 60
+_TREES = 30
+_MOST_ROWS_A_TREE = 12_000
+_RIDGE_PENALTY = 8.0
+_RANK_WEIGHT = 0.2
+
+
+def all_learners(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
+    yield from best_rule(exam, rules_from(exam, clues))
+    yield from forest(exam, clues, subject)
+    yield from lookup(exam, clues, subject)
+
+
+def forest(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
+    """Extremely randomised trees over the numbers and the commonest traits and tags."""
+    if len(exam) < _FEWEST_QUESTIONS or not (columns := _distinct(exam, _columns(exam, clues))):
+        return
+    from sklearn.tree import ExtraTreeRegressor
+
+    clue_count = len(columns)
+    columns += _distinct(exam, [*exam.recurring.items(), *exam.letters.items()])
+    labels, values = zip(*columns, strict=True)
+    table, reliance = np.column_stack(values), np.zeros(len(labels))
+
+    def predict(rows: Any, targets: Floats, held: Any) -> Floats:
+        # ExtraTreesRegressor spends longer on cloning and checking than these trees take to grow.
+        random, count = np.random.RandomState(0), min(len(targets), _MOST_ROWS_A_TREE)
+        tree = ExtraTreeRegressor(
+            min_samples_leaf=max(3, round(count**0.5 / 8)),
+            max_features=min(len(labels), round(2 * len(labels) ** 0.5)),
+            random_state=random,
+        )
+        total, rows = np.zeros(len(held)), np.asfortranarray(rows)
+        for _ in range(_TREES):
+            chosen = (random.permutation(len(targets)) < count).astype(float)
+            tree.fit(rows, targets, chosen, check_input=False)
+            total += tree.predict(held, check_input=False)
+            reliance[:] += tree.tree_.compute_feature_importances()
+        return total / _TREES
+
+    scores = _held_out_scores(exam, table, predict)
+    favourite = labels[reliance[:clue_count].argmax()]
+    yield _attempt(f"a forest over {subject} (chiefly {favourite})", scores)
+
+
+def lookup(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
+    """A ridge regression on ranks, traits, and each tag paired with the letter and the text."""
+    if len(exam) < _FEWEST_QUESTIONS:
+        return
+    from sklearn.feature_extraction import DictVectorizer
+    from sklearn.linear_model import Ridge
+
+    counts = Counter(tag for tags in clues.tags for tag in set(tags))
+    shown = Counter(option for question in exam.questions for option in question.options)
+    rows = []
+    for row, question in enumerate(exam.questions):
+        tags = [tag for tag in clues.tags[row] if 1 < counts[tag] < len(exam)] if counts else []
+        for letter, option in enumerate(question.options):
+            identities = [str(letter), *([f"={option}"] if shown[option] > 1 else [])]
+            pairs = [f"{tag}\0{identity}" for tag in tags for identity in identities]
+            traits = clues.traits[row][letter] if clues.traits else ()
+            rows.append(dict.fromkeys([*pairs, *traits], 1))
+    ranks = [np.nan_to_num(_ranks(values))[exam.offered] for values in clues.amounts.values()]
+    parts = [DictVectorizer().fit_transform(rows)] if any(rows) else []
+    if any(map(np.any, ranks)):
+        parts.append(sparse.csr_array(_RANK_WEIGHT * np.column_stack(ranks)))
+    if parts:
+        table = sparse.hstack(parts, format="csr")
+        ridge = Ridge(_RIDGE_PENALTY, fit_intercept=False, solver="lsqr")
+        scores = _held_out_scores(exam, table, lambda x, y, held: ridge.fit(x, y).predict(held))
+        yield _attempt(f"a linear model of {subject}", scores)
+
+
+def _held_out_scores(
+    exam: Exam, table: Any, predict: Callable[[Any, Floats, Any], Floats]
+) -> Floats:
+    """`table` has a row for each offered option. Targets are centred on chance."""
+    targets = (exam.right - exam.chances[:, None])[exam.offered]
+    folds = np.repeat(exam.folds, exam.offered.sum(axis=1))
+    scores = np.zeros(len(targets))
+    for fold in np.unique(folds):
+        held = folds == fold
+        scores[held] = predict(table[~held], targets[~held], table[held])
+    return exam.padded([scores.round(9)])
+
+
+def _attempt(how: str, scores: Floats) -> Attempt:
+    return Attempt(how, extreme(scores), scores=scores)
+
+
+def _ranks(values: Floats) -> Floats:
+    """Among each question's options, from -1 for the smallest to 1 for the largest."""
+    lead = np.nansum(np.sign(values[:, :, None] - values[:, None]), axis=2)
+    rivals = np.maximum(1, np.isfinite(values).sum(axis=1, keepdims=True) - 1)
+    return np.where(np.isnan(values), np.nan, lead / rivals)
+
+
+def _columns(exam: Exam, clues: Clues) -> Iterator[tuple[str, Any]]:
+    for label, values in clues.amounts.items():
+        yield label, values
+        yield label, _ranks(values)
+    whether = {f"whether {condition}": holds for condition, holds in clues.conditions.items()}
+    for label, column in [*clues.facts.items(), *whether.items()]:
+        yield label, np.broadcast_to(column[:, None], exam.offered.shape)
+    for trait, has in clues.common_traits(exam).items():
+        yield f"whether an option {trait}", has
+
+
+def _distinct(exam: Exam, columns: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    """Each as ranks, so that outliers don't draw the random splits; NaN ranks last."""
+    distinct: dict[bytes, tuple[str, Any]] = {}
+    for label, values in columns:
+        levels, ranks = np.unique(values[exam.offered], return_inverse=True)
+        if len(levels) > 1:
+            distinct.setdefault(ranks.tobytes(), (label, ranks.astype(np.float32)))
+    return list(distinct.values())

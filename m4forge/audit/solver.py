@@ -1,0 +1,38 @@
+"""What a solver is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import ClassVar, Literal, NamedTuple
+
+from m4forge.audit.exam import Bools, Exam
+from m4forge.audit.looks import Floats
+from m4forge.registry import Registry
+
+
+class Attempt(NamedTuple):
+    """One way of guessing. No guess may rest on a key from the question's own fold."""
+
+    how: str
+    """Completes "... is right 83% of the time"."""
+    kept: Bools
+    """The options that it guesses among: one, several, or all if it cannot say."""
+    tries: int = 1
+    """From how many fixed rules it was chosen."""
+    scores: Floats | None = None
+    """If it is a fitted model: how much it favours each option."""
+
+
+Sight = Literal["options", "text", "names", "files", "one image", "all images"]
+"""From least to most."""
+
+
+class Solver(ABC):
+    sees: ClassVar[Sight] = "text"
+    """Without image names or files, solvers that need them are skipped. Those that see all
+    images are baselines, and never gate."""
+
+    @abstractmethod
+    def attempts(self, exam: Exam) -> Iterable[Attempt]: ...
+
+
+SOLVERS: Registry[type[Solver]] = Registry("probe", "m4forge.audit.solvers", "m4forge.solvers")

@@ -1,0 +1,78 @@
+"""The solver that sees the text and a single image: does an item need more than one?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from m4forge.audit.clues import Clues
+from m4forge.audit.exam import Exam
+from m4forge.audit.geometry import box_amounts
+from m4forge.audit.looks import QUALITIES, REGION_QUALITIES, Floats, Seen
+from m4forge.audit.models import forest
+from m4forge.audit.solver import SOLVERS, Attempt, Solver
+from m4forge.audit.thumb_rules import best_rule, rules_from
+
+
+@SOLVERS.register("one_image")
+class OneImage(Solver):
+    sees = "one image"
+
+    def attempts(self, exam: Exam) -> Iterator[Attempt]:
+        boxes = box_amounts(exam)
+        for index in range(max(len(looks.images) for looks in exam.looks)):
+            name = f"image {index + 1}"
+            seen = [next(iter(looks.images[index:]), None) for looks in exam.looks]
+            if not any(seen):
+                continue
+            regions = [one and one.regions for one in seen]
+            clues = Clues(
+                amounts=_amounts(exam, regions, f"in {name}"),
+                facts=_facts([one and one.qualities for one in seen], f"{name}'s", QUALITIES),
+            )
+            yield from best_rule(exam, rules_from(exam, clues))
+            # What one image shows may say where in the other the answer must lie.
+            layout = _facts([one and one.layout for one in seen], f"{name}'s layout, cell")
+            fuller = replace(
+                clues, amounts={**clues.amounts, **boxes}, facts={**clues.facts, **layout}
+            )
+            yield from forest(exam, fuller, f"{name} alone")
+        yield from _among_option_images(exam)
+
+
+def _among_option_images(exam: Exam) -> Iterator[Attempt]:
+    """Where the options are images: judges each without the image that the question is about."""
+    rows: list[Floats | None] = []
+    for question, looks in zip(exam.questions, exam.looks, strict=True):
+        own = [
+            _own_qualities(looks.images, image, option)
+            for option, image in enumerate(question.option_images)
+        ]
+        rows.append(
+            np.array(own) if any(image is not None for image in question.option_images) else None
+        )
+    if any(row is not None for row in rows):
+        clues = Clues(amounts=_amounts(exam, rows, "in its own image"))
+        yield from best_rule(exam, rules_from(exam, clues))
+        yield from forest(exam, clues, "each option's own image")
+
+
+def _own_qualities(images: Sequence[Seen | None], image: int | None, option: int) -> Floats:
+    seen = None if image is None else images[image]
+    return seen.regions[option] if seen else np.full(len(REGION_QUALITIES), np.nan)
+
+
+def _amounts(exam: Exam, rows: Sequence[Floats | None], where: str) -> dict[str, Floats]:
+    table = np.full((*exam.offered.shape, len(REGION_QUALITIES)), np.nan)
+    for index, row in enumerate(rows):
+        if row is not None:
+            table[index, : len(row)] = row
+    return {f"{label} {where}": table[..., at] for at, label in enumerate(REGION_QUALITIES)}
+
+
+def _facts(
+    rows: Sequence[Floats | None], whose: str, labels: Sequence[str] = ()
+) -> dict[str, Floats]:
+    width = next(len(row) for row in rows if row is not None)
+    table = np.array([np.full(width, np.nan) if row is None else row for row in rows])
+    return {f"{whose} {label}": table[:, at] for at, label in enumerate(labels or range(width))}

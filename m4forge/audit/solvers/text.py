@@ -1,0 +1,82 @@
+"""The solver that reads everything and opens nothing."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from m4forge.audit.benchmark import Question
+from m4forge.audit.clues import Clues, amounts_from, facts_from, quoted
+from m4forge.audit.exam import Exam
+from m4forge.audit.geometry import box_amounts
+from m4forge.audit.models import all_learners
+from m4forge.audit.solver import SOLVERS, Attempt, Solver
+from m4forge.audit.words import numbers_of, words_of
+
+
+@SOLVERS.register("text")
+class Text(Solver):
+    def attempts(self, exam: Exam) -> Iterator[Attempt]:
+        questions = exam.questions
+        shown = Counter(option for question in questions for option in question.options)
+        clues = Clues(
+            amounts=box_amounts(exam) | amounts_from(exam, [_amounts(q, shown) for q in questions]),
+            facts=facts_from([_facts(question) for question in questions]),
+            traits=[[_traits(option) for option in question.options] for question in questions],
+            tags=[
+                [f"the question has the word {quoted(word)}" for word in _terms(_lead(question))]
+                for question in questions
+            ],
+        )
+        return all_learners(exam, clues, "the question and options")
+
+
+def _lead(question: Question) -> str:
+    return f"{question.context} {question.text}"
+
+
+def _terms(text: str) -> list[str]:
+    return list(dict.fromkeys([*words_of(text), *(f"{number:g}" for number in numbers_of(text))]))
+
+
+def _facts(question: Question) -> dict[str, float]:
+    return {
+        "the question's length": len(_lead(question)),
+        "the number of options": len(question.options),
+        "the number of images": len(question.images),
+    }
+
+
+def _traits(option: str) -> list[str]:
+    forms = {
+        "begins with a capital": option[:1].isupper(),
+        "ends in punctuation": option.endswith(tuple(".!?")),
+        "has spaces at an end": option != option.strip(),
+    }
+    words = [f"has the word {quoted(word)}" for word in dict.fromkeys(words_of(option))]
+    return [*(form for form, holds in forms.items() if holds), *words]
+
+
+def _amounts(question: Question, shown: Counter[str]) -> list[dict[str, float]]:
+    asked = set(_terms(_lead(question)))
+    terms = [set(_terms(option)) for option in question.options]
+    offered = Counter(term for own in terms for term in own)
+    rows = []
+    for option, own in zip(question.options, terms, strict=True):
+        row: dict[str, float] = {
+            "length": len(option),
+            "number of words": len(option.split()),
+            "overlap with the question": len(own & asked),
+            "share of terms in common with the others": (
+                sum(offered[term] - 1 for term in own) / max(1, len(own))
+            ),
+            "count of appearances in the task": shown[option],
+        }
+        if numbers := numbers_of(option):
+            row |= {"first number": numbers[0], "last number": numbers[-1]}
+            row["roundness"] = sum(numbers[0] % step == 0 for step in (1, 2, 5, 10, 100))
+        rows.append(row)
+    firsts = [row["first number"] for row in rows if "first number" in row]
+    for row in rows:
+        if "first number" in row:
+            distances = (abs(row["first number"] - other) for other in firsts)
+            row["distance from the other numbers"] = sum(distances)
+    return rows

@@ -1,0 +1,80 @@
+"""How far an attempt is above chance, and how sure that is.
+
+Questions of one group may stand or fall together, so the sample is shrunk by the design effect:
+the variance between groups, over what independent questions would give. It is never enlarged.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betainc, betaincinv
+
+from m4forge.audit.exam import Exam
+from m4forge.audit.looks import Floats
+from m4forge.audit.solver import Attempt
+
+# Each fold's keys train the models of the others, which up to doubles the variance of their hits.
+_CROSS_FITTING_EFFECT = 2
+_FITTING_ROUNDS = 20
+
+
+class Score(NamedTuple):
+    accuracy: float
+    low: float
+    high: float
+    p_value: float
+    """Corrected for the attempt's own tries, and so possibly above 1."""
+    surplus: int
+    """How many of its hits must go for the rest to be at chance."""
+    excess: float
+    """How many standard errors its hits are above chance, before any correction."""
+
+
+def score(exam: Exam, attempt: Attempt, odds: Floats | None = None) -> Score:
+    """`odds` gives each option's chance of being right, if that is not to be the same for all."""
+    hits, kept = attempt.kept[exam.right], attempt.kept.sum(axis=1)
+    credit, chance = hits / kept, exam.chances
+    accuracy = float(credit.mean())
+    size = len(exam) / _design_effect(exam, credit - chance, chance)
+    low = betaincinv(accuracy * size, (1 - accuracy) * size + 1, 0.025) if accuracy else 0
+    high = betaincinv(accuracy * size + 1, (1 - accuracy) * size, 0.975) if accuracy < 1 else 1
+
+    # The test is on how often the right option is kept, where any was ruled out.
+    narrowed = kept < exam.offered.sum(axis=1)
+    shares = kept * chance if odds is None else (attempt.kept * odds).sum(axis=1)
+    expected = np.where(narrowed, shares, 1)
+    if not (won := int(hits[narrowed].sum())):
+        return Score(accuracy, float(low), float(high), 1, 0, 0)
+    tried, rate = int(narrowed.sum()), float(expected[narrowed].mean())
+    effect = _design_effect(exam, hits - expected, expected)
+    effect *= 1 if attempt.scores is None else _CROSS_FITTING_EFFECT
+    tail = betainc(won / effect, (tried - won) / effect + 1, rate)
+    surplus = won - tried * rate
+    return Score(
+        accuracy,
+        float(low),
+        float(high),
+        float(tail) * attempt.tries,
+        max(0, round(surplus / (1 - rate))),
+        surplus / (tried * rate * (1 - rate)) ** 0.5,
+    )
+
+
+def base_rates(exam: Exam) -> Floats:
+    """Odds under which each letter and recurring answer is right as often as it really is."""
+    odds = exam.offered * exam.chances[:, None]
+    for place in [*exam.letters.values(), *exam.recurring.values()] * _FITTING_ROUNDS:
+        odds = np.where(
+            place, odds * (place[exam.right].sum() + 0.5) / (odds[place].sum() + 0.5), odds
+        )
+        odds /= odds.sum(axis=1, keepdims=True)
+    return odds
+
+
+def _design_effect(exam: Exam, residuals: Floats, expected: Floats) -> float:
+    variances = expected * (1 - expected)
+    sums, weights = np.bincount(exam.groups, residuals), np.bincount(exam.groups, variances)
+    if (count := np.count_nonzero(weights)) < 2:
+        return 1
+    between = np.square(sums - weights * sums.sum() / weights.sum()).sum() * count / (count - 1)
+    return max(1, float(between / weights.sum()))

@@ -1,0 +1,89 @@
+"""Rules of thumb, such as "the largest box", and the cross-validated choice of the best one.
+
+A single rule finds a weak cue that a model would lose among the others, and it names the cue.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from m4forge.audit.clues import Clues, quoted
+from m4forge.audit.exam import FOLDS, Bools, Exam
+from m4forge.audit.looks import Floats
+from m4forge.audit.solver import Attempt
+
+Rule = tuple[str, Bools]
+"""Its description, and the options that it keeps."""
+
+
+def best_rule(exam: Exam, rules: Iterable[Rule]) -> Iterator[Attempt]:
+    """Answers each fold by the rule that is furthest above chance on the other folds."""
+    distinct: dict[bytes, Rule] = {}
+    for how, picked in rules:
+        kept = picked & exam.offered
+        kept |= exam.offered & ~kept.any(axis=1, keepdims=True)
+        if not np.array_equal(kept, exam.offered):
+            distinct.setdefault(kept.tobytes(), (how, kept))
+    if not distinct:
+        return
+    hows, masks = zip(*distinct.values(), strict=True)
+    winners = np.argmax([_merit(exam, kept) for kept in masks], axis=0)
+    kept = exam.offered.copy()
+    for fold, winner in enumerate(winners):
+        kept[exam.folds == fold] = masks[winner][exam.folds == fold]
+    [(usual, _)] = Counter(winners[exam.folds].tolist()).most_common(1)
+    yield Attempt(hows[usual], kept, tries=len(masks))
+
+
+def rules_from(exam: Exam, clues: Clues) -> Iterator[Rule]:
+    for label, values in clues.amounts.items():
+        yield from _by_rank(label, values)
+    for trait, has in clues.common_traits(exam).items():
+        yield from either_way(f"an option that {trait}", has)
+    answers = {quoted(text): place for text, place in exam.recurring.items()} | exam.letters
+    for condition, holds, fails in _conditions(clues):
+        for answer, place in answers.items():
+            agree = (holds[:, None] & place) | (fails[:, None] & ~place)
+            yield f"answering {answer} just when {condition}", agree
+            yield f"answering {answer} except when {condition}", ~agree
+
+
+def either_way(what: str, picked: Bools) -> Iterator[Rule]:
+    """A cue that is right too seldom is a leak too, as it rules an option out."""
+    yield what, picked
+    yield f"anything but {what}", ~picked
+
+
+def extreme(values: Floats) -> Bools:
+    """The largest in each row, with its ties."""
+    return np.asarray(values == np.fmax.reduce(values, axis=1, keepdims=True))
+
+
+def _by_rank(label: str, values: Floats) -> Iterator[Rule]:
+    ends = []
+    for superlative, signed in (("largest", values), ("smallest", -values)):
+        ends.append(extreme(signed))
+        runner_up = extreme(np.where(ends[-1], np.nan, signed))
+        yield from either_way(f"the option with the {superlative} {label}", ends[-1])
+        yield f"the option with the second {superlative} {label}", runner_up
+    yield from either_way(f"an option at either extreme of {label}", ends[0] | ends[1])
+
+
+def _conditions(clues: Clues) -> Iterator[tuple[str, Bools, Bools]]:
+    for condition, holds in clues.conditions.items():
+        yield condition, holds, ~holds
+    for label, values in clues.facts.items():
+        known = values[~np.isnan(values)]
+        if len(levels := np.unique(known)) > 1:
+            middle = min(np.quantile(known, 0.5, method="lower"), levels[-2])
+            yield f"{label} is above {round(middle, 2):g}", values > middle, values <= middle
+
+
+def _merit(exam: Exam, kept: Bools) -> Floats:
+    """For each fold, by how many standard errors the rule beats chance outside it."""
+    expected = kept.sum(axis=1) * exam.chances
+    excess = np.bincount(exam.folds, kept[exam.right] - expected, FOLDS)
+    variance = np.bincount(exam.folds, expected * (1 - expected), FOLDS)
+    merit = (excess.sum() - excess) / np.sqrt(np.abs(variance.sum() - variance) + 1)
+    return np.asarray(merit.round(9), float)

@@ -1,0 +1,102 @@
+"""The commands that audit a benchmark, and release one that passes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from m4forge.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
+from m4forge.errors import InputError
+
+if TYPE_CHECKING:
+    from m4forge.schemas.audit import AuditReport
+
+app = typer.Typer()
+
+
+@app.command()
+def audit(
+    target: Annotated[
+        str | None,
+        typer.Argument(help="A version, dataset folder, table file or Hub id. Default: the draft."),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ROLE=COLUMN", help="Names a column, such as answer=label."),
+    ] = None,
+    images: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="What image paths are relative to.")
+    ] = None,
+    config: Annotated[str | None, typer.Option(help="Audit only this config.")] = None,
+    split: Annotated[str | None, typer.Option(help="Audit only this split.")] = None,
+    revision: Annotated[
+        str | None, typer.Option(help="A branch, tag or commit on the Hub.")
+    ] = None,
+    waive: Annotated[
+        list[str] | None, typer.Option(metavar="PROBE", help="Report this leak, but don't fail.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on unsound items too.")] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The HTML page. Default: in the workspace.")
+    ] = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    json: JsonOption = False,
+) -> None:
+    """Try to answer a benchmark without comparing its images. Exits 1 on a leak."""
+    from m4forge.audit.targets import Reading
+    from m4forge.cli.output import print_json, progress_bars, say
+    from m4forge.pipeline.audit_target import audit_target
+    from m4forge.pipeline.runner import ThreadRunner
+    from m4forge.store.workspace import Workspace
+
+    reading = Reading(dict(map(_mapping, column or [])), images, config, split, revision)
+    with progress_bars("read the benchmark") as progress:
+        found, page = audit_target(
+            target, reading, waive or [], report, Workspace.at(workspace), ThreadRunner(progress)
+        )
+    if json:
+        print_json({**found.model_dump(mode="json"), "page": page})
+    else:
+        print_audit(found)
+        say(f"Wrote {page}")
+    if any(task.blocking or (strict and task.faults) for task in found.tasks):
+        raise typer.Exit(1)
+
+
+@app.command()
+def release(
+    version: Annotated[str, typer.Argument(help="Such as 1.0.0.")],
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    json: JsonOption = False,
+) -> None:
+    """Audit what survived review, and freeze it as a numbered release if it passes."""
+    from m4forge.cli.output import print_json, progress_bars, say
+    from m4forge.pipeline.release import run_release
+    from m4forge.pipeline.runner import ThreadRunner
+    from m4forge.store.workspace import Workspace
+
+    with progress_bars("read the queue") as progress:
+        manifest, outputs = run_release(version, Workspace.at(workspace), ThreadRunner(progress))
+    if json:
+        print_json({**manifest.model_dump(mode="json"), "outputs": outputs})
+        return
+    if manifest.audit:
+        print_audit(manifest.audit)
+    for output in outputs:
+        say(f"Wrote {output}")
+
+
+def print_audit(report: "AuditReport") -> None:
+    from m4forge.cli.output import print_table, say
+    from m4forge.pipeline.summary import AUDIT_HEADER, audit_remarks, audit_rows
+
+    print_table(AUDIT_HEADER, audit_rows(report))
+    if remarks := list(audit_remarks(report)):
+        say("\n".join([*remarks, ""]))
+
+
+def _mapping(given: str) -> tuple[str, str]:
+    role, equals, column = given.partition("=")
+    if not equals:
+        raise InputError(f"--column {given}: write it as ROLE=COLUMN, such as answer=label.")
+    return role.strip(), column

@@ -1,0 +1,131 @@
+"""Audits whatever `m4forge audit` is pointed at, and writes the page."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+
+from m4forge.audit.benchmark import Benchmark
+from m4forge.audit.judging import Terms
+from m4forge.audit.page import render_page
+from m4forge.audit.solver import SOLVERS
+from m4forge.audit.targets import Reading, read_benchmark
+from m4forge.errors import InputError
+from m4forge.exports.naming import NAMINGS, folder_name
+from m4forge.exports.release import is_release, read_manifest
+from m4forge.pipeline.auditing import Audit
+from m4forge.pipeline.runner import Runner
+from m4forge.review.queue import ReviewQueue, Status
+from m4forge.schemas.audit import AuditReport
+from m4forge.schemas.manifest import DRAFT, Manifest
+from m4forge.store.files import replacing_file
+from m4forge.store.workspace import Workspace
+
+
+def audit_target(
+    target: str | None,
+    reading: Reading,
+    waived: Sequence[str],
+    page: Path | None,
+    workspace: Workspace,
+    runner: Runner,
+) -> tuple[AuditReport, Path]:
+    """Returns the report, and where its page was written."""
+    for probe in waived:
+        SOLVERS.get(probe)
+    target = _located(target, workspace)
+    if page and _is_within(page, target):
+        raise InputError(f"{page} is in what is being audited. Give another --report.")
+    with TemporaryDirectory(prefix="m4forge-audit-") as scratch:
+        audit, manifest = _read(target, reading, workspace, Path(scratch))
+        extra = dict.fromkeys(waived, "Given on the command line.")
+        terms = {task: audit.terms.get(task, Terms()) for task in audit.benchmark.tasks}
+        terms = {task: replace(t, waivers={**extra, **t.waivers}) for task, t in terms.items()}
+        audit = replace(audit, terms=terms)
+        report = audit.report(audit.run(runner))
+        funnel = (manifest.sources, manifest.tasks) if manifest else ((), ())
+        html = render_page(report, audit.benchmark, *funnel)
+    page = page or _usual_page(report.name, target, workspace)
+    try:
+        with replacing_file(page) as partial:
+            partial.write_bytes(html.encode())
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {page} ({error.strerror}). Give another --report."
+        ) from error
+    return report, page
+
+
+def _located(target: str | None, workspace: Workspace) -> str:
+    """A version's name stands for its folder in the workspace."""
+    if target is not None and Path(target).exists():
+        return target
+    if is_release(folder := workspace.release(target or DRAFT)):
+        return str(folder)
+    if target is None or target == DRAFT:
+        raise InputError(
+            f"Nothing has been built in {workspace.root} yet. Run `m4forge build`, or name a "
+            "benchmark to audit."
+        )
+    return target
+
+
+def _read(
+    target: str, reading: Reading, workspace: Workspace, scratch: Path
+) -> tuple[Audit, Manifest | None]:
+    path = Path(target).resolve()
+    is_one_naming = path.name in NAMINGS and is_release(path.parent)
+    if not (is_one_naming or is_release(path)):
+        return Audit(read_benchmark(target, reading, scratch)), None
+
+    root = path.parent if is_one_naming else path
+    manifest, rejected = read_manifest(root), set()
+    if root == workspace.release(DRAFT) and workspace.database.exists():
+        statuses = ReviewQueue(workspace).judged()
+        rejected = {id for id, status in statuses.items() if status is Status.REJECTED}
+
+    def read(folder: Path) -> Benchmark:
+        return _without(rejected, read_benchmark(str(folder), reading, scratch))
+
+    name = " ".join([manifest.name, manifest.version, *[path.name] * is_one_naming])
+    benchmark = replace(read(path if is_one_naming else root / "neutral"), name=name)
+    path_named = {} if is_one_naming else read(root / "path-named").tasks
+    return Audit(benchmark, _terms(manifest), path_named), manifest
+
+
+def _without(rejected: Collection[str], benchmark: Benchmark) -> Benchmark:
+    tasks = {
+        task: [question for question in questions if question.id not in rejected]
+        for task, questions in benchmark.tasks.items()
+    }
+    gone = sum(map(len, benchmark.tasks.values())) - sum(map(len, tasks.values()))
+    notes = (
+        [f"Items that were rejected in review since the build are left out: {gone}."]
+        if gone
+        else []
+    )
+    return replace(benchmark, tasks=tasks, notes=[*benchmark.notes, *notes])
+
+
+def _terms(manifest: Manifest) -> Mapping[str, Terms]:
+    """Those under which the release was audited when it was written."""
+    return {
+        task.task: Terms(
+            compares_images=not any(
+                f.probe == "one_image" and f.role != "gate" for f in task.findings
+            ),
+            waivers={f.probe: f.waiver for f in task.findings if f.waiver},
+        )
+        for task in (manifest.audit.tasks if manifest.audit else ())
+    }
+
+
+def _usual_page(name: str, target: str, workspace: Workspace) -> Path:
+    file = f"{folder_name(name)}.html"
+    if _is_within(workspace.audits, target):
+        return Path(mkdtemp(prefix="m4forge-audit-")) / file
+    return workspace.audits / file
+
+
+def _is_within(path: Path, target: str) -> bool:
+    return path.resolve().is_relative_to(Path(target).resolve())

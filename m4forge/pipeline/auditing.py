@@ -1,0 +1,109 @@
+"""The audit's two stages, over any benchmark: look at the images, then judge each task."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from m4forge.audit.benchmark import Benchmark, Question, Shown
+from m4forge.audit.exam import Exam
+from m4forge.audit.judging import Case, Judgement, Terms, judge
+from m4forge.audit.looks import Looks, look_at
+from m4forge.audit.places import places_in
+from m4forge.audit.soundness import faults_across_splits
+from m4forge.exports.columns import shown_fields
+from m4forge.exports.naming import Naming, image_names
+from m4forge.pipeline.runner import Runner
+from m4forge.rules.task import Task
+from m4forge.schemas.audit import AuditReport
+from m4forge.schemas.record import Item
+from m4forge.store.images import ImageStore
+
+
+@dataclass(frozen=True)
+class Audit:
+    benchmark: Benchmark
+    terms: Mapping[str, Terms] = field(default_factory=dict)
+    path_named: Mapping[str, Sequence[Question]] = field(default_factory=dict)
+
+    @classmethod
+    def of_items(
+        cls,
+        name: str,
+        items: Mapping[str, Sequence[Item]],
+        tasks: Sequence[Task],
+        store: ImageStore,
+    ) -> "Audit":
+        """As a release would show them."""
+
+        def questions(naming: Naming) -> dict[str, list[Question]]:
+            names = image_names(items, naming)
+            return {
+                task: [as_question(item, names[item.id], store) for item in members]
+                for task, members in items.items()
+            }
+
+        terms = {task.config: Terms(task.compares_images, task.waive) for task in tasks}
+        return cls(Benchmark(name, questions("neutral")), terms, questions("path-named"))
+
+    def run(self, runner: Runner, only: str | None = None, seed: int = 0) -> dict[str, Judgement]:
+        """Another seed gives fresh folds."""
+        tasks = {only: self.benchmark.tasks.get(only, ())} if only else self.benchmark.tasks
+        exams = {
+            task: Exam(questions, _look_at(task, questions, runner), seed)
+            for task, questions in tasks.items()
+        }
+        shared = faults_across_splits(exams)
+        cases = [
+            Case(
+                task,
+                exam,
+                self.terms.get(task, Terms()),
+                len(self.benchmark.tasks),
+                [*self.benchmark.faults.get(task, ()), *shared.get(task, ())],
+                self.path_named.get(task, ()),
+            )
+            for task, exam in exams.items()
+        ]
+        judgements = {}
+        for judgement in runner.map("audit", only or "", judge, cases):
+            judgements[judgement.audit.task] = judgement
+            runner.progress("audit", only or "", len(judgements), len(cases))
+        return judgements
+
+    def report(self, judgements: Mapping[str, Judgement]) -> AuditReport:
+        return AuditReport(
+            name=self.benchmark.name,
+            tasks=tuple(judgement.audit for judgement in judgements.values()),
+            notes=tuple(self.benchmark.notes),
+        )
+
+
+def as_question(item: Item, names: Sequence[str], store: ImageStore) -> Question:
+    row = shown_fields(item)
+    return Question(
+        id=item.id,
+        text=row["question"],
+        context=row["context"],
+        options=tuple(row["options"]),
+        key=item.options.index(item.answer),
+        images=tuple(map(Shown, names, (store.path(picture.file) for picture in item.images))),
+        places=places_in(row["context"] + row["question"], row["options"], len(item.images)),
+        group=item.group_id,
+    )
+
+
+def _look_at(task: str, questions: Sequence[Question], runner: Runner) -> list[Looks]:
+    # Questions that share an image go to one worker, which decodes it once.
+    order = sorted(range(len(questions)), key=lambda row: _kinship(questions[row]))
+    batches = runner.batches([questions[row] for row in order], fewest=32, most=500)
+    has_files = any(image.file for question in questions for image in question.images)
+    looks: list[Looks] = []
+    for batch in runner.map("look at images", task, look_at, batches):
+        looks += batch
+        if has_files:
+            runner.progress("look at images", task, len(looks), len(questions))
+    by_row = dict(zip(order, looks, strict=True))
+    return [by_row[row] for row in range(len(questions))]
+
+
+def _kinship(question: Question) -> tuple[str, list[str]]:
+    return question.group or "", [str(image.file) for image in reversed(question.images)]

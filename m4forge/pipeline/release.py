@@ -1,0 +1,77 @@
+"""Freezes what survived review as a numbered release, if it passes the audit again."""
+
+import re
+from pathlib import Path
+
+from m4forge.errors import InputError, M4ForgeError
+from m4forge.exports.release import Release, read_manifest
+from m4forge.pipeline.auditing import Audit
+from m4forge.pipeline.recipe import check_recipe
+from m4forge.pipeline.runner import Runner
+from m4forge.review.queue import ReviewQueue, Status
+from m4forge.rules.dice import Dice
+from m4forge.rules.options import deal_letters
+from m4forge.rules.pools import grouped
+from m4forge.schemas.drops import Drop, count_drops
+from m4forge.schemas.manifest import DRAFT, Manifest
+from m4forge.schemas.record import Item
+from m4forge.schemas.report import TaskReport
+from m4forge.store.workspace import Workspace
+
+_VERSION = re.compile(r"v?\d([A-Za-z0-9.+-]{0,38}[A-Za-z0-9])?")
+
+
+def run_release(version: str, workspace: Workspace, runner: Runner) -> tuple[Manifest, list[Path]]:
+    if not _VERSION.fullmatch(version):
+        raise InputError(f"'{version}' is no version number. Give one such as 1.0.0.")
+    if not workspace.release(DRAFT).is_dir():
+        raise InputError(f"Nothing has been built in {workspace.root} yet. Run `m4forge build`.")
+    with workspace.sole_build():
+        if workspace.release(version).exists():
+            raise M4ForgeError(f"Release {version} exists, and never changes. Give a new number.")
+        draft = read_manifest(workspace.release(DRAFT))
+        recipe = check_recipe(draft.recipe, workspace.root, "The draft's recipe")
+        admitted = {Status.ACCEPTED}
+        if recipe.settings.review.policy == "none":
+            admitted.add(Status.PENDING)
+
+        queued = ReviewQueue(workspace).items()
+        survivors = grouped((i for i, status in queued if status in admitted), lambda i: i.task)
+        if not survivors:
+            raise M4ForgeError(
+                "No item has passed review. Accept some with `m4forge review accept`, or build "
+                "with `review: {policy: none}` to release items unreviewed."
+            )
+        items = {
+            name: deal_letters(members, Dice(draft.seed, name))
+            for name, members in survivors.items()
+        }
+        audit = Audit.of_items(draft.name, items, recipe.tasks, workspace.images)
+        repairs = {task.task: task.repaired for task in draft.audit.tasks} if draft.audit else {}
+        judgements = {
+            name: judgement.amended(repaired=repairs.get(name, 0))
+            for name, judgement in audit.run(runner).items()
+        }
+        left_out = [(item, status) for item, status in queued if status not in admitted]
+        manifest = draft.model_copy(
+            update={
+                "version": version,
+                "tasks": tuple(_after_review(task, items, left_out) for task in draft.tasks),
+                "audit": audit.report(judgements),
+            }
+        )
+        accepted = frozenset(item.id for item, status in queued if status is Status.ACCEPTED)
+        release = Release(manifest, recipe.settings, items, accepted, audit.benchmark)
+        return manifest, release.write(workspace.images, workspace.release(version))
+
+
+def _after_review(
+    task: TaskReport, items: dict[str, list[Item]], left_out: list[tuple[Item, Status]]
+) -> TaskReport:
+    drops = count_drops(
+        Drop(f"{status} in review", item.id) for item, status in left_out if item.task == task.name
+    )
+    # The queue also holds those that the build found rejected, so its count includes the build's.
+    others = (drop for drop in task.dropped if drop.reason not in {d.reason for d in drops})
+    built = len(items.get(task.name, ()))
+    return task.model_copy(update={"built": built, "dropped": (*others, *drops)})

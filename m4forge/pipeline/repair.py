@@ -1,0 +1,61 @@
+"""Replaces a task's unsound items, and its most guessable ones if it leaks."""
+
+from collections.abc import Callable
+from itertools import count
+
+from m4forge.audit.judging import Judgement
+from m4forge.pipeline.filling import Filled, Filler
+
+Rejudge = Callable[[Filled, int], Judgement]
+"""Audits the task with these records in place of its own, on the folds of this seed."""
+
+_ROUNDS = 8
+# Fresh draws leak as much as the old ones, so each round leaves this share of the work, or less.
+_LARGEST_SHARE_REPLACED = 0.6
+# Stopping as soon as the leak is no longer significant would keep most of it.
+_STANDARD_ERRORS_LEFT = 2
+
+
+def replace_unsound(
+    filler: Filler, filled: Filled, judgement: Judgement, rejudge: Rejudge
+) -> tuple[Filled, Judgement]:
+    for _ in range(_ROUNDS):
+        if not judgement.faults:
+            break
+        filled = filler.replace({id: reason for reason, id in judgement.faults})
+        judgement = rejudge(filled, 0)
+    return filled, judgement
+
+
+def repair(
+    filler: Filler, filled: Filled, judgement: Judgement, rejudge: Rejudge
+) -> tuple[Filled, Judgement]:
+    """All or nothing: a task that shrank would pass as `too_few`, with its leak still in it."""
+
+    def abandoned(why: str) -> tuple[Filled, Judgement]:
+        notes = (*judgement.audit.notes, f"Repair was abandoned, as {why}.")
+        return filled, judgement.amended(notes=notes)
+
+    mended, latest, replaced = filled, judgement, 0
+    suspects: set[str] = set()
+    seeds = count(1)
+    for _ in range(_ROUNDS):
+        suspects.update(finding.probe for finding in latest.audit.blocking)
+        leads = [latest.leads[probe] for probe in sorted(suspects & latest.leads.keys())]
+        worst = max(leads, key=lambda lead: lead.excess, default=None)
+        if worst is None or worst.excess < _STANDARD_ERRORS_LEFT:
+            break
+        if len(worst.surplus) > _LARGEST_SHARE_REPLACED * len(filled.records):
+            return abandoned("most items give their answer away")
+        mended = filler.replace(dict.fromkeys(worst.surplus, "too easy to guess"))
+        mended, latest = replace_unsound(filler, mended, rejudge(mended, next(seeds)), rejudge)
+        replaced += len(worst.surplus)
+        if len(mended.records) < len(filled.records):
+            return abandoned("the source has too few fresh items")
+    if not replaced:
+        return filled, judgement
+    # The folds that said "stop" cannot also give the verdict.
+    final = rejudge(mended, next(seeds))
+    if final.audit.blocking:
+        return abandoned(f"the task still leaked after {replaced} items were replaced")
+    return mended, final.amended(repaired=replaced)
