@@ -32,11 +32,11 @@ class Built:
     def queue(self):
         return ReviewQueue(self.workspace)
 
-    def folder(self, naming="neutral"):
-        return self.workspace.release("draft") / naming
+    def folder(self, naming="neutral", version="draft"):
+        return self.workspace.release(version) / naming
 
-    def rows(self, name, naming="neutral"):
-        return pq.read_table(self.folder(naming) / name).to_pylist()
+    def rows(self, name, naming="neutral", version="draft"):
+        return pq.read_table(self.folder(naming, version) / name).to_pylist()
 
     def items(self, name=None):
         return {item.id: item for item, _ in self.queue.items() if name in (None, item.task)}

@@ -18,7 +18,7 @@ from m4forge.schemas.drops import Drop, count_drops
 
 FEWEST_ITEMS = 100
 WIDEST_MARGIN = 0.15
-"""`clean` needs every gating probe's interval to end within this of chance."""
+"""`clean` needs a lead of this much over chance to be ruled out for every gating attempt."""
 
 _EXAMPLES = 6
 _BY_BASE_RATES = ("letter", "answer_text")
@@ -87,7 +87,7 @@ def judge(case: Case) -> Judgement:
             for f in findings
         ]
     gates = [finding for finding in findings if finding.role == "gate"]
-    verdict, reasons = _verdict(exam, gates)
+    verdict, reasons = _verdict(exam, gates, every)
     found = [*case.known_faults, *faults_of(exam)]
     audit = TaskAudit(
         task=case.task,
@@ -144,10 +144,12 @@ def _trials(solver: Solver, exam: Exam) -> list[Trial]:
     return [Trial(attempt, score(exam, attempt)) for attempt in solver.attempts(exam)]
 
 
-def _verdict(exam: Exam, gates: Sequence[Finding]) -> tuple[Verdict, list[str]]:
+def _verdict(
+    exam: Exam, gates: Sequence[Finding], trials: Sequence[Trial]
+) -> tuple[Verdict, list[str]]:
     if any(finding.beats_chance for finding in gates):
         return "leaky", []
-    margin = max(finding.high for finding in gates) - exam.chances.mean()
+    margin = max(trial.score.ceiling for trial in trials) - exam.chances.mean()
     if len(exam) < FEWEST_ITEMS:
         return "too_few", [f"It takes {FEWEST_ITEMS} items to call a task clean."]
     if exam.group_count < FOLDS:

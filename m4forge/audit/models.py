@@ -14,7 +14,7 @@ from m4forge.audit.solver import Attempt
 from m4forge.audit.thumb_rules import best_rule, extreme, rules_from
 
 # With fewer questions a model learns nothing that a single rule would not.
-_FEWEST_QUESTIONS = 60
+_FEWEST_QUESTIONS = 100
 _TREES = 30
 _MOST_ROWS_A_TREE = 12_000
 _RIDGE_PENALTY = 8.0

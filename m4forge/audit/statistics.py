@@ -22,6 +22,8 @@ class Score(NamedTuple):
     accuracy: float
     low: float
     high: float
+    ceiling: float
+    """A one-sided 95% bound."""
     p_value: float
     """Corrected for the attempt's own tries, and so possibly above 1."""
     surplus: int
@@ -36,24 +38,22 @@ def score(exam: Exam, attempt: Attempt, odds: Floats | None = None) -> Score:
     credit, chance = hits / kept, exam.chances
     accuracy = float(credit.mean())
     size = len(exam) / _design_effect(exam, credit - chance, chance)
-    low = betaincinv(accuracy * size, (1 - accuracy) * size + 1, 0.025) if accuracy else 0
-    high = betaincinv(accuracy * size + 1, (1 - accuracy) * size, 0.975) if accuracy < 1 else 1
+    low, high = 1 - _at_most(1 - accuracy, size, 0.975), _at_most(accuracy, size, 0.975)
+    bounds = accuracy, low, high, _at_most(accuracy, size, 0.95)
 
     # The test is on how often the right option is kept, where any was ruled out.
     narrowed = kept < exam.offered.sum(axis=1)
     shares = kept * chance if odds is None else (attempt.kept * odds).sum(axis=1)
     expected = np.where(narrowed, shares, 1)
     if not (won := int(hits[narrowed].sum())):
-        return Score(accuracy, float(low), float(high), 1, 0, 0)
+        return Score(*bounds, 1, 0, 0)
     tried, rate = int(narrowed.sum()), float(expected[narrowed].mean())
     effect = _design_effect(exam, hits - expected, expected)
     effect *= 1 if attempt.scores is None else _CROSS_FITTING_EFFECT
     tail = betainc(won / effect, (tried - won) / effect + 1, rate)
     surplus = won - tried * rate
     return Score(
-        accuracy,
-        float(low),
-        float(high),
+        *bounds,
         float(tail) * attempt.tries,
         max(0, round(surplus / (1 - rate))),
         surplus / (tried * rate * (1 - rate)) ** 0.5,
@@ -69,6 +69,11 @@ def base_rates(exam: Exam) -> Floats:
         )
         odds /= odds.sum(axis=1, keepdims=True)
     return odds
+
+
+def _at_most(share: float, size: float, confidence: float) -> float:
+    """Clopper and Pearson's upper bound."""
+    return float(betaincinv(share * size + 1, (1 - share) * size, confidence)) if share < 1 else 1
 
 
 def _design_effect(exam: Exam, residuals: Floats, expected: Floats) -> float:

@@ -43,10 +43,10 @@ def rules_from(exam: Exam, clues: Clues) -> Iterator[Rule]:
         yield from either_way(f"an option that {trait}", has)
     answers = {quoted(text): place for text, place in exam.recurring.items()} | exam.letters
     for condition, holds, fails in _conditions(clues):
-        for answer, place in answers.items():
-            agree = (holds[:, None] & place) | (fails[:, None] & ~place)
-            yield f"answering {answer} just when {condition}", agree
-            yield f"answering {answer} except when {condition}", ~agree
+        for when, pick, avoid in (("just when", holds, fails), ("except when", fails, holds)):
+            for answer, place in answers.items():
+                kept = (pick[:, None] & place) | (avoid[:, None] & ~place)
+                yield f"answering {answer} {when} {condition}", kept
 
 
 def either_way(what: str, picked: Bools) -> Iterator[Rule]:

@@ -6,12 +6,21 @@ import pytest
 
 from m4forge.rules.parts import family_of, kind_of
 from m4forge.store.masks import decode_mask
-from tests.building import build_one, option_boxes, photo, right_option, save
+from m4forge.store.pixels import load_pixels
+from tests.building import build_one, option_boxes, photo, pixels, right_option, save
 
 
 def in_source(picture, box):
     """The centre of a released box, in the pixels of the photo that it was cropped from."""
     [crop] = picture.edits
+    if crop["op"] == "square up":
+        x, y = ((box[i] + box[i + 2]) / 2 - picture.size[i] / 2 for i in (0, 1))
+        unflipped = complex(-x if crop["flips"][0] else x, -y if crop["flips"][1] else y)
+        point = (
+            complex(*crop["centre"])
+            + unflipped * np.exp(1j * np.radians(crop["degrees"])) / crop["scale"]
+        )
+        return point.real, point.imag
     left, top, right, _ = crop["box"]
     scale = (right - left) / picture.size.width
     return left + (box[0] + box[2]) / 2 * scale, top + (box[1] + box[3]) / 2 * scale
@@ -55,14 +64,39 @@ def test_each_option_set_has_each_option_right_once_on_one_second_image(demo):
     assert all(sorted(seen[0]) == sorted(won) for seen, won in winners.items())
 
 
+def test_the_markers_of_image_2_are_the_corners_of_a_centred_rectangle_flipped_at_random(demo):
+    for row in demo.rows("spatial_perception"):
+        centres = {
+            (x1 + x2 - 512, y1 + y2 - 512) for x1, y1, x2, y2 in option_boxes(row, 1).values()
+        }
+        x, y = min(centres)
+        assert centres == {(x, y), (-x, y), (x, -y), (-x, -y)}
+    items = demo.items("spatial_perception").values()
+    assert len({tuple(item.images[1].edits[0]["flips"]) for item in items}) == 4
+
+
+def test_image_2_shows_under_each_marker_what_its_photo_has_there(demo):
+    items, gaps = demo.items("spatial_perception"), []
+    for row in demo.rows("spatial_perception"):
+        picture = items[row["id"]].images[1]
+        [file] = demo.workspace.images.root.glob(f"*/{picture.origin}.*")
+        for box in option_boxes(row, 1).values():
+            x, y = in_source(picture, box)
+            shown = pixels(row["images"][1])[(box[1] + box[3]) // 2, (box[0] + box[2]) // 2]
+            gaps.append(np.abs(load_pixels(file)[int(y), int(x)] - shown.astype(int)).max())
+    assert np.quantile(gaps, 0.8) < 12
+
+
 def test_keypoints_serve_as_parts_and_sides_never_make_two_options_right(tmp_path):
     pose = {
         "nose": (0, -90),
         "left_wrist": (-80, -20),
         "right_wrist": (80, -20),
         "left_knee": (-35, 45),
-        "right_knee": (35, 45),
-        "left_hip": (0, 0),
+        "right_knee": (10, 100),
+        "right_ankle": (35, 45),
+        "left_hip": (-35, -25),
+        "right_shoulder": (35, -25),
         "left_ankle": (-40, 95),
         "right_elbow": (55, -65),
     }
@@ -90,7 +124,7 @@ def test_keypoints_serve_as_parts_and_sides_never_make_two_options_right(tmp_pat
     built = build_one(tmp_path, source, "spatial_perception", 30)
 
     def keypoint_at(sample, x, y):
-        [point] = [p for p in sample.objects[0].keypoints if abs(p.x - x) + abs(p.y - y) < 4]
+        [point] = [p for p in sample.objects[0].keypoints if np.hypot(p.x - x, p.y - y) < 6.5]
         assert point.visible
         return point.name
 
