@@ -12,8 +12,8 @@ from m4forge.pipeline.runner import Runner
 from m4forge.schemas.base import digest
 from m4forge.schemas.documents import to_document
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.recipe import is_url
 from m4forge.schemas.sample import Sample
+from m4forge.schemas.settings import is_url
 from m4forge.sources.base import Reading, Source
 from m4forge.store.files import replacing_file
 from m4forge.store.workspace import Workspace

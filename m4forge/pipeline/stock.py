@@ -7,9 +7,9 @@ from m4forge.pipeline.pulling import Pulled
 from m4forge.pipeline.runner import Runner
 from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop, count_drops
-from m4forge.schemas.recipe import is_url
 from m4forge.schemas.report import SourceReport
 from m4forge.schemas.sample import Sample
+from m4forge.schemas.settings import is_url
 from m4forge.sources.intake import Intake, take_in
 from m4forge.store.duplicates import CopyIndex
 from m4forge.store.workspace import Workspace

@@ -1,49 +1,14 @@
 """The recipe. Each source kind and task extends its entry here with settings of its own."""
 
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import (
-    AfterValidator,
-    ConfigDict,
     Field,
     SerializeAsAny,
-    StringConstraints,
-    ValidationInfo,
 )
 
-from m4forge.schemas.base import Model
-
-
-def is_url(location: str) -> bool:
-    return location.startswith(("http://", "https://"))
-
-
-def _from_recipe_folder(path: Path, info: ValidationInfo) -> Path:
-    folder: Path = (info.context or {}).get("folder", Path())
-    written = Path(str(path).replace("\\", "/")).expanduser()
-    return (folder / written).resolve()
-
-
-def _url_or_path(location: str, info: ValidationInfo) -> str:
-    return location if is_url(location) else str(_from_recipe_folder(Path(location), info))
-
-
-RecipePath = Annotated[Path, AfterValidator(_from_recipe_folder)]
-"""A path that is written relative to the recipe."""
-
-Location = Annotated[str, AfterValidator(_url_or_path)]
-"""A URL, or a path that is written relative to the recipe."""
-
-# Names become folders and dataset configs.
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=80)]
-
-Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-
-
-class Settings(Model):
-    # YAML reads `name: 2024` as a number, and the writer meant text.
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+from m4forge.schemas.llm import LlmSettings
+from m4forge.schemas.settings import Name, Reason, Settings
 
 
 class SourceEntry(Settings):
@@ -73,12 +38,6 @@ class TaskEntry(Settings):
     @property
     def config(self) -> str:
         return self.name or self.task
-
-
-class LlmSettings(Settings):
-    model: str
-    base_url: str | None = None
-    budget_usd: float | None = Field(None, ge=0)
 
 
 class ReviewSettings(Settings):

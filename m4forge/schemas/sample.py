@@ -20,6 +20,7 @@ class Annotation(StrEnum):
     KEYPOINTS = "keypoints"
     CHANGE = "change"
     CAPTIONS = "captions"
+    QUESTION = "question"
 
 
 class SourceImage(Model):
@@ -68,6 +69,22 @@ class Change(Model):
     mask: Mask | None = None
 
 
+class Question(Model):
+    """An open question about all of a sample's images."""
+
+    text: str = Field(min_length=1)
+    """As the source has it, with or without `<image>` marks."""
+    answer: str | None = Field(None, min_length=1)
+    """Verbatim. None if the answer is an image: the sample's last, which the text is not about."""
+    accepted: tuple[str, ...] = ()
+    """Other answers that someone gave, and that therefore make no distractor."""
+    options: tuple[str, ...] = ()
+    """The source's own, without letters. If there are any, `answer` is one of them."""
+    context: str = ""
+    kind: str | None = None
+    """The source's type of question. Questions of one kind can lend each other answers."""
+
+
 class Sample(Model):
     id: str
     """Unique in its source, and unchanged when other samples come or go."""
@@ -84,6 +101,11 @@ class Sample(Model):
     state: str | None = None
     change: Change | None = None
     captions: tuple[str, ...] = ()
+    question: Question | None = None
+    ordered: bool = False
+    """Whether the images are a sequence, such as the frames of a video."""
+    complete: bool = False
+    """Whether nothing is in the images but what is labelled, which only a generator can know."""
     group: str | None = None
     """Samples that name the same group always share a pool."""
     metadata: dict[str, str] = {}

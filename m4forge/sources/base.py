@@ -8,8 +8,9 @@ from typing import Any
 
 from m4forge.registry import Registry
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.recipe import SourceEntry, is_url
+from m4forge.schemas.recipe import SourceEntry
 from m4forge.schemas.sample import Sample
+from m4forge.schemas.settings import is_url
 from m4forge.store.workspace import Workspace
 
 

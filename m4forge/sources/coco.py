@@ -11,8 +11,8 @@ from pydantic import Field, ValidationError, field_validator
 
 from m4forge.errors import InputError
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.recipe import Location, RecipePath, is_url
 from m4forge.schemas.sample import Sample, SourceImage
+from m4forge.schemas.settings import Location, RecipePath, is_url
 from m4forge.sources.base import SOURCES, Reading, Source, missing_paths
 from m4forge.sources.coco_file import (
     CategoryEntry,

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from m4forge.errors import InputError, suggest
 from m4forge.schemas.geometry import Size
-from m4forge.schemas.recipe import is_url
+from m4forge.schemas.settings import is_url
 from m4forge.sources.download import download, verify_checksum
 from m4forge.sources.image_files import is_hidden
 from m4forge.sources.text import load_json, open_bytes

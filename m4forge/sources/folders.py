@@ -7,8 +7,8 @@ from pydantic import field_validator, model_validator
 
 from m4forge.errors import InputError
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.recipe import RecipePath
 from m4forge.schemas.sample import Sample, SourceImage
+from m4forge.schemas.settings import RecipePath
 from m4forge.sources.base import SOURCES, Reading, Source, missing_paths
 from m4forge.sources.category_map import read_categories
 from m4forge.sources.image_files import files_under

@@ -9,8 +9,8 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationInfo, field_valid
 
 from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.recipe import RecipePath
 from m4forge.schemas.sample import Sample
+from m4forge.schemas.settings import RecipePath
 from m4forge.sources.base import SOURCES, Reading, missing_paths
 from m4forge.sources.hub_client import HubSplit, resolve_commit
 from m4forge.sources.rows import RowSource

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from m4forge.errors import InputError, PullError, suggest
-from m4forge.schemas.recipe import is_url
+from m4forge.schemas.settings import is_url
 from m4forge.sources.download import WORTH_RETRYING
 from m4forge.sources.tabular import Row
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from m4forge.errors import InputError
-from m4forge.schemas.recipe import is_url
 from m4forge.schemas.sample import SourceImage
+from m4forge.schemas.settings import is_url
 from m4forge.store.pixels import IMAGE_SUFFIXES
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box, Size
-from m4forge.schemas.recipe import is_url
 from m4forge.schemas.sample import Object, Part, Sample
+from m4forge.schemas.settings import is_url
 from m4forge.sources.download import NotFound, download
 from m4forge.store.duplicates import thumbnail
 from m4forge.store.masks import decode_mask, encode_mask

@@ -11,8 +11,8 @@ from pydantic import model_validator
 from m4forge.errors import InputError
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box
-from m4forge.schemas.recipe import RecipePath
 from m4forge.schemas.sample import Change, Sample, SourceImage
+from m4forge.schemas.settings import RecipePath
 from m4forge.sources.base import SOURCES, Reading, missing_paths
 from m4forge.sources.changes import ChangeSource, parse_box
 from m4forge.sources.image_files import files_under

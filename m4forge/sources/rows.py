@@ -10,8 +10,8 @@ from typing import Any
 from m4forge.errors import InputError, suggest
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box
-from m4forge.schemas.recipe import Settings, is_url
 from m4forge.schemas.sample import Change, Sample, SourceImage
+from m4forge.schemas.settings import Settings, is_url
 from m4forge.sources.base import Reading
 from m4forge.sources.changes import ChangeSource, parse_box
 from m4forge.sources.image_files import named_image

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.recipe import RecipePath
 from m4forge.schemas.sample import Sample
+from m4forge.schemas.settings import RecipePath
 from m4forge.sources.base import SOURCES, Reading, missing_paths
 from m4forge.sources.rows import RowSource
 from m4forge.sources.tabular import read_table

@@ -63,6 +63,10 @@ class Workspace:
         return self.root / "records"
 
     @property
+    def replies(self) -> Path:
+        return self.root / "replies"
+
+    @property
     def audits(self) -> Path:
         return self.root / "audits"
 

@@ -1,0 +1,1 @@
+"""Wrong options for open questions: by rule, or from a model."""
