@@ -49,7 +49,8 @@ def pull(name: str, source: Source, seed: int, workspace: Workspace, runner: Run
             )
             for index in range(source.shards())
         ]
-        stale = [shard for shard in shards if revision is None or not _is_whole(shard)]
+        fixed = revision is not None and source.is_fixed_by_revision()
+        stale = [shard for shard in shards if not fixed or not _is_whole(shard)]
         runner.progress("pull", name, len(shards) - len(stale), len(shards))
         batches = runner.batches(stale, fewest=1, most=4)
         done = len(shards) - len(stale)
@@ -68,6 +69,7 @@ def pull(name: str, source: Source, seed: int, workspace: Workspace, runner: Run
             drops.append(Drop("missing image", absent[0]))
         elif samples.setdefault(row.id, row) is not row:
             drops.append(Drop("listed twice", row.id))
+            samples[row.id] = _with_answers_of(row, samples[row.id])
     return Pulled(list(samples.values()), drops, revision)
 
 
@@ -103,6 +105,16 @@ def _is_whole(shard: _Shard) -> bool:
         for image in row.images
         if image.location.startswith(root)
     )
+
+
+def _with_answers_of(repeat: Sample, kept: Sample) -> Sample:
+    """What a repeat of a question gives as its answer must not become a distractor."""
+    ours, theirs = kept.question, repeat.question
+    if not ours or not theirs or (ours.text, kept.images) != (theirs.text, repeat.images):
+        return kept
+    given = dict.fromkeys((*ours.accepted, theirs.answer, *theirs.accepted))
+    accepted = tuple(answer for answer in given if answer and answer != ours.answer)
+    return kept.model_copy(update={"question": ours.model_copy(update={"accepted": accepted})})
 
 
 def _absent_images(sample: Sample) -> list[str]:

@@ -1,6 +1,6 @@
 """A source's samples during a build. Their images are taken in when a task first needs them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 
 from m4forge.pipeline.pulling import Pulled
@@ -10,12 +10,13 @@ from m4forge.schemas.drops import Drop, count_drops
 from m4forge.schemas.report import SourceReport
 from m4forge.schemas.sample import Sample
 from m4forge.schemas.settings import is_url
-from m4forge.sources.intake import Intake, take_in
+from m4forge.sources.intake import Intake, take_in_all
+from m4forge.sources.question_groups import QuestionGroups
 from m4forge.store.duplicates import CopyIndex
 from m4forge.store.workspace import Workspace
 
-# Up to this many local samples are checked before any plan is made, so that a small source has
-# all of its faults reported, and its plans waste no pairs on them.
+# Up to this many local samples or images are checked before any plan is made, so that a small
+# source has all of its faults reported, and its plans waste no pairs on them.
 _CHECKED_IN_ADVANCE = 2000
 
 
@@ -29,7 +30,9 @@ class Stock:
         self._drops = list(pulled.drops)
         self._copies = CopyIndex()
         self._pairs: dict[str, str] = {}
-        if len(pulled.samples) <= _CHECKED_IN_ADVANCE:
+        self._groups = QuestionGroups()
+        images = {image.location for sample in pulled.samples for image in sample.images}
+        if min(len(pulled.samples), len(images)) <= _CHECKED_IN_ADVANCE:
             self.take_in(sample for sample in pulled.samples if not _is_remote(sample))
 
     @property
@@ -43,8 +46,10 @@ class Stock:
     def take_in(self, samples: Iterable[Sample]) -> None:
         known = (self.get(id) for id in sorted({sample.id for sample in samples}))
         wanted = [sample for sample in known if sample and not sample.images[0].sha256]
+        # Questions about one image come together, so that a batch decodes it for them all.
+        wanted.sort(key=lambda sample: sample.images[0].name if sample.question else "")
         batches = self._runner.batches(wanted, fewest=16, most=256)
-        work = partial(_take_in_batch, self._workspace)
+        work = partial(take_in_all, self._workspace)
         intakes: list[Intake] = []
         for batch in self._runner.map("check images", self._name, work, batches):
             intakes += batch
@@ -59,6 +64,7 @@ class Stock:
         for copy, original in self._find_copies(intakes).items():
             del self._samples[copy]
             self._drops.append(Drop("copy of another image", f"{copy} (of {original})"))
+        self._regroup_questions(intakes)
 
     def report(self, kind: str) -> SourceReport:
         return SourceReport(
@@ -69,12 +75,25 @@ class Stock:
             dropped=count_drops(self._drops),
         )
 
+    def _regroup_questions(self, intakes: list[Intake]) -> None:
+        asked = [
+            (one.sample, one.thumbnail) for one in intakes if one.sample and one.sample.question
+        ]
+        if not asked:
+            return
+        self._groups.add(asked)
+        for id, sample in self._samples.items():
+            if sample.question and (group := self._groups.of(sample)) != sample.group:
+                self._samples[id] = sample.model_copy(update={"group": group})
+
     def _find_copies(self, intakes: list[Intake]) -> dict[str, str]:
         singles, copies = [], {}
         for sample, _, thumbnail in intakes:
-            if sample and len(sample.images) == 1:
+            if sample is None or sample.question:
+                continue
+            if len(sample.images) == 1:
                 singles.append((sample.id, thumbnail))
-            elif sample:
+            else:
                 # Pairs may well share a first image, so only the very same files make a copy.
                 files = digest([image.sha256 for image in sample.images])
                 if (original := self._pairs.setdefault(files, sample.id)) != sample.id:
@@ -84,7 +103,3 @@ class Stock:
 
 def _is_remote(sample: Sample) -> bool:
     return any(is_url(image.location) for image in sample.images)
-
-
-def _take_in_batch(workspace: Workspace, samples: Sequence[Sample]) -> list[Intake]:
-    return [take_in(sample, workspace) for sample in samples]

@@ -53,6 +53,10 @@ class Source(SourceEntry):
         """
         return None
 
+    def is_fixed_by_revision(self) -> bool:
+        """False if it also reads local files, which can change while the revision stays."""
+        return True
+
     def sample(self, reading: Reading, license: str | None = None, **fields: Any) -> Sample:
         return Sample(source=reading.name, license=license or self.license, **fields)
 

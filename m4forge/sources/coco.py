@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError
 
 from m4forge.errors import InputError
 from m4forge.schemas.drops import Drop
@@ -23,7 +23,7 @@ from m4forge.sources.coco_file import (
     load_tables,
 )
 from m4forge.sources.coco_objects import linked_objects, one_object, read_shapes
-from m4forge.sources.image_files import is_file, named_image
+from m4forge.sources.image_files import ImageUrl, is_file, named_image
 
 _COCO_FILE = re.compile(r"\d{12}\.jpg")
 """Such a name is unique across all of COCO's splits."""
@@ -43,7 +43,7 @@ class Coco(Source):
     """The checksum that the `annotations` file must have."""
     images: RecipePath | None = None
     """The folder of images; default: that of `annotations`. Absent ones are downloaded."""
-    image_url: str | None = None
+    image_url: ImageUrl | None = None
     """Where to get images without a `coco_url`, as in http://images.cocodataset.org/{file_name}."""
     captions: Location | None = None
     """A COCO captions file for the same images."""
@@ -53,13 +53,6 @@ class Coco(Source):
     """Takes all of an image's annotations as the parts of one object of this category."""
     upright: bool = True
     """False if annotations refer to images as stored, before their EXIF rotation."""
-
-    @field_validator("image_url")
-    @classmethod
-    def _is_a_template(cls, url: str | None) -> str | None:
-        if url is not None and not (is_url(url) and "{file_name}" in url):
-            raise ValueError("should be an http or https URL that contains {file_name}")
-        return url
 
     def missing(self) -> list[str]:
         return missing_paths(
@@ -128,7 +121,9 @@ class Coco(Source):
             return []
         # COCO ships both in one zip, which is then downloaded once.
         sha256 = self.sha256 if self.captions == self.annotations else None
-        tables = load_tables(self.captions, self.captions_member, sha256, reading.workspace)
+        tables = load_tables(
+            self.captions, self.captions_member, sha256, reading.workspace, "captions_member"
+        )
         entries = tables["annotations"]
         if not any(isinstance(raw, dict) and "caption" in raw for raw in entries):
             raise InputError(f"{self.captions} has no captions. Name a COCO captions file.")

@@ -1,19 +1,13 @@
 """Opens a COCO file, and says what its entries must look like."""
 
 import re
-import zipfile
-import zlib
-from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from m4forge.errors import InputError, suggest
+from m4forge.errors import InputError
 from m4forge.schemas.geometry import Size
-from m4forge.schemas.settings import is_url
-from m4forge.sources.download import download, verify_checksum
-from m4forge.sources.image_files import is_hidden
-from m4forge.sources.text import load_json, open_bytes
+from m4forge.sources.json_file import load_json_file
 from m4forge.store.workspace import Workspace
 
 _TABLES = ("images", "annotations", "categories", "licenses")
@@ -91,18 +85,14 @@ def describe(error: ValueError) -> str:
 
 
 def load_tables(
-    location: str, member: str | None, sha256: str | None, workspace: Workspace
+    location: str,
+    member: str | None,
+    sha256: str | None,
+    workspace: Workspace,
+    member_setting: str = "member",
 ) -> dict[str, list[Any]]:
     """The file's images, annotations, categories and licenses, unchecked; empty where absent."""
-    remote = is_url(location)
-    path = download(location, workspace, sha256) if remote else Path(location)
-    name = location if remote else path.name
-    with open_bytes(path) as file:
-        if not remote:
-            verify_checksum(path, sha256, name)
-        zipped = file.read(2) == b"PK"
-        file.seek(0)
-        content = _load_member(path, member, name) if zipped else load_json(file, name)
+    name, content = load_json_file(location, member, sha256, workspace, member_setting)
     if not isinstance(content, dict) or not content.keys() & {"images", "annotations"}:
         raise InputError(
             f"{name} is not a COCO file: it should be an object with `images` and `annotations`. "
@@ -115,32 +105,3 @@ def load_tables(
         if not isinstance(table, list):
             raise InputError(f"{name}: `{key}` should be a list. Export the file again as COCO.")
     return tables
-
-
-def _load_member(path: Path, member: str | None, name: str) -> Any:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            chosen = _choose_member(archive.namelist(), member, name)
-            with archive.open(chosen) as file:
-                return load_json(file, f"{chosen} in {name}")
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise InputError(f"Cannot unpack {name} ({error}). Get a fresh copy.") from error
-
-
-def _choose_member(entries: list[str], member: str | None, name: str) -> str:
-    files = sorted(
-        entry
-        for entry in entries
-        if entry.lower().endswith(".json") and not any(map(is_hidden, PurePosixPath(entry).parts))
-    )
-    if member in files:
-        return str(member)
-    matches = [file for file in files if member is None or file.endswith(f"/{member}")]
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        raise InputError(
-            f"{name} holds several JSON files. Set `member` (for captions, `captions_member`) "
-            f"to one of: {', '.join(matches)}."
-        )
-    raise InputError(f"{name} holds no {member or 'JSON file'}. {suggest(member or '', files)}")

@@ -22,7 +22,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40}")
 
 @SOURCES.register("hub")
 class Hub(RowSource):
-    """Labelled images or change pairs, read through the `datasets` library."""
+    """Labelled images, change pairs or questions, read through the `datasets` library."""
 
     model_config = ConfigDict(serialize_by_alias=True)
 
@@ -52,7 +52,7 @@ class Hub(RowSource):
         return Path(self.dataset) if Path(self.dataset).is_absolute() else None
 
     def missing(self) -> list[str]:
-        return missing_paths(dataset=self.folder)
+        return [*missing_paths(dataset=self.folder), *super().missing()]
 
     def revision(self) -> str | None:
         if self.folder:
@@ -69,6 +69,6 @@ class Hub(RowSource):
         split = HubSplit.open(self.dataset, self.config, self.split, commit, streaming, cache)
 
         header = Table(split.name, split.columns, iter(()))
-        used = {*self.field_columns(header).values(), *map(header.require, self.metadata)}
+        used = self.used_columns(header)
         table = header._replace(rows=islice(split.rows(used), self.limit))
         yield from self.samples_from(table, self.folder, reading)

@@ -3,11 +3,24 @@
 import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator
 
 from m4forge.errors import InputError
 from m4forge.schemas.sample import SourceImage
 from m4forge.schemas.settings import is_url
 from m4forge.store.pixels import IMAGE_SUFFIXES
+
+
+def _checked_template(url: str) -> str:
+    if not (is_url(url) and "{file_name}" in url):
+        raise ValueError("should be an http or https URL that contains {file_name}")
+    return url
+
+
+ImageUrl = Annotated[str, AfterValidator(_checked_template)]
+"""Where to download an image, given its {file_name}."""
 
 
 def named_image(written: str, folder: Path) -> SourceImage:

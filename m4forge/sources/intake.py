@@ -1,6 +1,8 @@
 """Takes a sample's images in: fetches, decodes and hashes them, and fits the annotations."""
 
 import hashlib
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -11,7 +13,7 @@ from m4forge.schemas.settings import is_url
 from m4forge.sources.download import NotFound, download
 from m4forge.store.duplicates import thumbnail
 from m4forge.store.masks import decode_mask, encode_mask
-from m4forge.store.pixels import Decoded, UnreadableImage, decode, size_of, turn_upright
+from m4forge.store.pixels import UnreadableImage, decode, size_of, turn_upright
 from m4forge.store.workspace import Workspace
 
 # Labelling tools let a box stray a little over the edge; further out, it is a wrong label.
@@ -40,29 +42,54 @@ class Intake(NamedTuple):
     """Of the first image, for finding copies."""
 
 
+class _Checked(NamedTuple):
+    """What is kept of a decoded image."""
+
+    path: Path
+    sha256: str
+    size: Size
+    orientation: int
+    thumbnail: bytes
+
+
 def take_in(sample: Sample, workspace: Workspace) -> Intake:
-    images, decoded = [], []
+    return take_in_all(workspace, [sample])[0]
+
+
+def take_in_all(workspace: Workspace, samples: Sequence[Sample]) -> list[Intake]:
+    """An image that several of them share is decoded once."""
+    check = cache(partial(_checked, workspace))
+    return [_intake(sample, check) for sample in samples]
+
+
+def _checked(workspace: Workspace, location: str) -> _Checked | Unusable:
+    try:
+        path, data = fetch(location, workspace)
+        pixels, orientation, _ = decode(data)
+    except Unusable as problem:
+        return problem
+    except UnreadableImage as error:
+        return Unusable("corrupt image", str(error))
+    sha256 = hashlib.sha256(data).hexdigest()
+    return _Checked(path, sha256, size_of(pixels), orientation, thumbnail(pixels))
+
+
+def _intake(sample: Sample, check: Callable[[str], _Checked | Unusable]) -> Intake:
+    images, checked = [], []
     for image in sample.images:
-        try:
-            path, data = fetch(image.location, workspace)
-            decoded.append(decode(data))
-        except Unusable as problem:
-            return Intake(None, [problem.drop(image.name)])
-        except UnreadableImage as error:
-            return Intake(None, [Drop("corrupt image", f"{image.name} ({error})")])
-        known = {
-            "location": str(path),
-            "size": size_of(decoded[-1].pixels),
-            "sha256": hashlib.sha256(data).hexdigest(),
-        }
+        found = check(image.location)
+        if isinstance(found, Unusable):
+            return Intake(None, [found.drop(image.name)])
+        checked.append(found)
+        known = {"location": str(found.path), "size": found.size, "sha256": found.sha256}
         images.append(image.model_copy(update=known))
 
     drops: list[Drop] = []
-    objects = _fitted_objects(sample, decoded[0], drops) if sample.objects else ()
+    objects = _fitted_objects(sample, checked[0], drops) if sample.objects else ()
     if objects is None:
         return Intake(None, drops)
     fitted = {"images": tuple(images), "objects": objects, "upright": True}
-    return Intake(sample.model_copy(update=fitted), drops, thumbnail(decoded[0].pixels))
+    return Intake(sample.model_copy(update=fitted), drops, checked[0].thumbnail)
 
 
 def fetch(location: str, workspace: Workspace, noun: str = "image") -> tuple[Path, bytes]:
@@ -86,18 +113,18 @@ def clipped_to(box: Box, size: Size) -> Box | None:
 
 
 def _fitted_objects(
-    sample: Sample, decoded: Decoded, drops: list[Drop]
+    sample: Sample, checked: _Checked, drops: list[Drop]
 ) -> tuple[Object, ...] | None:
     image = sample.images[0]
-    upright = size_of(decoded.pixels)
-    stored = Size(upright.height, upright.width) if decoded.orientation >= 5 else upright
+    upright = checked.size
+    stored = Size(upright.height, upright.width) if checked.orientation >= 5 else upright
     if image.size not in (None, upright, stored):
         sizes = "annotated as {}x{}, but is {}x{}".format(*image.size, *upright)
         drops.append(Drop("image size differs from its annotations", f"{image.name} ({sizes})"))
         return None
     # The stated size shows which frame was annotated whenever the two frames differ in shape.
     as_stored = image.size == stored if image.size and stored != upright else not sample.upright
-    frame, orientation = (stored, decoded.orientation) if as_stored else (upright, 1)
+    frame, orientation = (stored, checked.orientation) if as_stored else (upright, 1)
 
     def fitted(shape: _Shape, label: str) -> _Shape | None:
         box = clipped_to(shape.box, frame)

@@ -1,4 +1,4 @@
-"""A table with one image, or one before-and-after pair, a row."""
+"""A table with one image, one before-and-after pair or one question a row."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from m4forge.sources.tabular import read_table
 
 @SOURCES.register("table")
 class TableFile(RowSource):
-    """Labelled images or change pairs, listed in a table."""
+    """Labelled images, change pairs or questions, listed in a table."""
 
     path: RecipePath
     """A CSV, TSV, JSON, JSONL, Parquet or xlsx file."""
@@ -22,9 +22,8 @@ class TableFile(RowSource):
     """Which sheet of an xlsx file to read. Default: the one that has the columns."""
 
     def missing(self) -> list[str]:
-        return missing_paths(path=self.path, images=self.images)
+        return [*missing_paths(path=self.path, images=self.images), *super().missing()]
 
     def read(self, reading: Reading) -> Iterator[Sample | Drop]:
-        expected = [column or field for field, column in self.columns]
-        table = read_table(self.path, [*expected, *self.metadata], self.sheet)
+        table = read_table(self.path, self.expected_columns(), self.sheet)
         return self.samples_from(table, self.images or self.path.parent, reading)

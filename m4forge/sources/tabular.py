@@ -34,7 +34,7 @@ class Table(NamedTuple):
     def find(self, wanted: str) -> str | None:
         """The column of this name, whatever its case and spacing."""
         matches = [column for column in self.columns if column == wanted] or [
-            column for column in self.columns if _plain(column) == _plain(wanted)
+            column for column in self.columns if plain_name(column) == plain_name(wanted)
         ]
         if len(matches) > 1:
             raise InputError(f"{self.name} has {len(matches)} columns '{wanted}'. Rename one.")
@@ -72,20 +72,23 @@ def cell_text(value: object) -> str | None:
         return None
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return str(value).strip() or None
+    text = str(value).strip()
+    # JSON can spell half a character, which no file could then be written with.
+    return (text if text.isascii() else text.encode(errors="replace").decode()) or None
 
 
-def _plain(column: str) -> str:
+def plain_name(column: str) -> str:
+    """Without the case and spacing that people vary."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", column).casefold()
 
 
 def _grid_table(name: str, grids: Iterable[Iterator[Line]], expected: Collection[str]) -> Table:
     """Of several sheets, or ways to split the lines, takes the one with the likeliest header."""
-    wanted = set(map(_plain, expected))
+    wanted = set(map(plain_name, expected))
 
     def likelihood(line: Line) -> tuple[int, int]:
         filled = [text for cell in line.cells if (text := cell_text(cell))]
-        return len(wanted.intersection(map(_plain, filled))), len(filled)
+        return len(wanted.intersection(map(plain_name, filled))), len(filled)
 
     candidates: list[tuple[Line, Iterator[Line]]] = []
     faults = []

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from m4forge.audit.benchmark import Benchmark, Question
 from m4forge.audit.places import places_in
-from m4forge.audit.targets.answers import KINDS, Answered, Keys, answer_kinds
 from m4forge.audit.targets.entries import Entry
 from m4forge.audit.targets.reading import Part, Reading
 from m4forge.audit.targets.roles import answer_column_and_kind
 from m4forge.audit.targets.selection import select_entries
 from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop
+from m4forge.sources.answers import KINDS, Answered, Keys, answer_kinds
 from m4forge.store.images import ImageStore
 
 _SHUFFLED = (
@@ -52,7 +52,16 @@ def _kinds(entries: Sequence[Entry], given: str | None) -> tuple[dict[str, str],
     for entry in listed:
         tasks.setdefault(entry.task, []).append(Answered(entry.answer, entry.options, entry.where))
     column = next(filter(None, (entry.answer_column for entry in listed)), "answer")
-    return answer_kinds(tasks, column)
+    setting = f"--column answer={column}:"
+    kinds, rivals, first = answer_kinds(tasks, setting)
+    notes = [
+        f"{task}: the answers fit both '{kinds[task]}' and '{rival}', and were read as "
+        f"'{kinds[task]}'. If that is wrong, give {setting}{rival}."
+        for task, rival in rivals.items()
+    ]
+    if first is not None:
+        notes.append(f"Answers in '{column}' were read as positions, counted from {first}.")
+    return kinds, notes
 
 
 def _with_unique_ids(entries: Sequence[Entry]) -> Iterable[Entry]:

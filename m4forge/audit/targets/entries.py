@@ -6,11 +6,11 @@ from typing import Any
 
 from m4forge.audit.benchmark import Place, Shown
 from m4forge.audit.targets.images import ImageCells, holds_image
-from m4forge.audit.targets.options import lettered_in, listed_in, without_letters
 from m4forge.audit.targets.reading import Part
 from m4forge.audit.targets.regions import option_places
 from m4forge.audit.targets.roles import Roles
 from m4forge.schemas.record import IMAGE_MARK
+from m4forge.sources.options import apart, listed_in, without_letters
 from m4forge.sources.tabular import Row, Table, cell_text
 from m4forge.store.images import ImageStore
 
@@ -51,8 +51,8 @@ def _entry(row: Row, roles: Roles, part: Part, images: ImageCells) -> Entry:
     options = tuple(IMAGE_MARK if holds_image(one) else cell_text(one) or "" for one in listed)
     if not from_distractors:
         options = without_letters(options)
-    text, options = _apart(labels["question"] or "", options)
-    context, options = _apart(labels.get("context") or "", options)
+    text, options = apart(labels["question"] or "", options)
+    context, options = apart(labels.get("context") or "", options)
     return Entry(
         where=f"{part.name}, row {row.number}",
         config=part.config,
@@ -79,11 +79,3 @@ def _listed_options(cells: Mapping[str, Any], roles: Roles, answer: Any) -> tupl
     if not distractors or any(map(holds_image, distractors)):
         return [], False
     return [answer, *distractors], True
-
-
-def _apart(text: str, options: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
-    """Takes the options out of a text, if it holds the only ones or repeats those given."""
-    inline = lettered_in(text)
-    if inline and options in ((), tuple(inline.options)):
-        return inline.rest, tuple(inline.options)
-    return text, options

@@ -8,10 +8,10 @@ from itertools import zip_longest
 from typing import Any
 
 from m4forge.audit.benchmark import Shown
-from m4forge.audit.targets.cells import unpacked
 from m4forge.audit.targets.reading import ImageFinder
 from m4forge.audit.targets.roles import Roles
 from m4forge.schemas.settings import is_url
+from m4forge.sources.cells import unpacked
 from m4forge.sources.tabular import cell_text
 from m4forge.store.images import ImageStore
 

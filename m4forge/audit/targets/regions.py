@@ -3,9 +3,9 @@
 from typing import Any
 
 from m4forge.audit.benchmark import Place
-from m4forge.audit.targets.cells import unpacked
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import LETTERS
+from m4forge.sources.cells import unpacked
 
 
 def option_places(cell: Any, options: int) -> tuple[tuple[Place, ...], ...] | None:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from m4forge.audit.targets.answers import KINDS
 from m4forge.errors import InputError, suggest
+from m4forge.sources.answers import KINDS
 from m4forge.sources.tabular import Table
 
 # Likeliest first. Case, spaces, hyphens and underscores don't count.

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from m4forge.audit.targets.answers import Answered, is_withheld
 from m4forge.audit.targets.entries import Entry, read_entries
 from m4forge.audit.targets.reading import Part, Reading
 from m4forge.audit.targets.roles import expected_columns, find_roles, missing_role
 from m4forge.audit.targets.tables import open_table
 from m4forge.errors import InputError, suggest
+from m4forge.sources.answers import Answered, is_withheld
 from m4forge.store.images import ImageStore
 
 

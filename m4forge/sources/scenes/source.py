@@ -17,7 +17,7 @@ from m4forge.sources.scenes.layouts import FAMILY_SIZE, group_scene, single_scen
 from m4forge.store.pixels import Pixels
 
 # Samples are cached under this name: raise it with any change to a pixel or an annotation.
-_DRAWING_VERSION = "3"
+_DRAWING_VERSION = "4"
 _SHARD_SIZE = 3 * FAMILY_SIZE
 _SHORTEST_SIDE, _LONGEST_SIDE = 240, 4096
 
@@ -80,6 +80,7 @@ class Scenes(Source):
                 identity=scene.identity,
                 state=scene.state,
                 group=scene.family,
+                complete=True,
             )
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from m4forge.audit.targets.cells import unpacked
 from m4forge.schemas.record import LETTERS
+from m4forge.sources.cells import unpacked
 from m4forge.sources.tabular import cell_text
 
 _STYLES = (r"\(([A-Z])\)[.:]?", r"\[([A-Z])\][.:]?", r"([A-Z])\.", r"([A-Z])\)", r"([A-Z]) ?:")
@@ -25,7 +25,7 @@ class Lettered(NamedTuple):
 def listed_in(cells: Sequence[Any]) -> list[Any]:
     """The options or distractors in one cell that holds them all, or in a cell each."""
     if len(cells) != 1:
-        return _without_trailing_blanks(cells)
+        return without_trailing_blanks(cells)
     cell = unpacked(cells[0])
     if isinstance(cell, dict):
         return _dict_options(cell)
@@ -37,7 +37,7 @@ def listed_in(cells: Sequence[Any]) -> list[Any]:
     if lettered := lettered_in(text, alone=True):
         return lettered.options
     separator = next((one for one in "\n|;" if one in text), "\n")
-    return _without_trailing_blanks(text.split(separator))
+    return without_trailing_blanks(text.split(separator))
 
 
 def lettered_in(text: str, alone: bool = False) -> Lettered | None:
@@ -51,6 +51,14 @@ def lettered_in(text: str, alone: bool = False) -> Lettered | None:
         options = [option[:-1].rstrip() for option in options]
     options.append(text[marks[-1].end() : end].strip())
     return Lettered(options, (text[: marks[0].start()].rstrip() + text[end:]).strip())
+
+
+def apart(text: str, options: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+    """Takes the options out of a text, if it holds the only ones or repeats those given."""
+    inline = lettered_in(text)
+    if inline and options in ((), tuple(inline.options)):
+        return inline.rest, tuple(inline.options)
+    return text, options
 
 
 def without_letters(options: Sequence[str]) -> tuple[str, ...]:
@@ -89,11 +97,11 @@ def _dict_options(cell: dict[Any, Any]) -> list[Any]:
         return list(cell["text"])
     by_letter = {str(key).strip("()[].: ").upper(): option for key, option in cell.items()}
     if by_letter.keys() <= set(LETTERS):
-        return _without_trailing_blanks([by_letter.get(letter) for letter in LETTERS])
-    return _without_trailing_blanks(list(cell.values()))
+        return without_trailing_blanks([by_letter.get(letter) for letter in LETTERS])
+    return without_trailing_blanks(list(cell.values()))
 
 
-def _without_trailing_blanks(options: Sequence[Any]) -> list[Any]:
+def without_trailing_blanks(options: Sequence[Any]) -> list[Any]:
     kept = list(options)
     while kept and cell_text(kept[-1]) is None:
         kept.pop()

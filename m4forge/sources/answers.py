@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from m4forge.audit.targets.cells import unpacked
 from m4forge.errors import InputError
+from m4forge.sources.cells import unpacked
 from m4forge.sources.tabular import cell_text
 
 _PLACEHOLDERS = {"hidden", "withheld", "?", "-", "-1", "n/a", "na", "nan", "none", "null"}
@@ -82,10 +82,16 @@ def is_withheld(row: Answered) -> bool:
     return not text or (text in _PLACEHOLDERS and not _by_text(row.answer, row.options))
 
 
-def answer_kinds(
-    tasks: Mapping[str, Sequence[Answered]], column: str
-) -> tuple[dict[str, str], list[str]]:
-    """The kind of each task's answers in one column, and notes on what is less than certain."""
+class AnswerKinds(NamedTuple):
+    by_task: dict[str, str]
+    rivals: dict[str, str]
+    """For each task that is in doubt: a kind that fits as well, but points at other options."""
+    counted_from: int | None
+    """0 or 1, if any answers are positions."""
+
+
+def answer_kinds(tasks: Mapping[str, Sequence[Answered]], setting: str) -> AnswerKinds:
+    """The kind of each task's answers in one column. `setting`, then a kind, would settle it."""
     keys = {
         task: {kind: [find(*row[:2]) for row in rows] for kind, find in KINDS.items()}
         for task, rows in tasks.items()
@@ -95,17 +101,14 @@ def answer_kinds(
         return sum(len(one) == 1 for task in among for one in keys[task][kind])
 
     overall = {kind: fits(kind, tasks) for kind in KINDS}
-    kinds, notes = {}, []
+    kinds, doubts, first = {}, {}, None
     for task in tasks:
         merit = {kind: (fits(kind, [task]), overall[kind]) for kind in KINDS}
         best, *equals = (kind for kind in KINDS if merit[kind] == max(merit.values()))
         kinds[task] = best
         rivals = [kind for kind in equals if keys[task][kind] != keys[task][best]]
         if rivals and merit[best][0] and best not in _POSITIONS:
-            notes.append(
-                f"{task}: the answers fit both '{best}' and '{rivals[0]}', and were read as "
-                f"'{best}'. If that is wrong, give --column answer={column}:{rivals[0]}."
-            )
+            doubts[task] = rivals[0]
 
     # A column counts from one number throughout, although a small task may not show which.
     counted = [task for task in tasks if kinds[task] in _POSITIONS and fits(kinds[task], [task])]
@@ -115,13 +118,11 @@ def answer_kinds(
             row = tasks[counted[0]][0]
             raise InputError(
                 f"{row.where}: the answer {_as_text(row.answer)} may count options from 0 or "
-                f"from 1, and the other rows don't tell. Give --column answer={column}:from0 "
-                f"or --column answer={column}:from1."
+                f"from 1, and the other rows don't tell. Give {setting}from0 or {setting}from1."
             )
         first = int(from1 > from0)
         kinds |= dict.fromkeys(counted, _POSITIONS[first])
-        notes.append(f"Answers in '{column}' were read as positions, counted from {first}.")
-    return kinds, notes
+    return AnswerKinds(kinds, doubts, first)
 
 
 def _as_text(answer: Any) -> str:
