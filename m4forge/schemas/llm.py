@@ -1,11 +1,148 @@
 """The recipe's `llm` section, and the account of what a build asked of a model."""
 
-from pydantic import Field
+import re
+from typing import Literal, Self
+from urllib.parse import urlsplit
 
-from m4forge.schemas.settings import Settings
+from pydantic import ConfigDict, Field, model_validator
+
+from m4forge.schemas.base import Model
+from m4forge.schemas.settings import RecipePath, Settings
+
+_SECRET_SETTING = re.compile(r"(?i)(.*[_-])?((api)?key|token|secret|password|authorization)")
+# Capitals only, since many keys would pass for a name in mixed case.
+_VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
+
+
+def url_fault(url: str) -> str | None:
+    """What is wrong with an endpoint's URL, in words that repeat none of it."""
+    if any(mark in url for mark in "@?#"):
+        return "must hold no user, password or query: put the key in an environment variable"
+    try:
+        parts = urlsplit(url)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if not sound or not re.fullmatch(r"\S+", url):
+        return "must be a URL such as http://127.0.0.1:8000/v1"
+    return None
+
+
+class Price(Settings):
+    input: float = Field(ge=0, allow_inf_nan=False)
+    """US dollars for a million input tokens."""
+    output: float = Field(ge=0, allow_inf_nan=False)
+    """US dollars for a million output tokens."""
+
+
+class PromptFiles(Settings):
+    propose: RecipePath | None = None
+    """A text file that replaces the instructions for proposing distractors."""
+    check: RecipePath | None = None
+    """A text file that replaces the instructions for checking that none is also right."""
 
 
 class LlmSettings(Settings):
-    model: str
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    model: str = Field(min_length=1)
+    """A vision model, as the endpoint names it."""
+    check_model: str | None = Field(None, min_length=1)
+    """Checks that no distractor is also right. Default: `model`."""
     base_url: str | None = None
-    budget_usd: float | None = Field(None, ge=0)
+    """An OpenAI-compatible endpoint. Default: $OPENAI_BASE_URL, else OpenAI's."""
+    api_key_env: str = "OPENAI_API_KEY"
+    """The name of the environment variable that holds the key. A local endpoint needs none."""
+    budget_usd: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """The most that a build's replies may cost, cached ones included. Needs `prices`."""
+    prices: dict[str, Price] = {}
+    """For each model, US dollars per million `input` and `output` tokens."""
+    concurrency: int = Field(8, ge=1, le=512)
+    """How many requests may be in flight."""
+    requests_per_minute: float | None = Field(None, gt=0)
+    """Spaces the requests out. Default: no limit."""
+    tokens_per_minute: float | None = Field(None, gt=0)
+    """Spaces the requests out by their expected input and longest output. Default: no limit."""
+    timeout: float = Field(180, gt=0, allow_inf_nan=False)
+    """Seconds to wait for one reply."""
+    retries: int = Field(3, ge=0)
+    """How often a request is sent again after a timeout, a rate limit or a server fault."""
+    temperature: float | None = Field(None, ge=0, le=2)
+    """Default: the server's."""
+    reasoning_effort: str | None = None
+    """Passed to a reasoning model, such as `low`. Default: the server's."""
+    reasoning_tokens: int = Field(0, ge=0)
+    """Output tokens that a reasoning model may think in, beyond those of the reply itself."""
+    batch: bool = False
+    """Whether to use OpenAI's Batch API: half the price, and up to a day for each round."""
+    batch_tokens: int | None = Field(None, ge=1)
+    """The most input tokens to have queued in batches at once. Default: no limit."""
+    prompts: PromptFiles = PromptFiles()
+    """Files that replace the bundled prompts."""
+    on_failure: Literal["rule", "drop"] = "rule"
+    """What becomes of an item for which the model gave too few usable distractors."""
+
+    @property
+    def checker(self) -> str:
+        return self.check_model or self.model
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_secrets(cls, given: object) -> object:
+        # Checked for the section as a whole, because the error of a single field shows its value.
+        if not isinstance(given, dict):
+            return given
+        for name in given:
+            if _SECRET_SETTING.fullmatch(str(name)):
+                raise ValueError(
+                    f"unknown key '{name}'. A recipe holds no secrets: put it in the environment "
+                    "variable OPENAI_API_KEY, or in the one that `api_key_env` names."
+                )
+        if "api_key_env" in given and not _VARIABLE_NAME.fullmatch(str(given["api_key_env"])):
+            raise ValueError(
+                "`api_key_env` must be the name of an environment variable, in capitals, "
+                "such as OPENAI_API_KEY, and not the key itself."
+            )
+        if given.get("base_url") is not None and (fault := url_fault(str(given["base_url"]))):
+            raise ValueError(f"`base_url` {fault}.")
+        return given
+
+    @model_validator(mode="after")
+    def _require_prices_for_budget(self) -> Self:
+        for model in (self.model, self.checker):
+            if self.budget_usd is not None and model not in self.prices:
+                raise ValueError(
+                    f"`budget_usd` needs the price of '{model}'. Add "
+                    f'`prices: {{"{model}": {{input: ..., output: ...}}}}`, in dollars per '
+                    "million tokens, or remove the budget."
+                )
+        return self
+
+
+class Usage(Model):
+    """Each distinct request counts once."""
+
+    calls: int = 0
+    """Replies that the server sent."""
+    cached: int = 0
+    """Replies that an earlier run had left in the cache."""
+    failed: int = 0
+    """Requests that got no reply or an unusable one, save those that the budget held back."""
+    input_tokens: int = 0
+    """Of all replies, cached ones included."""
+    output_tokens: int = 0
+    """Of all replies, cached ones included."""
+    dollars: float | None = None
+    """What those tokens cost; None if a model has no price."""
+    budget_reached: bool = False
+    """Whether the budget held a request back."""
+
+
+class Estimate(Model):
+    """What a build would ask if nothing were cached and nothing failed."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    dollars: float | None = None
+    """None if a model has no price."""

@@ -1,0 +1,106 @@
+"""A request with the settings applied: its cache key, its size and its body."""
+
+import base64
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from m4forge.llm.request import Request
+from m4forge.llm.structure import instruction_for, schema_of
+from m4forge.llm.tokens import Sketch, size_of
+from m4forge.schemas.base import digest
+from m4forge.schemas.llm import LlmSettings
+
+
+@dataclass
+class Dialect:
+    """What a server has shown that it accepts for a model. No cache key depends on it."""
+
+    structured: bool | None = None
+    """None until a structured request has been answered."""
+    limit_name: str = "max_completion_tokens"
+
+
+@dataclass(frozen=True)
+class Call:
+    request: Request
+    settings: LlmSettings
+    url: str
+
+    @property
+    def model(self) -> str:
+        return self.request.model or self.settings.model
+
+    @property
+    def max_tokens(self) -> int:
+        return self.request.max_tokens + self.settings.reasoning_tokens
+
+    @property
+    def kind(self) -> tuple[str, bool, bool]:
+        """One reply tells how the server treats and counts all calls of its kind."""
+        return self.model, self.request.reply is not None, bool(self._images)
+
+    @cached_property
+    def key(self) -> str:
+        parts = [
+            {"image": _content_hash(part)} if isinstance(part, Path) else part
+            for part in self.request.content
+        ]
+        asked = (self._system, parts, self.max_tokens, self._sampling, self.request.attempt)
+        return digest(self.url, self.model, *asked)
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        texts = [self._system, *(part for part in self.request.content if isinstance(part, str))]
+        # In bytes, because no tokenizer makes more than one token of a byte.
+        length = sum(len(_encodable(text).encode()) for text in texts)
+        return Sketch(length, tuple(map(size_of, self._images)), self.max_tokens, self.model)
+
+    def body(self, dialect: Dialect) -> dict[str, Any]:
+        system = [{"role": "system", "content": _encodable(self._system)}] if self._system else []
+        user = {"role": "user", "content": [_part(part) for part in self.request.content]}
+        body = {"model": self.model, "messages": [*system, user], **self._sampling}
+        body[dialect.limit_name] = self.max_tokens
+        if (reply := self.request.reply) and dialect.structured is not False:
+            name = re.sub(r"[^A-Za-z0-9_]", "_", reply.__name__)
+            body["response_format"] = {
+                "type": "json_schema",
+                "json_schema": {"name": name, "strict": True, "schema": schema_of(reply)},
+            }
+        return body
+
+    @property
+    def _images(self) -> list[Path]:
+        return [part for part in self.request.content if isinstance(part, Path)]
+
+    @property
+    def _system(self) -> str:
+        reply = self.request.reply
+        return self.request.system + (instruction_for(reply) if reply else "")
+
+    @property
+    def _sampling(self) -> dict[str, Any]:
+        chosen = {"temperature", "reasoning_effort"}
+        return self.settings.model_dump(include=chosen, exclude_none=True)
+
+
+def _content_hash(image: Path) -> str:
+    if re.fullmatch(r"[0-9a-f]{64}", image.stem):
+        return image.stem
+    return hashlib.sha256(image.read_bytes()).hexdigest()
+
+
+def _encodable(text: str) -> str:
+    """JSON sources can hold half a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
+def _part(part: str | Path) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "text", "text": _encodable(part)}
+    kind = "png" if part.suffix.lower() == ".png" else "jpeg"
+    data = base64.b64encode(part.read_bytes()).decode()
+    return {"type": "image_url", "image_url": {"url": f"data:image/{kind};base64,{data}"}}

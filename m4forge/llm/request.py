@@ -1,0 +1,44 @@
+"""What is asked of a model, and what comes back."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel
+
+BUDGET_REACHED = "budget reached"
+REFUSED = "the model refused"
+CUT_SHORT = "the reply was cut short"
+MALFORMED = "the reply was malformed"
+TIMED_OUT = "the request timed out"
+RATE_LIMITED = "the server's rate limit held"
+SERVER_FAULT = "the server failed"
+CONNECTION_FAILED = "the connection failed"
+REJECTED = "the server rejected the request"
+LOST_IN_BATCH = "the batch gave no reply"
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    content: tuple[str | Path, ...]
+    """Text and image files, in order."""
+    reply: type[BaseModel] | None = None
+    """The shape of a structured reply."""
+    model: str | None = None
+    """Default: that of the settings."""
+    max_tokens: int = 256
+    attempt: int = 0
+    """Raise it to get a new reply instead of the cached one."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    parsed: BaseModel | None = None
+    """An instance of the request's `reply`, if it had one."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+    """One of this module's phrases."""

@@ -1,0 +1,43 @@
+"""What a client knows and keeps from one round of requests to the next."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+from m4forge.llm.cache import ReplyCache
+from m4forge.llm.call import Call, Dialect
+from m4forge.llm.completion import Completion
+from m4forge.llm.endpoint import Endpoint
+from m4forge.llm.ledger import Ledger
+from m4forge.llm.pacing import Pacer
+from m4forge.llm.request import Failure
+from m4forge.schemas.llm import LlmSettings
+
+Deliver = Callable[[Call, Completion | Failure], None]
+
+_log = logging.getLogger("m4forge.llm")
+
+
+class Session:
+    def __init__(self, settings: LlmSettings, cache: Path) -> None:
+        self.settings = settings
+        self.endpoint = Endpoint.of(settings)
+        self.cache = ReplyCache(cache)
+        self.ledger = Ledger(settings)
+        self.pacer = Pacer(settings)
+        self.dialects: defaultdict[str, Dialect] = defaultdict(Dialect)
+        self.answered_kinds: set[tuple[str, bool, bool]] = set()
+        self.server_reached = False
+        self.unreachable_in_a_row = 0
+        self._explained: set[str] = set()
+
+    def keep(self, call: Call, completion: Completion) -> None:
+        self.cache.put(call.key, completion)
+        self.ledger.count(call.key, completion, cached=False)
+
+    def explain_once(self, reason: str, detail: str) -> None:
+        """Failures are counted by a fixed phrase, which alone would not say what to mend."""
+        if reason not in self._explained:
+            self._explained.add(reason)
+            _log.warning("A request to %s failed: %s (%s).", self.endpoint.url, reason, detail)
