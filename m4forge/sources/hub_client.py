@@ -77,6 +77,8 @@ class HubSplit:
             if split not in splits:
                 raise InputError(f"{name} has no split '{split}'. {suggest(split, splits)}")
             stream = splits[split]
+            if options := _csv_as_text(stream):
+                stream = _load_splits(dataset, config, commit, streaming, cache, **options)[split]
             if isinstance(stream, datasets.Dataset):
                 stream = stream.to_iterable_dataset()
             # A streamed CSV or JSON file does not declare its columns.
@@ -94,7 +96,12 @@ class HubSplit:
 
 
 def _load_splits(
-    dataset: str, config: str | None, commit: str | None, streaming: bool, cache: Path
+    dataset: str,
+    config: str | None,
+    commit: str | None,
+    streaming: bool,
+    cache: Path,
+    **options: Any,
 ) -> dict[str, Any]:
     import datasets
 
@@ -105,7 +112,7 @@ def _load_splits(
         return {"train": datasets.load_from_disk(dataset)}
     try:
         splits = datasets.load_dataset(
-            dataset, config, revision=commit, streaming=streaming, cache_dir=str(cache)
+            dataset, config, revision=commit, streaming=streaming, cache_dir=str(cache), **options
         )
     except ValueError as error:
         configs = datasets.get_dataset_config_names(dataset, revision=commit)
@@ -119,6 +126,20 @@ def _load_splits(
             raise
         raise InputError(message) from error
     return {str(name): split for name, split in splits.items()}
+
+
+def _csv_as_text(stream: Any) -> dict[str, Any]:
+    """Options that stop pandas from reading None as a blank and 007 as 7, if this is a CSV file."""
+    import datasets
+
+    if stream.info.builder_name != "csv":
+        return {}
+    features = stream.features or dict.fromkeys(next(iter(stream), {}))
+    as_text = {
+        name: datasets.Value("string") if isinstance(kind, datasets.Value | None) else kind
+        for name, kind in features.items()
+    }
+    return {"features": datasets.Features(as_text), "keep_default_na": False, "na_values": [""]}
 
 
 def _plain(cell: Any, feature: Any) -> Any:

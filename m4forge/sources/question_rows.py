@@ -134,10 +134,12 @@ def _answer_kind(rows: Sequence[_Pending]) -> str:
     ]
     found = answer_kinds({"": answered}, "the source answer_is: ")
     kind = found.by_task[""]
-    if rival := found.rivals.get(""):
-        row = next(one for one in answered if KINDS[kind](*one[:2]) != KINDS[rival](*one[:2]))
-        raise InputError(
-            f"{row.where}: the answer {row.answer} may name two different options, and the other "
-            f"rows don't tell which. Give the source answer_is: {kind} or answer_is: {rival}."
-        )
+    rival = found.rivals.get("", kind)
+    for answer, options, where in answered:
+        ours, theirs = KINDS[kind](answer, options), KINDS[rival](answer, options)
+        if ours and theirs and ours != theirs:
+            raise InputError(
+                f"{where}: the answer {answer} may name two different options, and the other rows "
+                f"don't tell which. Give the source answer_is: {kind} or answer_is: {rival}."
+            )
     return kind

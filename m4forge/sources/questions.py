@@ -70,7 +70,7 @@ class Asked:
         if self.options and answer:
             answer = self._right_option(answer, answer_is)
             others = [self._option_or_text(one, answer_is) for one in self.answers]
-            others += [self._option_or_text(one, "text") for one in self.accepted]
+            others += self.accepted
         options = tuple(dict.fromkeys(filter(None, self.options)))
         return Question(
             text=self.text,
@@ -95,10 +95,12 @@ class Asked:
 
     def _keys(self, answer: str, answer_is: str) -> Keys:
         keys = KINDS[answer_is](answer, self.options)
-        # Among letters, people write the odd answer out.
-        if len(keys) != 1 and answer_is == "letter":
-            return KINDS["text"](answer, self.options) or keys
-        return keys
+        if len(keys) == 1 or (answer_is.startswith("from") and answer.isdecimal()):
+            return keys
+        # People mix letters and texts. But where options are letters, "B" may be neither.
+        lettered = any(len(option) == 1 and option.isalpha() for option in self.options)
+        by_letter = () if lettered else KINDS["letter"](answer, self.options)
+        return KINDS["text"](answer, self.options) or keys or by_letter
 
 
 def question_id(question: Question, images: Iterable[SourceImage]) -> str:

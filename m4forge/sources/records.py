@@ -79,6 +79,7 @@ class Records(QuestionRows):
         question = Question(
             text=record.render(record.question),
             answer=record.render(record.answer),
+            accepted=tuple(map(record.render, record.accepted)),
             options=tuple(map(record.render, record.candidates)),
             context=record.render(record.context),
             kind=record.task,
@@ -95,7 +96,8 @@ class Records(QuestionRows):
             credit="; ".join(record.credits) or None,
             images=images,
             question=question,
-            ordered=self.ordered,
+            # Images that are options are no part of a sequence.
+            ordered=(self.ordered or record.ordered) and not record.option_images,
             group=record.group_id,
             metadata=record.metadata,
         )

@@ -1,6 +1,7 @@
 """What the readers' tests share."""
 
 import io
+import json
 import threading
 from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
@@ -27,6 +28,11 @@ def read(kind, folder, **settings):
 
 def reasons(drops):
     return sorted(drop.reason for drop in drops)
+
+
+def write_lines(path, *rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
 def photo(seed=0, size=(40, 30)):

@@ -171,6 +171,14 @@ def test_an_image_folder_on_the_hub(hub, workspace, streaming):
     assert [Path(one.images[0].location).read_bytes() for one in samples] == list(files.values())
 
 
+@pytest.mark.parametrize("streaming", [True, False])
+def test_no_type_is_guessed_in_a_csv_file_on_the_hub(hub, workspace, streaming):
+    text = b"image,question,answer\nhttp://127.0.0.1/a,Q,007\nhttp://127.0.0.1/b,Q,None\n"
+    commit = hub.commit("org/csv", {"test.csv": text})
+    samples = hub.call(read_at, commit, workspace, dataset="org/csv", streaming=streaming)
+    assert [sample.question.answer for sample in samples] == ["007", "None"]
+
+
 def test_only_a_failing_hub_is_worth_another_try(hub, workspace):
     hub.commit("org/fruit", {"train.parquet": parquet(FRUIT, (JPEG, 0))})
     hub.broken.add("org/down")

@@ -118,6 +118,7 @@ def test_a_single_object_is_large_and_passes_intake_unchanged(workspace, size):
         assert Box.whole(size).contains(thing.box.grown(12))
         assert (sample.license, thing.supercategory) == ("CC0-1.0", "drawing")
         assert sample.state in sample.captions[0]
+        assert sample.complete
         assert Path(sample.images[0].location).is_relative_to(workspace.root)
         intake = take_in(sample, workspace)
         assert (intake.drops, intake.sample.objects) == ([], sample.objects)

@@ -1,0 +1,73 @@
+"""Questions on their way through pulling and the stock."""
+
+import shutil
+
+import pytest
+
+from m4forge.pipeline.pulling import pull
+from m4forge.pipeline.runner import Runner
+from m4forge.pipeline.stock import Stock
+from m4forge.sources import intake
+from m4forge.sources.table import TableFile
+from m4forge.store.workspace import Workspace
+from tests.building import photo, save
+from tests.sources.support import source, write_lines
+
+
+@pytest.fixture
+def stock(tmp_path):
+    for seed, name in enumerate("abc"):
+        save(photo(seed), tmp_path / f"{name}.png")
+
+    def write_and_stock(*rows, **settings):
+        write_lines(tmp_path / "q.jsonl", *({"question": "Q", "answer": "x"} | row for row in rows))
+        workspace, runner = Workspace(tmp_path / "workspace"), Runner()
+        table = source("table", tmp_path, path="q.jsonl", **settings)
+        return Stock("s", pull("s", table, 0, workspace, runner), workspace, runner)
+
+    return write_and_stock
+
+
+def dropped(stock):
+    return {drop.reason: drop.count for drop in stock.report("table").dropped}
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_questions_on_copies_of_an_image_are_kept_in_one_group(stock, tmp_path, step):
+    shutil.copy(tmp_path / "b.png", tmp_path / "same.png")
+    save(photo(1), tmp_path / "near.jpg")
+    cells = ["a.png;b.png", "a.png;b.png", "b.png", "b.png", "same.png", "near.jpg", "c.png"]
+    rows = [{"id": id, "images": cell} for id, cell in enumerate(cells)]
+    groups = [sample.group for sample in stock(*rows[::step]).samples]
+    assert groups == ["a.png"] * 2 + ["b.png"] * 4 + ["c.png"]
+
+
+def test_named_groups_that_share_an_image_are_joined_whole(stock):
+    pairs = [("a.png", "y"), ("b.png", "y"), ("b.png", "x"), ("c.png", "z")]
+    rows = [{"id": id, "image": image, "group": group} for id, (image, group) in enumerate(pairs)]
+    assert [sample.group for sample in stock(*rows).samples] == ["x", "x", "x", "z"]
+
+
+def test_a_shared_image_is_decoded_about_once(stock, tmp_path, monkeypatch):
+    (tmp_path / "bad.png").write_text("junk")
+    decoded, decode = [], intake.decode
+    monkeypatch.setattr(intake, "decode", lambda data: decoded.append(1) or decode(data))
+    files = ["a.png", "b.png", "c.png", "bad.png"] * 150
+    taken = stock(*({"id": id, "image": file} for id, file in enumerate(files)))
+    assert (len(taken.samples), dropped(taken)) == (450, {"corrupt image": 150})
+    assert len(decoded) <= 6
+
+
+def test_a_repeated_question_is_listed_twice_and_its_answer_accepted(stock):
+    taken = stock({"image": "a.png"}, {"image": "a.png"}, {"image": "a.png", "answer": "y"})
+    (sample,) = taken.samples
+    assert (sample.question.answer, sample.question.accepted) == ("x", ("y",))
+    assert dropped(taken) == {"listed twice": 2}
+
+
+def test_frames_are_looked_for_afresh_when_the_rows_have_a_revision(stock, tmp_path, monkeypatch):
+    monkeypatch.setattr(TableFile, "revision", lambda self: "fixed")
+    for count in (1, 2):
+        save(photo(count), tmp_path / f"scans/s/{count}.png")
+        (sample,) = stock({"scene": "s"}, frames={"key": "scene", "root": "scans"}).samples
+        assert len(sample.images) == count
