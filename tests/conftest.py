@@ -23,7 +23,19 @@ def workspace(tmp_path):
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
-    """The bundled demo, built once. Tests must not change it."""
+    """The bundled demo without its twins, built once. Tests must not change it."""
+    from m4forge.pipeline.recipe_files import find_recipe
+    from tests.building import build
+
+    recipe = find_recipe("demo").read()
+    for task in recipe["tasks"]:
+        task.pop("unanswerable", None)
+    return build(tmp_path_factory.mktemp("demo"), **recipe)
+
+
+@pytest.fixture(scope="session")
+def twinned(tmp_path_factory):
+    """The bundled demo as it is."""
     from tests.building import build_file
 
-    return build_file("demo", tmp_path_factory.mktemp("demo"))
+    return build_file("demo", tmp_path_factory.mktemp("twinned"))

@@ -43,6 +43,8 @@ class Question:
     group: str | None = None
     """Questions of one group share a fold. Without one, those with the same first image do."""
     split: str | None = None
+    twin: str | None = None
+    """The id of its answerable or unanswerable counterpart."""
 
     @property
     def option_images(self) -> list[int | None]:

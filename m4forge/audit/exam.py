@@ -1,9 +1,10 @@
 """One task's questions as arrays, with their folds."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,8 @@ from m4forge.schemas.record import LETTERS
 
 Bools = NDArray[np.bool_]
 Indices = NDArray[np.intp]
+
+Thing = TypeVar("Thing", bound=Hashable)
 
 FOLDS = 5
 
@@ -81,6 +84,19 @@ class Exam:
             for text, count in shown.most_common(_MOST_RECURRING)
             if count >= max(3, _RECURRING_SHARE * len(self))
         }
+
+    def uses(self, things: Sequence[Sequence[Thing]]) -> list[dict[Thing, int]]:
+        """For each question: how often each of its things, such as its images, occurs in the task.
+
+        Twins repeat their group's images and options on purpose, and `counterpart_id` says which
+        they are. So in a task that has twins, only the uses outside a question's group count.
+        """
+        counts = Counter(thing for own in things for thing in own)
+        grouped = list(zip(self.groups.tolist(), things, strict=True))
+        within = Counter((group, thing) for group, own in grouped for thing in own)
+        if not any(question.twin for question in self.questions):
+            within.clear()
+        return [{t: counts[t] - within[group, t] for t in own} for group, own in grouped]
 
     def padded(self, rows: Sequence[Sequence[float] | Floats]) -> Floats:
         """NaN where a question has fewer options than others."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from m4forge.audit.benchmark import Question
 from m4forge.audit.exam import FOLDS, Bools, Exam
-from m4forge.audit.findings import Trial, finding_of, with_echo
+from m4forge.audit.findings import Correction, Trial, best_of, finding_of, with_echo
 from m4forge.audit.solver import SOLVERS, Sight, Solver
 from m4forge.audit.soundness import faults_of
 from m4forge.audit.statistics import score
@@ -33,6 +33,11 @@ class Terms:
     waivers: Mapping[str, str] = field(default_factory=dict)
     """Reasons, by probe."""
 
+    def holds_to_comparing(self, questions: Sequence[Question]) -> bool:
+        if self.compares_images is None:
+            return all(len(question.images) > 1 for question in questions)
+        return self.compares_images
+
 
 @dataclass(frozen=True)
 class Case:
@@ -43,6 +48,8 @@ class Case:
     known_faults: Sequence[Drop] = ()
     path_named: Sequence[Question] = ()
     """The same questions with descriptive image names, whose leak is measured but not gated."""
+    later_attempts: int = 0
+    """How many more will be made outside `judge`, for the correction to cover."""
 
 
 class Lead(NamedTuple):
@@ -59,6 +66,7 @@ class Judgement(NamedTuple):
     faults: Sequence[Drop]
     leads: Mapping[str, Lead]
     """By gating probe."""
+    correction: Correction = Correction()
 
     def amended(self, **changes: object) -> "Judgement":
         return self._replace(audit=self.audit.model_copy(update=changes))
@@ -76,7 +84,7 @@ def judge(case: Case) -> Judgement:
     runs, notes = _run_solvers(case)
     gating = {probe: trials for probe, (role, trials) in runs.items() if role == "gate"}
     every = [trial for trials in gating.values() for trial in trials]
-    correction = case.tasks_audited * len(every)
+    correction = Correction.over(case.tasks_audited, every, case.later_attempts)
     findings = [
         finding_of(probe, role, trials, correction, case.terms.waivers.get(probe))
         for probe, (role, trials) in runs.items()
@@ -95,7 +103,7 @@ def judge(case: Case) -> Judgement:
         groups=exam.group_count,
         chance=round(float(exam.chances.mean()), 4),
         verdict=verdict,
-        best=max(gates, key=lambda f: (f.beats_chance, not f.echo, f.accuracy)),
+        best=best_of(findings),
         findings=tuple(findings),
         letters=_tallies(exam, exam.letters),
         answers=_tallies(exam, exam.recurring),
@@ -103,16 +111,15 @@ def judge(case: Case) -> Judgement:
         guessable=tuple(_most_guessable(exam, every)[:_EXAMPLES]),
         notes=(*reasons, *notes),
     )
-    return Judgement(audit, found, {probe: _lead(exam, trials) for probe, trials in gating.items()})
+    leads = {probe: _lead(exam, trials) for probe, trials in gating.items()}
+    return Judgement(audit, found, leads, correction)
 
 
 def _run_solvers(case: Case) -> tuple[dict[str, tuple[Role, list[Trial]]], list[str]]:
     exam = case.exam
     shown = [image for question in exam.questions for image in question.images]
     unseen = sum(seen is None for looks in exam.looks for seen in looks.images)
-    compares = case.terms.compares_images
-    if compares is None:
-        compares = all(len(question.images) > 1 for question in exam.questions)
+    compares = case.terms.holds_to_comparing(exam.questions)
     roles: dict[str, Role] = {
         "all images": "baseline",
         "one image": "gate" if compares else "measure",
@@ -161,14 +168,18 @@ def _verdict(
     return "clean", []
 
 
+def _surest(trials: Sequence[Trial]) -> Trial:
+    return min(trials, key=lambda trial: trial.score.p_value * trial.attempt.tries)
+
+
 def _lead(exam: Exam, trials: Sequence[Trial]) -> Lead:
-    surest = min(trials, key=lambda trial: trial.score.p_value).score
+    surest = _surest(trials).score
     return Lead(surest.excess, _most_guessable(exam, trials)[: surest.surplus])
 
 
 def _most_guessable(exam: Exam, trials: Sequence[Trial]) -> list[str]:
     """The ids of the surest attempt's hits, by how much the models favour the right option."""
-    kept = min(trials, key=lambda trial: trial.score.p_value).attempt.kept
+    kept = _surest(trials).attempt.kept
     scores = [trial.attempt.scores for trial in trials if trial.attempt.scores is not None]
     favour = sum((one[exam.right] for one in scores), np.zeros(len(exam)))
     hits = np.flatnonzero(kept[exam.right] & (kept != exam.offered).any(axis=1))

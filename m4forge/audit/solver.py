@@ -36,3 +36,10 @@ class Solver(ABC):
 
 
 SOLVERS: Registry[type[Solver]] = Registry("probe", "m4forge.audit.solvers", "m4forge.solvers")
+
+BLIND_MODEL, ONE_IMAGE_MODEL = "blind_model", "one_image_model"
+"""These probes are no Solvers, as they spend a budget and so run in the driver alone."""
+
+
+def probe_names() -> list[str]:
+    return [*SOLVERS.all(), BLIND_MODEL, ONE_IMAGE_MODEL]

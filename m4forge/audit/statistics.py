@@ -25,7 +25,7 @@ class Score(NamedTuple):
     ceiling: float
     """A one-sided 95% bound."""
     p_value: float
-    """Corrected for the attempt's own tries, and so possibly above 1."""
+    """Before any correction."""
     surplus: int
     """How many of its hits must go for the rest to be at chance."""
     excess: float
@@ -54,7 +54,7 @@ def score(exam: Exam, attempt: Attempt, odds: Floats | None = None) -> Score:
     surplus = won - tried * rate
     return Score(
         *bounds,
-        float(tail) * attempt.tries,
+        float(tail),
         max(0, round(surplus / (1 - rate))),
         surplus / (tried * rate * (1 - rate)) ** 0.5,
     )

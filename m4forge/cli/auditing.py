@@ -35,6 +35,10 @@ def audit(
     waive: Annotated[
         list[str] | None, typer.Option(metavar="PROBE", help="Report this leak, but don't fail.")
     ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="A model to ask blind and with one image.")
+    ] = None,
+    base_url: Annotated[str | None, typer.Option(help="Its endpoint, if not OpenAI's.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on unsound items too.")] = False,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The HTML page. Default: in the workspace.")
@@ -50,9 +54,18 @@ def audit(
     from m4forge.store.workspace import Workspace
 
     reading = Reading(dict(map(_mapping, column or [])), images, config, split, revision)
+    if base_url and not model:
+        raise InputError("--base-url needs --model.")
+    llm = {"model": model, "base_url": base_url} if model else None
     with progress_bars("read the benchmark") as progress:
         found, page = audit_target(
-            target, reading, waive or [], report, Workspace.at(workspace), ThreadRunner(progress)
+            target,
+            reading,
+            waive or [],
+            llm,
+            report,
+            Workspace.at(workspace),
+            ThreadRunner(progress),
         )
     if json:
         print_json({**found.model_dump(mode="json"), "page": page})

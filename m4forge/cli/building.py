@@ -66,12 +66,19 @@ def build(
     checked = load_recipe(file)
     checked.require_inputs()
     if dry_run:
+        from m4forge.pipeline.estimate import estimate_calls
+        from m4forge.pipeline.summary import spending
+
         header = ("name", "task", "source", "requested")
         rows = [(task.config, task.task, task.source, task.count) for task in checked.tasks]
+        calls = estimate_calls(checked)
         if json:
-            print_json({"tasks": [dict(zip(header, row, strict=True)) for row in rows]})
+            tasks = [dict(zip(header, row, strict=True)) for row in rows]
+            print_json({"tasks": tasks, "llm": calls and calls.model_dump()})
         else:
             print_table([title.capitalize() for title in header], rows)
+            if calls:
+                say(f"Estimate for the model: {spending(calls)}.")
             say("The recipe is valid and its local inputs are in place. Nothing was written.")
         return
 
@@ -162,7 +169,7 @@ def tasks(workspace: WorkspaceOption = DEFAULT_WORKSPACE, json: JsonOption = Fal
 
 def _print_report(report: "BuildReport") -> None:
     from m4forge.cli.output import print_table, say
-    from m4forge.pipeline.summary import drop_rows
+    from m4forge.pipeline.summary import drop_rows, making_remarks
 
     say("")
     if dropped := [
@@ -170,18 +177,21 @@ def _print_report(report: "BuildReport") -> None:
     ]:
         print_table(("Dropped by", "Count", "Why", "For example"), dropped)
     print_table(
-        ("Task", "Source", "Asked", "Built", ""),
+        ("Task", "Source", "Asked", "Built", "Twins", ""),
         (
             (
                 t.name,
                 t.source,
                 t.requested,
                 t.built,
+                t.twins,
                 f"shortfall of {t.shortfall}" * bool(t.shortfall),
             )
             for t in report.tasks
         ),
     )
+    if remarks := list(making_remarks(report)):
+        say("\n".join([*remarks, ""]))
     if report.audit:
         print_audit(report.audit)
     for output in report.outputs:

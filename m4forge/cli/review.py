@@ -28,16 +28,21 @@ def list_items(
         Literal["pending", "accepted", "rejected", "disputed"] | None,
         typer.Option(help="Only items with this status."),
     ] = None,
+    flagged: Annotated[bool, typer.Option("--flagged", help="Only items in doubt.")] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     json: JsonOption = False,
 ) -> None:
     """List every queued item with its status."""
     from m4forge.cli.output import print_json, say
 
-    entries = _queue(workspace).entries()
+    queue = _queue(workspace)
+    entries = queue.entries()
     if task and task not in (names := {entry.task for entry in entries}):
         raise InputError(f"The queue has no task '{task}'. {suggest(task, names)}")
     entries = [e for e in entries if task in (None, e.task) and status in (None, e.status)]
+    if flagged:
+        doubted = queue.flagged()
+        entries = [entry for entry in entries if entry.id in doubted]
     if json:
         print_json([entry._asdict() for entry in entries])
     else:
@@ -60,7 +65,7 @@ def show(
     files = [queue.workspace.images.path(picture.file) for picture in item.images]
     fields = shown_fields(item)
     if json:
-        extra = {"images": files, "evidence": item.evidence, "status": status}
+        extra = {"images": files, "evidence": item.evidence, "flags": item.flags, "status": status}
         print_json({**fields, **extra, "verdicts": [verdict._asdict() for verdict in verdicts]})
         return
     say(f"{item.id}  {status}  {item.task}\n")
@@ -68,6 +73,8 @@ def show(
     for letter, option in zip(LETTERS, fields["options"], strict=False):
         say(f"  {letter}. {option}")
     say(f"\nKey: {item.letter}\nEvidence: {item.evidence}")
+    for flag in item.flags:
+        say(f"Flagged: {flag}")
     for number, (file, picture) in enumerate(zip(files, item.images, strict=True), start=1):
         say(f"Image {number}: {file} (from {picture.sample})")
     for reviewer, decision, reason, time in verdicts:

@@ -33,6 +33,7 @@ def render_card(
     )
     templates.filters["text"] = markdown_text
     templates.filters["percent"] = "{:.0%}".format
+    templates.filters["counts"] = _counts
     items = list(chain.from_iterable(tasks.values()))
     body = templates.get_template("card.md.jinja").render(
         manifest=manifest,
@@ -75,15 +76,27 @@ def _front_matter(manifest: Manifest, tasks: Mapping[str, Sequence[Item]]) -> di
     }
 
 
-def _figures(items: Sequence[Item]) -> dict[str, float]:
+def _figures(items: Sequence[Item]) -> dict[str, object]:
     uses = Counter(origin for item in items for origin in {p.origin for p in item.images})
     return {
         "chance": sum(1 / len(item.options) for item in items) / len(items),
+        "makers": Counter(map(_maker, items)),
+        "strategies": Counter(item.strategy for item in items if item.strategy),
         "groups": len({item.group_id for item in items}),
         "images": len(uses),
         "mean_uses": uses.total() / len(uses),
         "most_uses": max(uses.values()),
     }
+
+
+def _maker(item: Item) -> str:
+    if item.options_by == "model":
+        return f"model-made by {item.options_model}, prompts {item.options_prompt}"
+    return item.options_by
+
+
+def _counts(counts: Counter[str]) -> str:
+    return "; ".join(f"{markdown_text(name)} ({count})" for name, count in sorted(counts.items()))
 
 
 def _terms(items: Sequence[Item]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from m4forge.pipeline.build import run_build
 from m4forge.pipeline.recipe import load_recipe
 from m4forge.pipeline.recipe_files import find_recipe
 from m4forge.pipeline.runner import usable_cores
-from m4forge.pipeline.summary import require_items, summary_markdown
+from m4forge.pipeline.summary import require_success, summary_markdown
 from m4forge.schemas.report import BuildReport
 from m4forge.store.workspace import Workspace
 
@@ -35,5 +35,5 @@ def build(
     with prefect_runner(workers or usable_cores()) as runner:
         report = run_build(load_recipe(file), Workspace.at(workspace), runner, until)
     create_markdown_artifact(summary_markdown(report), key="build-summary")
-    require_items(report)
+    require_success(report)
     return report

@@ -2,20 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
 
 from m4forge.audit.benchmark import Benchmark, Question, Shown
 from m4forge.audit.exam import Exam
 from m4forge.audit.judging import Case, Judgement, Terms, judge
 from m4forge.audit.looks import Looks, look_at
+from m4forge.audit.model_probes import HOW, guess, with_guesses
 from m4forge.audit.places import places_in
+from m4forge.audit.solver import BLIND_MODEL
 from m4forge.audit.soundness import faults_across_splits
+from m4forge.errors import M4ForgeError
 from m4forge.exports.columns import shown_fields
 from m4forge.exports.naming import Naming, image_names
+from m4forge.llm.client import Client
+from m4forge.pipeline.recipe import CheckedRecipe
 from m4forge.pipeline.runner import Runner
-from m4forge.rules.task import Task
 from m4forge.schemas.audit import AuditReport
+from m4forge.schemas.recipe import Recipe
 from m4forge.schemas.record import Item
 from m4forge.store.images import ImageStore
+from m4forge.store.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -23,14 +31,12 @@ class Audit:
     benchmark: Benchmark
     terms: Mapping[str, Terms] = field(default_factory=dict)
     path_named: Mapping[str, Sequence[Question]] = field(default_factory=dict)
+    asks_a_model: bool = False
+    """If so, the correction leaves room for its probes, which `with_model` runs."""
 
     @classmethod
     def of_items(
-        cls,
-        name: str,
-        items: Mapping[str, Sequence[Item]],
-        tasks: Sequence[Task],
-        store: ImageStore,
+        cls, recipe: CheckedRecipe, items: Mapping[str, Sequence[Item]], store: ImageStore
     ) -> "Audit":
         """As a release would show them."""
 
@@ -41,8 +47,13 @@ class Audit:
                 for task, members in items.items()
             }
 
-        terms = {task.config: Terms(task.compares_images, task.waive) for task in tasks}
-        return cls(Benchmark(name, questions("neutral")), terms, questions("path-named"))
+        settings = recipe.settings
+        return cls(
+            Benchmark(settings.name, questions("neutral")),
+            {task.config: Terms(task.compares_images, task.waive) for task in recipe.tasks},
+            questions("path-named"),
+            bool(settings.llm and settings.audit.model_items),
+        )
 
     def run(self, runner: Runner, only: str | None = None, seed: int = 0) -> dict[str, Judgement]:
         """Another seed gives fresh folds."""
@@ -60,6 +71,7 @@ class Audit:
                 len(self.benchmark.tasks),
                 [*self.benchmark.faults.get(task, ()), *shared.get(task, ())],
                 self.path_named.get(task, ()),
+                len(HOW) * self.asks_a_model,
             )
             for task, exam in exams.items()
         ]
@@ -69,12 +81,46 @@ class Audit:
             runner.progress("audit", only or "", len(judgements), len(cases))
         return judgements
 
+    def with_model(
+        self, judgements: Mapping[str, Judgement], client: Client | None, most: int, runner: Runner
+    ) -> dict[str, Judgement]:
+        """Adds the model's probes. If it cannot be asked, the rest stands, with a note."""
+        judged = dict(judgements)
+        if client is None or not self.asks_a_model:
+            return judged
+        trouble = None
+        for task, probe in product(judged, HOW):
+            questions, terms = self.benchmark.tasks.get(task, ()), self.terms.get(task, Terms())
+            if probe != BLIND_MODEL and not terms.holds_to_comparing(questions):
+                continue
+            if trouble is None:
+                stage = f"probe with {probe}"
+                work = partial(
+                    guess, probe, questions, most, client, partial(runner.progress, stage, task)
+                )
+                try:
+                    guesses = runner.call(stage, task, work)
+                    how = HOW[probe].format(client.settings.model)
+                    judged[task] = with_guesses(judged[task], questions, terms, probe, how, guesses)
+                    continue
+                except M4ForgeError as error:
+                    trouble = str(error)
+            notes = dict.fromkeys(
+                [*judged[task].audit.notes, f"The model's probes were skipped. {trouble}"]
+            )
+            judged[task] = judged[task].amended(notes=tuple(notes))
+        return judged
+
     def report(self, judgements: Mapping[str, Judgement]) -> AuditReport:
         return AuditReport(
             name=self.benchmark.name,
             tasks=tuple(judgement.audit for judgement in judgements.values()),
             notes=tuple(self.benchmark.notes),
         )
+
+
+def client_for(recipe: Recipe, workspace: Workspace) -> Client | None:
+    return Client(recipe.llm, workspace.replies) if recipe.llm else None
 
 
 def as_question(item: Item, names: Sequence[str], store: ImageStore) -> Question:
@@ -88,6 +134,7 @@ def as_question(item: Item, names: Sequence[str], store: ImageStore) -> Question
         images=tuple(map(Shown, names, (store.path(picture.file) for picture in item.images))),
         places=places_in(row["context"] + row["question"], row["options"], len(item.images)),
         group=item.group_id,
+        twin=item.counterpart_id,
     )
 
 

@@ -9,23 +9,25 @@ from typing import Literal
 from m4forge.audit.judging import Judgement
 from m4forge.errors import InputError
 from m4forge.exports.release import Release
-from m4forge.pipeline.auditing import Audit
-from m4forge.pipeline.filling import Filled, Filler
+from m4forge.llm.client import Client
+from m4forge.pipeline.auditing import Audit, client_for
+from m4forge.pipeline.filling import Filler
 from m4forge.pipeline.making import Maker
+from m4forge.pipeline.model_options import ModelOptions
 from m4forge.pipeline.pulling import pull
 from m4forge.pipeline.recipe import CheckedRecipe
 from m4forge.pipeline.repair import repair, replace_unsound
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
+from m4forge.pipeline.supply import Supplied, Supply
 from m4forge.review.queue import ReviewQueue, Status
 from m4forge.rules.dice import Dice
-from m4forge.rules.options import deal_letters, to_item
 from m4forge.rules.task import Task
 from m4forge.schemas.audit import AuditReport
 from m4forge.schemas.documents import to_document
 from m4forge.schemas.manifest import DRAFT, Manifest
 from m4forge.schemas.record import Item, Record
-from m4forge.schemas.report import BuildReport
+from m4forge.schemas.report import BuildReport, TaskReport
 from m4forge.store.builds import log_build
 from m4forge.store.files import replacing_folder
 from m4forge.store.workspace import Workspace
@@ -37,46 +39,132 @@ def run_build(
     recipe: CheckedRecipe, workspace: Workspace, runner: Runner, until: Until | None = None
 ) -> BuildReport:
     recipe.require_inputs()
+    client = client_for(recipe.settings, workspace)
+    if client and not until and any(task.distractors == "llm" for task in recipe.tasks):
+        client.require_key()
     with workspace.sole_build():
-        queue, seed = ReviewQueue(workspace), recipe.settings.seed
-        rejected = {id for id, status in queue.judged().items() if status is Status.REJECTED}
-        stocks = {
+        build = _Build(recipe, workspace, runner, client)
+        return build.records() if until == "records" else build.draft()
+
+
+class _Build:
+    def __init__(
+        self, recipe: CheckedRecipe, workspace: Workspace, runner: Runner, client: Client | None
+    ) -> None:
+        self._recipe, self._workspace, self._runner, self._client = (
+            recipe,
+            workspace,
+            runner,
+            client,
+        )
+        self._queue, seed = ReviewQueue(workspace), recipe.settings.seed
+        self._judged = self._queue.judged()
+        self._stocks = {
             name: Stock(name, pull(name, source, seed, workspace, runner), workspace, runner)
             for name, source in recipe.sources.items()
         }
         for task in recipe.tasks:
-            _require_annotations(task, stocks[task.source])
+            _require_annotations(task, self._stocks[task.source])
+        self._taken: set[str] = set()
 
-        taken: set[str] = set()
-        fillers, filled = {}, {}
-        for task in recipe.tasks:
-            maker = Maker(task, Dice(seed, task.config), workspace.images)
-            fillers[task.config] = Filler(maker, stocks[task.source], runner, rejected, taken)
-            filled[task.config] = fillers[task.config].fill()
+    def records(self) -> BuildReport:
+        fillers = {task.config: self._filler(task, task.count) for task in self._recipe.tasks}
+        records = {name: filler.fill() for name, filler in fillers.items()}
+        tasks = [fillers[name].report(len(made)) for name, made in records.items()]
+        if not any(records.values()):
+            return self._report(tasks)
+        write = partial(_write_records, records, self._workspace)
+        return self._report(tasks, outputs=self._runner.call("write records", "", write))
 
-        def report(outputs: Sequence[Path] = (), audit: AuditReport | None = None) -> BuildReport:
-            return BuildReport(
-                name=recipe.settings.name,
-                sources=tuple(stocks[name].report(s.kind) for name, s in recipe.sources.items()),
-                tasks=tuple(result.report for result in filled.values()),
-                audit=audit,
-                outputs=tuple(map(str, outputs)),
-            )
+    def draft(self) -> BuildReport:
+        supplies = {task.config: self._supply(task) for task in self._recipe.tasks}
+        supplied = {name: supply.fill() for name, supply in supplies.items()}
+        if not any(one.items for one in supplied.values()):
+            return self._report([one.report for one in supplied.values()])
 
-        if not any(result.records for result in filled.values()):
-            return report()
-        if until == "records":
-            return report(
-                runner.call("write records", "", partial(_write_records, filled, workspace))
-            )
+        supplied, judgements = self._vetted(supplies, supplied)
+        audit, settings = self._audit_of(supplied), self._recipe.settings.audit
+        judgements = audit.with_model(judgements, self._client, settings.model_items, self._runner)
+        tasks, verdicts = [one.report for one in supplied.values()], audit.report(judgements)
 
-        filled, audit, verdicts = _audited(recipe, fillers, filled, workspace, runner)
-        runner.call("queue items", "", partial(_queue_items, filled, seed, queue))
-        items = _items(filled, seed)
-        draft = partial(_write_draft, recipe, report(audit=verdicts), items, audit, workspace)
-        finished = report(runner.call("write draft", "", draft), verdicts)
-        log_build(workspace, finished)
-        return finished
+        queued = [item for one in supplied.values() for item in one.items + one.rejected]
+        self._runner.call("queue items", "", partial(self._queue.replace_items, queued))
+        write = partial(self._write_draft, self._report(tasks, verdicts), supplied, audit)
+        report = self._report(tasks, verdicts, self._runner.call("write draft", "", write))
+        log_build(self._workspace, report)
+        return report
+
+    def _filler(self, task: Task, count: int) -> Filler:
+        maker = Maker(task, Dice(self._recipe.settings.seed, task.config), self._workspace.images)
+        return Filler(maker, self._stocks[task.source], self._runner, count, self._taken)
+
+    def _supply(self, task: Task) -> Supply:
+        return Supply(
+            task,
+            Dice(self._recipe.settings.seed, task.config),
+            self._filler(task, task.record_count),
+            ModelOptions(self._client, self._workspace.images, self._runner),
+            {id for id, status in self._judged.items() if status is Status.REJECTED},
+        )
+
+    def _audit_of(self, supplied: Mapping[str, Supplied]) -> Audit:
+        return Audit.of_items(self._recipe, _items(supplied), self._workspace.images)
+
+    def _vetted(
+        self, supplies: Mapping[str, Supply], supplied: Mapping[str, Supplied]
+    ) -> tuple[dict[str, Supplied], dict[str, Judgement]]:
+        current = dict(supplied)
+
+        def rejudge(name: str, instead: Supplied, seed: int) -> Judgement:
+            return self._audit_of(current | {name: instead}).run(self._runner, name, seed)[name]
+
+        judgements = self._audit_of(current).run(self._runner)
+        for step in [replace_unsound, *[repair] * self._recipe.settings.audit.repair]:
+            for name, judgement in judgements.items():
+                again = partial(rejudge, name)
+                current[name], judgements[name] = step(
+                    supplies[name], current[name], judgement, again
+                )
+        return current, judgements
+
+    def _report(
+        self,
+        tasks: Sequence[TaskReport],
+        audit: AuditReport | None = None,
+        outputs: Sequence[Path] = (),
+    ) -> BuildReport:
+        sources = self._recipe.sources
+        return BuildReport(
+            name=self._recipe.settings.name,
+            sources=tuple(stock.report(sources[name].kind) for name, stock in self._stocks.items()),
+            tasks=tuple(tasks),
+            audit=audit,
+            llm=self._client.usage if self._client else None,
+            outputs=tuple(map(str, outputs)),
+        )
+
+    def _write_draft(
+        self, report: BuildReport, supplied: Mapping[str, Supplied], audit: Audit
+    ) -> list[Path]:
+        settings = self._recipe.settings
+        manifest = Manifest(
+            name=report.name,
+            version=DRAFT,
+            tool_version=version("m4forge"),
+            seed=settings.seed,
+            recipe=self._recipe.written,
+            sources=report.sources,
+            tasks=report.tasks,
+            audit=report.audit,
+        )
+        statuses = self._queue.judged()
+        accepted = frozenset(id for id, status in statuses.items() if status is Status.ACCEPTED)
+        release = Release(manifest, settings, _items(supplied), accepted, audit.benchmark)
+        return release.write(self._workspace.images, self._workspace.release(DRAFT))
+
+
+def _items(supplied: Mapping[str, Supplied]) -> dict[str, list[Item]]:
+    return {name: one.items for name, one in supplied.items() if one.items}
 
 
 def _require_annotations(task: Task, stock: Stock) -> None:
@@ -94,78 +182,9 @@ def _require_annotations(task: Task, stock: Stock) -> None:
         )
 
 
-def _write_records(filled: dict[str, Filled], workspace: Workspace) -> list[Path]:
+def _write_records(records: Mapping[str, Sequence[Record]], workspace: Workspace) -> list[Path]:
     with replacing_folder(workspace.records) as folder:
-        for name, result in filled.items():
+        for name, made in records.items():
             with (folder / f"{name}.jsonl").open("w", encoding="utf-8") as file:
-                file.writelines(to_document(record) + "\n" for record in result.records)
-    return [workspace.records / f"{name}.jsonl" for name in filled]
-
-
-def _items(filled: Mapping[str, Filled], seed: int) -> dict[str, list[Item]]:
-    return {name: _lettered(r.records, seed, name) for name, r in filled.items() if r.records}
-
-
-def _lettered(records: Sequence[Record], seed: int, name: str) -> list[Item]:
-    return deal_letters([to_item(record) for record in records], Dice(seed, name))
-
-
-def _audited(
-    recipe: CheckedRecipe,
-    fillers: Mapping[str, Filler],
-    filled: Mapping[str, Filled],
-    workspace: Workspace,
-    runner: Runner,
-) -> tuple[dict[str, Filled], Audit, AuditReport]:
-    settings, current = recipe.settings, dict(filled)
-
-    def audit_of(tasks: Mapping[str, Filled]) -> Audit:
-        items = _items(tasks, settings.seed)
-        return Audit.of_items(settings.name, items, recipe.tasks, workspace.images)
-
-    def rejudge(name: str, records: Filled, seed: int) -> Judgement:
-        return audit_of(current | {name: records}).run(runner, name, seed)[name]
-
-    audit = audit_of(current)
-    judgements = audit.run(runner)
-    for step in [replace_unsound, *[repair] * settings.audit.repair]:
-        for name, judgement in judgements.items():
-            again = partial(rejudge, name)
-            current[name], judgements[name] = step(fillers[name], current[name], judgement, again)
-    if any(current[name] is not filled[name] for name in filled):
-        audit = audit_of(current)
-    return current, audit, audit.report(judgements)
-
-
-def _queue_items(filled: Mapping[str, Filled], seed: int, queue: ReviewQueue) -> None:
-    queue.replace_items(
-        [
-            item
-            for name, result in filled.items()
-            for records in (result.records, result.rejected)
-            for item in _lettered(records, seed, name)
-        ]
-    )
-
-
-def _write_draft(
-    recipe: CheckedRecipe,
-    report: BuildReport,
-    items: Mapping[str, Sequence[Item]],
-    audit: Audit,
-    workspace: Workspace,
-) -> list[Path]:
-    manifest = Manifest(
-        name=report.name,
-        version=DRAFT,
-        tool_version=version("m4forge"),
-        seed=recipe.settings.seed,
-        recipe=recipe.written,
-        sources=report.sources,
-        tasks=report.tasks,
-        audit=report.audit,
-    )
-    statuses = ReviewQueue(workspace).judged()
-    accepted = frozenset(id for id, status in statuses.items() if status is Status.ACCEPTED)
-    release = Release(manifest, recipe.settings, items, accepted, audit.benchmark)
-    return release.write(workspace.images, workspace.release(DRAFT))
+                file.writelines(to_document(record) + "\n" for record in made)
+    return [workspace.records / f"{name}.jsonl" for name in records]

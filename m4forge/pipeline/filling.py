@@ -6,27 +6,18 @@ the records are the same with any number of workers.
 
 import math
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from m4forge.pipeline.making import Made, Maker
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
-from m4forge.rules.options import to_item
 from m4forge.rules.task import Draw
 from m4forge.schemas.drops import Drop, count_drops
 from m4forge.schemas.record import Record
 from m4forge.schemas.report import TaskReport
 
 _LOWEST_EXPECTED_YIELD = 0.1
-
-
-@dataclass(frozen=True)
-class Filled:
-    records: list[Record]
-    rejected: list[Record]
-    """Made again, but rejected in review before; others were drawn in their place."""
-    report: TaskReport
 
 
 @dataclass
@@ -36,18 +27,19 @@ class _Share:
     quota: int
     waiting: deque[Draw] = field(default_factory=deque)
     records: list[Record] = field(default_factory=list)
+    """The first `quota` are used. The rest move up when one is discarded."""
 
 
 class Filler:
     def __init__(
-        self, maker: Maker, stock: Stock, runner: Runner, rejected: Collection[str], taken: set[str]
+        self, maker: Maker, stock: Stock, runner: Runner, count: int, taken: set[str]
     ) -> None:
         """`taken` holds the ids of the build's items so far, and gains the new ones."""
-        self._rejected_ids, self._taken = rejected, taken
+        self._count, self._taken = count, taken
         self._maker, self._stock, self._runner = maker, stock, runner
         self._task, self._dice = maker.task, maker.dice
         self._drops: list[Drop] = []
-        self._rejected: list[Record] = []
+        self._unbalancing: list[Drop] = []
         self._unusable: set[str] = set()
         self._tried = self._made = 0
 
@@ -61,33 +53,34 @@ class Filler:
         self._drops += self._plan.dropped
         outcomes, lucky = self._plan.outcomes, self._dice.roll("remainder")
         self._shares = [
-            _Share((self._task.count + (outcome + lucky) % outcomes) // outcomes)
+            _Share((count + (outcome + lucky) % outcomes) // outcomes)
             for outcome in range(outcomes)
         ]
 
-    def fill(self) -> Filled:
+    def fill(self) -> list[Record]:
         self._show_progress(0)
         while wave := self._next_wave():
             for draw, made in zip(wave, self._make(wave), strict=True):
                 self._keep(draw, made)
-        records, spare = self._balanced()
+        records = self._balanced()
         self._show_progress(len(records))
-        report = TaskReport(
+        return records
+
+    def discard(self, drops: Mapping[str, Drop]) -> None:
+        """Takes out the records with these ids. The next `fill` draws others."""
+        self._drops += drops.values()
+        for share in self._shares:
+            share.records = [record for record in share.records if record.id not in drops]
+
+    def report(self, built: int, later_drops: Sequence[Drop] = ()) -> TaskReport:
+        return TaskReport(
             name=self._task.config,
             task=self._task.task,
             source=self._task.source,
             requested=self._task.count,
-            built=len(records),
-            dropped=count_drops([*self._drops, *spare]),
+            built=built,
+            dropped=count_drops([*self._drops, *self._unbalancing, *later_drops]),
         )
-        return Filled(records, self._rejected.copy(), report)
-
-    def replace(self, reasons: Mapping[str, str]) -> Filled:
-        """Drops the items with these ids, each for its reason, and draws others."""
-        self._drops += [Drop(reason, id) for id, reason in reasons.items()]
-        for share in self._shares:
-            share.records = [r for r in share.records if to_item(r).id not in reasons]
-        return self.fill()
 
     def _next_wave(self) -> list[Draw]:
         per_draw = self._plan.records_per_draw
@@ -134,7 +127,6 @@ class Filler:
         return [by_key.get(draw.key, Made([])) for draw in wave]
 
     def _keep(self, draw: Draw, made: Made) -> None:
-        rejected, taken = self._rejected_ids, self._taken
         if made.unusable in self._unusable:
             return
         if made.unusable:
@@ -144,30 +136,24 @@ class Filler:
         if made.drop and (made.unusable or len(share.records) < share.quota):
             self._drops.append(made.drop)
         for record in made.records:
-            id = to_item(record).id
-            self._made += id not in taken and id not in rejected
-            if len(share.records) == share.quota:
-                continue
-            if id in taken:
+            if record.id in self._taken:
                 self._drops.append(Drop("the same as another item", draw.key))
-            elif id in rejected:
-                self._drops.append(Drop("rejected in review", id))
-                self._rejected.append(record)
             else:
+                self._made += 1
+                self._taken.add(record.id)
                 share.records.append(record)
-            taken.add(id)
 
-    def _balanced(self) -> tuple[list[Record], list[Drop]]:
+    def _balanced(self) -> list[Record]:
         """If one outcome ran short, the others are cut to match, or it would be a poor guess."""
         short = [len(share.records) for share in self._shares if len(share.records) < share.quota]
-        most = min(short, default=self._task.count) + 1
-        spare = [
+        most = min(short, default=self._count) + 1
+        self._unbalancing = [
             Drop("left out to keep the answers balanced", record.images[0].sample)
             for share in self._shares
-            for record in share.records[most:]
+            for record in share.records[most : share.quota]
         ]
-        return [record for share in self._shares for record in share.records[:most]], spare
+        return [r for share in self._shares for r in share.records[: min(most, share.quota)]]
 
     def _show_progress(self, done: int) -> None:
-        count = self._task.count
+        count = self._count
         self._runner.progress("make records", self._task.config, min(done, count), count)

@@ -9,7 +9,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from m4forge.audit.solver import SOLVERS
+from m4forge.audit.solver import probe_names
 from m4forge.errors import InputError, suggest
 from m4forge.exports.columns import COLUMNS
 from m4forge.pipeline.recipe_files import RecipeFile
@@ -143,12 +143,10 @@ def _conflicts(recipe: Recipe) -> Iterator[str]:
             yield f"{where}: two entries are called '{task.config}'. Give one a `name` of its own."
         names.add(task.config.casefold())
         for probe in task.waive:
-            if probe not in SOLVERS.all():
-                yield f"{where}.waive: there is no probe '{probe}'. {suggest(probe, SOLVERS.all())}"
-        if task.distractors == "llm":
-            yield f"{where}.distractors: this version makes options by rule only. Remove the key."
-        if task.unanswerable:
-            yield f"{where}.unanswerable: this version makes no twins. Remove the key."
+            if probe not in (probes := probe_names()):
+                yield f"{where}.waive: there is no probe '{probe}'. {suggest(probe, probes)}"
+        if task.distractors == "llm" and recipe.llm is None:
+            yield f"{where}.distractors: needs a top-level `llm: {{model: NAME}}`."
     for name, source in recipe.sources.items():
         for column in sorted(COLUMNS.keys() & set(getattr(source, "metadata", ()))):
             yield f"sources.{name}.metadata: releases have their own column '{column}'. Rename it."

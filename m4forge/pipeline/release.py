@@ -1,11 +1,12 @@
 """Freezes what survived review as a numbered release, if it passes the audit again."""
 
 import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from m4forge.errors import InputError, M4ForgeError
 from m4forge.exports.release import Release, read_manifest
-from m4forge.pipeline.auditing import Audit
+from m4forge.pipeline.auditing import Audit, client_for
 from m4forge.pipeline.recipe import check_recipe
 from m4forge.pipeline.runner import Runner
 from m4forge.review.queue import ReviewQueue, Status
@@ -36,7 +37,8 @@ def run_release(version: str, workspace: Workspace, runner: Runner) -> tuple[Man
             admitted.add(Status.PENDING)
 
         queued = ReviewQueue(workspace).items()
-        survivors = grouped((i for i, status in queued if status in admitted), lambda i: i.task)
+        passed = {item.id: item for item, status in queued if status in admitted}
+        survivors = grouped(_with_their_originals(passed), lambda item: item.task)
         if not survivors:
             raise M4ForgeError(
                 "No item has passed review. Accept some with `m4forge review accept`, or build "
@@ -46,13 +48,19 @@ def run_release(version: str, workspace: Workspace, runner: Runner) -> tuple[Man
             name: deal_letters(members, Dice(draft.seed, name))
             for name, members in survivors.items()
         }
-        audit = Audit.of_items(draft.name, items, recipe.tasks, workspace.images)
+        audit = Audit.of_items(recipe, items, workspace.images)
+        client, most = client_for(recipe.settings, workspace), recipe.settings.audit.model_items
         repairs = {task.task: task.repaired for task in draft.audit.tasks} if draft.audit else {}
         judgements = {
             name: judgement.amended(repaired=repairs.get(name, 0))
-            for name, judgement in audit.run(runner).items()
+            for name, judgement in audit.with_model(audit.run(runner), client, most, runner).items()
         }
-        left_out = [(item, status) for item, status in queued if status not in admitted]
+        released = {item.id for members in items.values() for item in members}
+        left_out = [
+            (item, "its original was left out" if status in admitted else f"{status} in review")
+            for item, status in queued
+            if item.id not in released
+        ]
         manifest = draft.model_copy(
             update={
                 "version": version,
@@ -65,13 +73,27 @@ def run_release(version: str, workspace: Workspace, runner: Runner) -> tuple[Man
         return manifest, release.write(workspace.images, workspace.release(version))
 
 
+def _with_their_originals(passed: Mapping[str, Item]) -> Iterator[Item]:
+    """A twin is released only with its original, and no link leads out of the release."""
+    for item in passed.values():
+        if item.counterpart_id is None or item.counterpart_id in passed:
+            yield item
+        elif item.answerable:
+            yield item.changed(counterpart_id=None)
+
+
 def _after_review(
-    task: TaskReport, items: dict[str, list[Item]], left_out: list[tuple[Item, Status]]
+    task: TaskReport, items: Mapping[str, list[Item]], left_out: list[tuple[Item, str]]
 ) -> TaskReport:
-    drops = count_drops(
-        Drop(f"{status} in review", item.id) for item, status in left_out if item.task == task.name
-    )
+    drops = count_drops(Drop(why, item.id) for item, why in left_out if item.task == task.name)
     # The queue also holds those that the build found rejected, so its count includes the build's.
     others = (drop for drop in task.dropped if drop.reason not in {d.reason for d in drops})
-    built = len(items.get(task.name, ()))
-    return task.model_copy(update={"built": built, "dropped": (*others, *drops)})
+    own = items.get(task.name, [])
+    return task.model_copy(
+        update={
+            "built": len(own),
+            "twins": sum(not item.answerable for item in own),
+            "flagged": sum(bool(item.flags) for item in own),
+            "dropped": (*others, *drops),
+        }
+    )

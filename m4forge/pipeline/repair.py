@@ -4,10 +4,10 @@ from collections.abc import Callable
 from itertools import count
 
 from m4forge.audit.judging import Judgement
-from m4forge.pipeline.filling import Filled, Filler
+from m4forge.pipeline.supply import Supplied, Supply
 
-Rejudge = Callable[[Filled, int], Judgement]
-"""Audits the task with these records in place of its own, on the folds of this seed."""
+Rejudge = Callable[[Supplied, int], Judgement]
+"""Audits the task with these items in place of its own, on the folds of this seed."""
 
 _ROUNDS = 8
 # Fresh draws leak as much as the old ones, so each round leaves this share of the work, or less.
@@ -17,26 +17,26 @@ _STANDARD_ERRORS_LEFT = 2
 
 
 def replace_unsound(
-    filler: Filler, filled: Filled, judgement: Judgement, rejudge: Rejudge
-) -> tuple[Filled, Judgement]:
+    supply: Supply, supplied: Supplied, judgement: Judgement, rejudge: Rejudge
+) -> tuple[Supplied, Judgement]:
     for _ in range(_ROUNDS):
         if not judgement.faults:
             break
-        filled = filler.replace({id: reason for reason, id in judgement.faults})
-        judgement = rejudge(filled, 0)
-    return filled, judgement
+        supplied = supply.replace({id: reason for reason, id in judgement.faults})
+        judgement = rejudge(supplied, 0)
+    return supplied, judgement
 
 
 def repair(
-    filler: Filler, filled: Filled, judgement: Judgement, rejudge: Rejudge
-) -> tuple[Filled, Judgement]:
+    supply: Supply, supplied: Supplied, judgement: Judgement, rejudge: Rejudge
+) -> tuple[Supplied, Judgement]:
     """All or nothing: a task that shrank would pass as `too_few`, with its leak still in it."""
 
-    def abandoned(why: str) -> tuple[Filled, Judgement]:
+    def abandoned(why: str) -> tuple[Supplied, Judgement]:
         notes = (*judgement.audit.notes, f"Repair was abandoned, as {why}.")
-        return filled, judgement.amended(notes=notes)
+        return supplied, judgement.amended(notes=notes)
 
-    mended, latest, replaced = filled, judgement, 0
+    mended, latest, replaced = supplied, judgement, 0
     suspects: set[str] = set()
     seeds = count(1)
     for _ in range(_ROUNDS):
@@ -45,15 +45,15 @@ def repair(
         worst = max(leads, key=lambda lead: lead.excess, default=None)
         if worst is None or worst.excess < _STANDARD_ERRORS_LEFT:
             break
-        if len(worst.surplus) > _LARGEST_SHARE_REPLACED * len(filled.records):
+        if len(worst.surplus) > _LARGEST_SHARE_REPLACED * len(supplied.items):
             return abandoned("most items give their answer away")
-        mended = filler.replace(dict.fromkeys(worst.surplus, "too easy to guess"))
-        mended, latest = replace_unsound(filler, mended, rejudge(mended, next(seeds)), rejudge)
+        mended = supply.replace(dict.fromkeys(worst.surplus, "too easy to guess"))
+        mended, latest = replace_unsound(supply, mended, rejudge(mended, next(seeds)), rejudge)
         replaced += len(worst.surplus)
-        if len(mended.records) < len(filled.records):
+        if len(mended.items) < len(supplied.items):
             return abandoned("the source has too few fresh items")
     if not replaced:
-        return filled, judgement
+        return supplied, judgement
     # The folds that said "stop" cannot also give the verdict.
     final = rejudge(mended, next(seeds))
     if final.audit.blocking:

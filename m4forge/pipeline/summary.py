@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from m4forge.errors import M4ForgeError
 from m4forge.exports.card import markdown_text
+from m4forge.llm.client import BUDGET_REACHED
 from m4forge.schemas.audit import AuditReport, TaskAudit
 from m4forge.schemas.drops import DropCount
+from m4forge.schemas.llm import Estimate, Usage
 from m4forge.schemas.report import BuildReport
 
 AUDIT_HEADER = ("Task", "Items", "Chance", "Best blind score", "Verdict")
@@ -46,6 +48,27 @@ def _remarks(task: TaskAudit) -> Iterator[str]:
     yield from task.notes
 
 
+def making_remarks(report: BuildReport) -> Iterator[str]:
+    for task in report.tasks:
+        if options := task.model_options:
+            yield (
+                f"{task.name}: {options.made} questions have model-made options; "
+                f"{options.usable} of {options.proposed} proposals were usable."
+            )
+            for fallback in options.fallbacks:
+                yield f"{task.name}: {fallback.count} fell back on rules ({fallback.reason})."
+        if task.flagged:
+            yield f"{task.name}: {task.flagged} items are in `m4forge review list --flagged`."
+    if usage := report.llm:
+        yield f"Model: {spending(usage)}. Replies cached: {usage.cached}; failed: {usage.failed}."
+
+
+def spending(figures: Usage | Estimate) -> str:
+    cost = "price unknown" if figures.dollars is None else f"${figures.dollars:.4f}"
+    tokens = f"{figures.input_tokens} tokens in and {figures.output_tokens} out"
+    return f"{figures.calls} calls, {tokens}, {cost}"
+
+
 def summary_markdown(report: BuildReport) -> str:
     def row(*cells: object) -> str:
         return "| " + " | ".join(map(markdown_text, cells)) + " |"
@@ -60,6 +83,8 @@ def summary_markdown(report: BuildReport) -> str:
             f"# {markdown_text(report.name)}\n",
             "| Task | Source | Asked | Built | Shortfall |\n|---|---|--:|--:|--:|",
             *(row(t.name, t.source, t.requested, t.built, t.shortfall) for t in report.tasks),
+            "",
+            *(f"- {markdown_text(remark)}" for remark in making_remarks(report)),
             *audit,
             "\n| Dropped by | Count | Why | For example |\n|---|--:|---|---|",
             *(row(by, d.count, d.reason, "; ".join(d.examples)) for by, d in drop_rows(report)),
@@ -69,8 +94,15 @@ def summary_markdown(report: BuildReport) -> str:
     )
 
 
-def require_items(report: BuildReport) -> None:
-    """A shortfall is only reported, but a build that makes nothing at all has failed."""
+def require_success(report: BuildReport) -> None:
+    """A shortfall is only reported, but a build that makes nothing, or is cut short, has failed."""
+    unpaid = sum(drop.count for _, drop in drop_rows(report) if drop.reason == BUDGET_REACHED)
+    if unpaid and report.llm:
+        raise M4ForgeError(
+            f"The budget was reached ({spending(report.llm)}), so {unpaid} questions got no "
+            f"options. The {sum(task.built for task in report.tasks)} items that were made are "
+            "kept. Raise `llm.budget_usd` and build again; no reply is paid for twice."
+        )
     if not any(task.built for task in report.tasks):
         reasons = "".join(
             f"\n  {by}: {drop.count} x {drop.reason} (such as {drop.examples[0]})"

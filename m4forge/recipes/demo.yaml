@@ -13,12 +13,12 @@ sources:
   photos:
     kind: demo_photos
 
-tasks:
-  - {task: state_invariance, source: objects, count: 72}
-  - {task: state_comparison, source: objects, count: 72}
-  - {task: detailed_difference, source: groups, count: 48}
+tasks:                   # `unanswerable` is the share of twins, whose key is "None of these"
+  - {task: state_invariance, source: objects, count: 72, unanswerable: 0.125}
+  - {task: state_comparison, source: objects, count: 72, unanswerable: 0.125}
+  - {task: detailed_difference, source: groups, count: 48, unanswerable: 0.125}
   - {task: detailed_difference, name: photo_difference, source: photos, count: 16, edits: [recolour]}
-  - {task: spatial_perception, source: objects, count: 72}
-  - {task: instance_comparison, source: objects, count: 48}
+  - {task: spatial_perception, source: objects, count: 72, unanswerable: 0.125}
+  - {task: instance_comparison, source: objects, count: 48, unanswerable: 0.125}
 
 review: {policy: none}

@@ -95,6 +95,10 @@ class ReviewQueue:
         rows = self._queued("content")
         return [(Item.model_validate_json(content), Status(status)) for content, status in rows]
 
+    def flagged(self) -> set[str]:
+        rows = self._queued("id, json_array_length(content, '$.flags')")
+        return {id for id, flags, _ in rows if flags}
+
     def _queued(self, columns: str) -> list[tuple[str, ...]]:
         query = f"""
             SELECT {columns}, coalesce(status, 'pending')

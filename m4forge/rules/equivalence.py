@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from decimal import Decimal
+from functools import lru_cache
 
 _ONES = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -21,6 +22,7 @@ _TOKEN = re.compile(
 )
 
 
+@lru_cache(maxsize=1 << 16)
 def plain_form(text: str) -> str:
     """Equal for texts that differ only in case, punctuation, articles or how numbers are spelt."""
     folded = unicodedata.normalize("NFKC", text).casefold().strip()

@@ -44,14 +44,14 @@ def make_pools(
     """
     pools = []
     for label, members in grouped(samples, kind).items():
-        units = dice.shuffled(grouped(members, _unit_name).items(), key=lambda unit: unit[0])
+        units = dice.shuffled(grouped(members, unit_of).items(), key=lambda unit: unit[0])
         for run in _cut(units, dice, enough):
             name = digest(members[0].source, label, run[0][0])[:12]
             pools.append(Pool(name, tuple(sorted(_samples(run), key=lambda sample: sample.id))))
     return sorted(pools, key=lambda pool: pool.id)
 
 
-def _unit_name(sample: Sample) -> str:
+def unit_of(sample: Sample) -> str:
     return sample.group or sample.identity or sample.id
 
 

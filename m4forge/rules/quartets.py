@@ -17,7 +17,7 @@ from m4forge.rules.task import Draw, Plan, Skip, Task
 from m4forge.rules.views import View, common_size
 from m4forge.rules.wording import category_noun, with_images
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.record import Record
+from m4forge.schemas.record import NONE_OF_THESE, KeyWord, Record
 from m4forge.schemas.sample import Sample
 from m4forge.store.duplicates import Likeness
 
@@ -31,6 +31,12 @@ _NEIGHBOURS = 12
 
 
 class SameOrDifferent(Task):
+    unanswerable_by = ("key_word", "remove_option")
+    when_none_is_right = (
+        f'Answer "{NONE_OF_THESE}" if the images do not show the kind of object that is named, or '
+        "if no other option is right."
+    )
+
     compared: ClassVar[str]
     """The Sample field that the question is about."""
     distracting: ClassVar[str]
@@ -61,11 +67,13 @@ class SameOrDifferent(Task):
         size = common_size([view.size for view in views], _SMALLEST_SIDE, self.max_side)
         pictures = studio.release([self._filed(view.fitted(size)) for view in views])
         category = category_noun(draw.samples[0].category)
-        question = with_images(studio.random.choice(self.questions).format(category=category))
+        template = with_images(studio.random.choice(self.questions).format(category="{}"))
+        sole = all(sample.complete and len(sample.objects) == 1 for sample in draw.samples)
         return [
             studio.record(
                 [pictures[first], pictures[second]],
-                question=question,
+                question=template.format(category),
+                key_word=KeyWord(text=category, template=template, sole=sole),
                 answer=answer,
                 candidates=("Yes", "No"),
                 evidence={

@@ -67,10 +67,10 @@ class Studio:
         """A Record with its provenance filled in."""
         by_id = {sample.id: sample for sample in self.samples}
         shown = [by_id[picture.sample] for picture in images]
+        fields.setdefault("group_id", self.group_id)
         return Record(
             task=self.task,
             images=tuple(images),
-            group_id=self.group_id,
             source=shown[0].source,
             license="; ".join(sorted({sample.license for sample in shown})),
             credits=tuple(sorted({sample.credit for sample in shown if sample.credit})),

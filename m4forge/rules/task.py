@@ -8,9 +8,9 @@ The pipeline takes draws until the count is met, so only the images that are nee
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from m4forge.registry import Registry
 from m4forge.rules.dice import Dice
@@ -18,7 +18,7 @@ from m4forge.rules.pools import Pool, make_pools
 from m4forge.rules.studio import Studio
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.recipe import TaskEntry
-from m4forge.schemas.record import Record
+from m4forge.schemas.record import NONE_OF_THESE, Record, Strategy
 from m4forge.schemas.sample import Annotation, Sample
 
 
@@ -64,6 +64,15 @@ class Task(TaskEntry):
     """The published tasks that this one reproduces."""
     compares_images: ClassVar[bool] = True
     """Whether no single image decides an item. The audit then holds the task to that."""
+    takes_model_distractors: ClassVar[bool] = False
+    unanswerable_by: ClassVar[tuple[Strategy, ...]] = ("remove_option",)
+    """The strategies that truly make one of its questions unanswerable."""
+    usual_strategies: ClassVar[tuple[Strategy, ...] | None] = None
+    """Those that are used unless the recipe names some. Default: all of them."""
+    when_none_is_right: ClassVar[str] = (
+        f'Answer "{NONE_OF_THESE}" if no other option is right, or if the images do not decide it.'
+    )
+    may_show_no_difference: ClassVar[bool] = False
     outcomes: ClassVar[int] = 1
     """For the default plan: how many options there are, any of which `make` can make true."""
 
@@ -72,6 +81,46 @@ class Task(TaskEntry):
     max_side: int = Field(768, ge=224, le=4096)
     """Larger images are reduced to this many pixels."""
     image_format: Literal["jpeg", "png"] = "jpeg"
+    strategies: tuple[Strategy, ...] | None = Field(None, min_length=1)
+    """How twins may be made unanswerable."""
+
+    @property
+    def twin_strategies(self) -> tuple[Strategy, ...]:
+        return self.strategies or self.usual_strategies or self.unanswerable_by
+
+    @property
+    def twin_count(self) -> int:
+        return round(self.count * self.unanswerable)
+
+    @property
+    def record_count(self) -> int:
+        """Twins need no records of their own, but unchanged pairs can only be cut afterwards."""
+        return self.count - self.twin_count * (not self.may_show_no_difference)
+
+    @property
+    def options_beside_none(self) -> int:
+        """The fewest other options of an item that shows "None of these"."""
+        return 2
+
+    @model_validator(mode="after")
+    def _settings_fit_the_task(self) -> Self:
+        if self.distractors == "llm" and not self.takes_model_distractors:
+            raise ValueError(
+                f"{self.task} draws its options before its answer, so a model has none to make. "
+                "Remove `distractors`."
+            )
+        if unfit := [name for name in self.twin_strategies if name not in self.unanswerable_by]:
+            raise ValueError(
+                f"'{unfit[0]}' would not make {self.task} unanswerable. Choose `strategies` from: "
+                f"{', '.join(self.unanswerable_by)}."
+            )
+        options = self.options_beside_none + 1
+        if self.unanswerable * options > 1 + 1e-9:
+            raise ValueError(
+                f'"{NONE_OF_THESE}" must be right in 1 of {options} items that show it, so '
+                f"`unanswerable` can be at most {100 // options / 100}, not {self.unanswerable}."
+            )
+        return self
 
     @abstractmethod
     def make(self, draw: Draw, studio: Studio) -> list[Record]:

@@ -47,6 +47,8 @@ class ReviewSettings(Settings):
 class AuditSettings(Settings):
     repair: bool = True
     """Whether to replace the most guessable items of a task that leaks."""
+    model_items: int = Field(200, ge=0)
+    """If there is an `llm`: how many items of each task it tries blind, and with one image."""
 
 
 class Recipe(Settings):

@@ -13,7 +13,18 @@ from m4forge.schemas.geometry import Box, Size
 
 IMAGE_MARK = "<image>"
 NO_DIFFERENCE = "No difference"
+NONE_OF_THESE = "None of these"
 LETTERS = string.ascii_uppercase
+
+Strategy = Literal[
+    "remove_option",
+    "replace_answer_image",
+    "replace_other_images",
+    "key_word",
+    "shuffle",
+    "unrelated",
+]
+"""A way to make a question unanswerable."""
 
 _BOX_MARK = re.compile(r"<box:(\w+)>")
 
@@ -51,6 +62,16 @@ class Region(Model):
         return f"<box:{self.name}>"
 
 
+class KeyWord(Model):
+    """The word that names what a question is about."""
+
+    text: str
+    template: str
+    """The question, with `{}` in the word's place."""
+    sole: bool
+    """Whether the images are known to show nothing that another such word could name."""
+
+
 class Record(Model):
     task: str
     question: str = Field(min_length=1)
@@ -60,6 +81,21 @@ class Record(Model):
     regions: tuple[Region, ...] = ()
     candidates: tuple[str, ...] = ()
     """The possible answers, where the task drew them before it made one true."""
+    options_by: Literal["rule", "source", "model"] = "rule"
+    options_model: str | None = None
+    options_prompt: str | None = None
+    """The version of the prompts that `options_model` was given."""
+    wanted: int = 0
+    """How many distractors a model is to make. The candidates are then its fallback."""
+    accepted: tuple[str, ...] = ()
+    """Other right answers, which make no distractor."""
+    option_images: dict[str, int] = {}
+    """For candidates that stand for an image, its index."""
+    ordered: bool = False
+    """Whether the images are a sequence."""
+    key_word: KeyWord | None = None
+    flags: tuple[str, ...] = ()
+    """Doubts for a reviewer to settle."""
     evidence: dict[str, JsonValue] = {}
     """The facts that the answer follows from. Never released."""
     group_id: str
@@ -67,6 +103,27 @@ class Record(Model):
     license: str
     credits: tuple[str, ...] = ()
     metadata: dict[str, str] = {}
+
+    @cached_property
+    def id(self) -> str:
+        """Blind to letters, encoded bytes and the twin, so that verdicts survive a rebuild."""
+        return digest(
+            [(picture.origin, picture.edits) for picture in self.images],
+            self.render(self.context),
+            self.render(self.question),
+            sorted(map(self.render, self._choices())),
+            self.render(self.answer),
+        )[:20]
+
+    def changed(self, **changes: object) -> Self:
+        """Unlike `model_copy`, this checks the result and gives it an id of its own."""
+        return self.model_validate(self.field_values() | changes)
+
+    def field_values(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in type(self).model_fields}
+
+    def _choices(self) -> tuple[str, ...]:
+        return self.candidates
 
     def render(self, text: str, box_text: Callable[[Box], str] = pixel_text) -> str:
         boxes = {region.name: region.box for region in self.regions}
@@ -88,17 +145,11 @@ class Item(Record):
     """In the order of their letters. Exactly one equals `answer`."""
     answerable: bool = True
     counterpart_id: str | None = None
+    strategy: Strategy | None = None
+    """How a twin was made unanswerable."""
 
-    @cached_property
-    def id(self) -> str:
-        """Blind to letters and encoded bytes, so that verdicts survive a rebuild."""
-        return digest(
-            [(picture.origin, picture.edits) for picture in self.images],
-            self.render(self.context),
-            self.render(self.question),
-            sorted(map(self.render, self.options)),
-            self.render(self.answer),
-        )[:20]
+    def _choices(self) -> tuple[str, ...]:
+        return self.options
 
     @property
     def letter(self) -> str:

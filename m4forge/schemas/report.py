@@ -3,6 +3,7 @@
 from m4forge.schemas.audit import AuditReport
 from m4forge.schemas.base import Model
 from m4forge.schemas.drops import DropCount
+from m4forge.schemas.llm import Usage
 
 
 class SourceReport(Model):
@@ -13,12 +14,26 @@ class SourceReport(Model):
     dropped: tuple[DropCount, ...]
 
 
+class ModelOptionsReport(Model):
+    made: int
+    """How many records have a model's distractors."""
+    fallbacks: tuple[DropCount, ...]
+    """Those that have a rule's instead, by why the model gave none."""
+    proposed: int
+    usable: int
+    """Of the `proposed` distractors, how many passed the filters and the check."""
+
+
 class TaskReport(Model):
     name: str
     task: str
     source: str
     requested: int
     built: int
+    twins: int = 0
+    """Of those built, how many are unanswerable."""
+    flagged: int = 0
+    model_options: ModelOptionsReport | None = None
     dropped: tuple[DropCount, ...]
 
     @property
@@ -31,5 +46,6 @@ class BuildReport(Model):
     sources: tuple[SourceReport, ...]
     tasks: tuple[TaskReport, ...]
     audit: AuditReport | None = None
+    llm: Usage | None = None
     outputs: tuple[str, ...]
     """The folders or files that were written."""

@@ -15,7 +15,8 @@ from m4forge.exports.naming import folder_name
 from tests.building import build, build_one, labelled_folders, option_boxes, photo, right_option
 
 COLUMNS = (
-    "id task question context options answer images regions answerable counterpart_id group_id "
+    "id task question context options answer images regions answerable counterpart_id strategy "
+    "options_by options_model options_prompt group_id "
     "source license reviewed"
 )
 STATES = {"kind": "folders", "root": "in", "pattern": "{category}/{state}/*"}
@@ -77,7 +78,7 @@ def test_yes_and_no_take_each_letter_equally_often(demo):
 def test_the_manifest_hashes_every_file_and_names_no_local_path(demo):
     folder = demo.workspace.release("draft")
     text = (folder / "manifest.json").read_text()
-    files = {p for p in folder.glob("*/**/*") if p.is_file()}
+    files = {p for p in folder.rglob("*") if p.is_file() and p.name != "manifest.json"}
     assert json.loads(text)["files"] == {
         p.relative_to(folder).as_posix(): hashlib.sha256(p.read_bytes()).hexdigest() for p in files
     }

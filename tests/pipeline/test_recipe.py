@@ -41,7 +41,7 @@ def load(tmp_path, text, encoding="utf-8"):
         ("count: 10", "count: many", "count: .*integer.*'many'"),
         ("count: 10", "count: 1, name: ../up", "'../up' becomes a folder"),
         ("count: 10", "count: 1, count: 2", "line 5: the key 'count' is given twice"),
-        ("count: 10", "count: 1, distractors: llm", "by rule only"),
+        ("count: 10", "count: 1, distractors: llm", "a model has none to make"),
         ("  pets:", "\tpets:", "line 3: YAML does not allow tabs"),
         ("photos/pets", '"C:\\pets"', "line 3: a backslash"),
         ("review:", "  - {task: state_invariance, source: pets, count: 1}\nreview:", "two entries"),

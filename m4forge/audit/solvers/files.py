@@ -39,8 +39,10 @@ class FileNames(Solver):
             [PurePosixPath((name or "").replace("\\", "/")) for name, _ in question.images]
             for question in exam.questions
         ]
-        uses = Counter(path for own in paths for path in own)
-        measures = [[_path_measures(path, own[0], uses) for path in own] for own in paths]
+        measures = [
+            [_path_measures(path, own[0], uses) for path in own]
+            for own, uses in zip(paths, exam.uses(paths), strict=True)
+        ]
         clues = Clues(
             amounts=_of_option_images(exam, measures),
             facts=facts_from([_by_position(own) for own in measures]),
@@ -56,8 +58,11 @@ class FileProperties(Solver):
 
     def attempts(self, exam: Exam) -> Iterator[Attempt]:
         files = [looks.images for looks in exam.looks]
-        uses = Counter(seen.sha256 for own in files for seen in own if seen)
-        measures = [[_file_measures(seen, own[0], uses) for seen in own] for own in files]
+        hashes = [[seen.sha256 for seen in own if seen] for own in files]
+        measures = [
+            [_file_measures(seen, own[0], uses) for seen in own]
+            for own, uses in zip(files, exam.uses(hashes), strict=True)
+        ]
         clues = Clues(
             amounts=_of_option_images(exam, measures),
             facts=facts_from([_by_position(own) for own in measures]),
@@ -109,7 +114,7 @@ def _of_option_images(
 
 
 def _path_measures(
-    path: PurePosixPath, first: PurePosixPath, uses: Counter[PurePosixPath]
+    path: PurePosixPath, first: PurePosixPath, uses: Mapping[PurePosixPath, int]
 ) -> dict[str, float]:
     measures: dict[str, float] = {
         "path length": len(str(path)),
@@ -165,7 +170,9 @@ def _path_traits(question: Question, paths: Sequence[PurePosixPath]) -> list[lis
     return rows
 
 
-def _file_measures(seen: Seen | None, first: Seen | None, uses: Counter[str]) -> dict[str, float]:
+def _file_measures(
+    seen: Seen | None, first: Seen | None, uses: Mapping[str, int]
+) -> dict[str, float]:
     if not seen:
         return {}
     width, height = seen.size

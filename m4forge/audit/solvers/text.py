@@ -1,7 +1,7 @@
 """The solver that reads everything and opens nothing."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from m4forge.audit.benchmark import Question
 from m4forge.audit.clues import Clues, amounts_from, facts_from, quoted
@@ -16,9 +16,9 @@ from m4forge.audit.words import numbers_of, words_of
 class Text(Solver):
     def attempts(self, exam: Exam) -> Iterator[Attempt]:
         questions = exam.questions
-        shown = Counter(option for question in questions for option in question.options)
+        shown = exam.uses([question.options for question in questions])
         clues = Clues(
-            amounts=box_amounts(exam) | amounts_from(exam, [_amounts(q, shown) for q in questions]),
+            amounts=box_amounts(exam) | amounts_from(exam, list(map(_amounts, questions, shown))),
             facts=facts_from([_facts(question) for question in questions]),
             traits=[[_traits(option) for option in question.options] for question in questions],
             tags=[
@@ -55,7 +55,7 @@ def _traits(option: str) -> list[str]:
     return [*(form for form, holds in forms.items() if holds), *words]
 
 
-def _amounts(question: Question, shown: Counter[str]) -> list[dict[str, float]]:
+def _amounts(question: Question, shown: Mapping[str, int]) -> list[dict[str, float]]:
     asked = set(_terms(_lead(question)))
     terms = [set(_terms(option)) for option in question.options]
     offered = Counter(term for own in terms for term in own)

@@ -96,5 +96,6 @@ def _question(entry: Entry, key: int) -> Question:
         places=entry.places or places_in(lead, entry.options, len(entry.images)),
         context=entry.context,
         group=entry.group,
+        twin=entry.twin,
         split=entry.split,
     )

@@ -23,6 +23,7 @@ class Entry:
     split: str | None
     id: str
     group: str | None
+    twin: str | None
     text: str
     context: str
     options: tuple[str, ...]
@@ -60,6 +61,7 @@ def _entry(row: Row, roles: Roles, part: Part, images: ImageCells) -> Entry:
         split=labels.get("split") or part.split,
         id=labels.get("id") or str(row.number),
         group=labels.get("group"),
+        twin=labels.get("twin"),
         text=text,
         context=context,
         options=options,

@@ -21,6 +21,7 @@ _COMMON_NAMES = {
     "distractors": "distractors wrong_answers incorrect_answers",
     "images": "images image_list image_paths image_files input_image_path file_names",
     "group": "group_id",
+    "twin": "counterpart_id counterpart_idx",
     "split": "split",
 }
 ROLES = tuple(_COMMON_NAMES)

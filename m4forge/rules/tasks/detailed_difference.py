@@ -48,6 +48,7 @@ class DetailedDifference(Task):
         "m4bench:Detailed_Difference_Generated_Images",
         "m4bench:Detailed_Difference_Natural_Images",
     )
+    may_show_no_difference = True
     outcomes = CANDIDATES + 1
 
     edits: tuple[EditKind, ...] = Field(EDIT_KINDS, min_length=1)

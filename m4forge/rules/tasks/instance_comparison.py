@@ -46,6 +46,7 @@ class InstanceComparison(Task):
         "m4bench:Instance_Comparison_With_Visual_Prompt",
         "m4bench:Instance_Comparison_WithOut_Visual_Prompt",
     )
+    may_show_no_difference = True
     outcomes = CANDIDATES + 1
 
     min_object_size: int = Field(140, ge=32)

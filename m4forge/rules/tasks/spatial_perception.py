@@ -96,6 +96,10 @@ class SpatialPerception(Task):
     ignore_parts: tuple[str, ...] = ()
     """Parts that are too vague to ask about, such as `body`."""
 
+    @property
+    def options_beside_none(self) -> int:
+        return _OPTIONS - 1
+
     def plan(self, samples: Sequence[Sample], dice: Dice) -> Plan:
         categories, dropped = {}, []
         for sample in samples:

@@ -1,0 +1,34 @@
+"""What a build would ask of its model, from the recipe alone: no source is read."""
+
+from collections.abc import Iterator
+
+from m4forge.audit.model_probes import INSTRUCTION, REPLY_TOKENS
+from m4forge.llm.client import Sketch, estimate
+from m4forge.pipeline.recipe import CheckedRecipe
+from m4forge.rules.distractors.model import sketches
+from m4forge.rules.task import Task
+from m4forge.schemas.geometry import Size
+from m4forge.schemas.llm import Estimate, LlmSettings
+
+_QUESTION_CHARACTERS = 120
+_ITEM_CHARACTERS = 500
+
+
+def estimate_calls(recipe: CheckedRecipe) -> Estimate | None:
+    """Takes every count as filled and every answer as open, with no reply cached or retried."""
+    llm = recipe.settings.llm
+    if llm is None:
+        return None
+    return estimate(llm, (one for task in recipe.tasks for one in _sketches(task, recipe, llm)))
+
+
+def _sketches(task: Task, recipe: CheckedRecipe, llm: LlmSettings) -> Iterator[Sketch]:
+    image = Size(task.max_side, task.max_side * 3 // 4)
+    if task.distractors == "llm":
+        frames = getattr(recipe.sources[task.source], "frames", None)
+        images = (image,) * (frames.views if frames else 1)
+        wanted = getattr(task, "options", 4) - 1
+        yield from sketches(_QUESTION_CHARACTERS, images, wanted, llm) * task.record_count
+    for shown in [(), (image,)][: 1 + task.compares_images]:
+        probe = Sketch(len(INSTRUCTION) + _ITEM_CHARACTERS, shown, REPLY_TOKENS)
+        yield from [probe] * min(task.count, recipe.settings.audit.model_items)

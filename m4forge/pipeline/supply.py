@@ -1,0 +1,77 @@
+"""One task entry's items: its records, with their options settled and their twins beside them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from m4forge.pipeline.filling import Filler
+from m4forge.pipeline.model_options import ModelOptions
+from m4forge.rules.dice import Dice
+from m4forge.rules.options import deal_letters
+from m4forge.rules.task import Task
+from m4forge.rules.twins.families import forms_of, make_items
+from m4forge.schemas.drops import Drop
+from m4forge.schemas.record import Item, Record
+from m4forge.schemas.report import TaskReport
+
+_REJECTED = "rejected in review"
+
+
+@dataclass(frozen=True)
+class Supplied:
+    items: list[Item]
+    """Lettered, in the order of their rows."""
+    rejected: list[Item]
+    """Made again, but rejected in review before; others were drawn in their place."""
+    report: TaskReport
+
+
+class Supply:
+    def __init__(
+        self,
+        task: Task,
+        dice: Dice,
+        filler: Filler,
+        options: ModelOptions,
+        rejected: Collection[str],
+    ) -> None:
+        self._task, self._dice, self._filler, self._options = task, dice, filler, options
+        self._rejected_ids = rejected
+        self._rejected: list[Item] = []
+        self._drawn_as: dict[str, str] = {}
+        """From the id of a finished record or item to that of the filler's record."""
+
+    def fill(self) -> Supplied:
+        records, drops = self._finished_records()
+        families = make_items(records, self._task, self._dice, self._rejected_ids)
+        self._drawn_as |= {item.id: self._drawn_as[record.id] for item, record in families.made}
+        items = deal_letters([made.item for made in families.made], self._dice)
+        drops += [*families.dropped, *(Drop(_REJECTED, twin.id) for twin in families.rejected)]
+        report = self._filler.report(len(items), drops).model_copy(
+            update={
+                "twins": sum(not item.answerable for item in items),
+                "flagged": sum(bool(item.flags) for item in items),
+                "model_options": self._options.report([self._drawn_as[r.id] for r in records]),
+            }
+        )
+        return Supplied(items, deal_letters(self._rejected + families.rejected, self._dice), report)
+
+    def replace(self, reasons: Mapping[str, str]) -> Supplied:
+        """Drops the items with these ids, each for its reason, and draws others."""
+        self._filler.discard({self._drawn_as[id]: Drop(why, id) for id, why in reasons.items()})
+        return self.fill()
+
+    def _finished_records(self) -> tuple[list[Record], list[Drop]]:
+        """Draws until none is lost to the model or to review; and what the budget left out."""
+        while True:
+            drawn = self._filler.fill()
+            finished, failed, unpaid = self._options.settle(drawn)
+            self._drawn_as |= {record.id: id for id, record in finished.items()}
+            for id, record in finished.items() if self._rejected_ids else ():
+                # A record that was rejected in one form must not come back in another.
+                for item in forms_of(record, self._task, self._dice):
+                    if item.id in self._rejected_ids:
+                        failed[id] = Drop(_REJECTED, item.id)
+                        self._rejected.append(item)
+            self._filler.discard(failed)
+            if unpaid or not failed:
+                return [record for id, record in finished.items() if id not in failed], unpaid

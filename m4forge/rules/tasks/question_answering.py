@@ -1,0 +1,177 @@
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from pydantic import Field
+
+from m4forge.rules.dice import Dice
+from m4forge.rules.distractors.boxes import BOX, wrong_boxes
+from m4forge.rules.distractors.forms import Form, form_of
+from m4forge.rules.distractors.lending import Row
+from m4forge.rules.distractors.offers import OPEN_FORMS, Offer, make_offers
+from m4forge.rules.equivalence import plain_form
+from m4forge.rules.studio import Studio
+from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task
+from m4forge.rules.views import common_size, within
+from m4forge.rules.wording import with_images
+from m4forge.schemas.drops import Drop
+from m4forge.schemas.record import IMAGE_MARK, LETTERS, Picture, Record
+from m4forge.schemas.sample import Annotation, Question, Sample
+
+_NAMES_LETTERS = re.compile(r"\(?[A-E]\)?(?:,| and| or| &| nor) \(?[A-E]\b")
+
+
+@TASKS.register("question_answering")
+class QuestionAnswering(Task):
+    """Whatever the source asks: its open questions, turned into multiple choice."""
+
+    needs = ((Annotation.QUESTION,),)
+    covers = ("mmiu:threeD_question_answering",)
+    compares_images = False
+    takes_model_distractors = True
+    unanswerable_by = (
+        "remove_option",
+        "replace_answer_image",
+        "replace_other_images",
+        "key_word",
+        "shuffle",
+        "unrelated",
+    )
+    usual_strategies = ("remove_option", "replace_answer_image")
+
+    options: int = Field(4, ge=2, le=10)
+    """How many options an open question gets. One that has only two possible answers gets two."""
+    keep_options: bool = True
+    """Whether to keep the options that a source already has."""
+
+    @property
+    def options_beside_none(self) -> int:
+        removes = "remove_option" in self.twin_strategies
+        return max(2, self.options - removes)
+
+    def plan(self, samples: Sequence[Sample], dice: Dice) -> Plan:
+        rows, dropped = [], []
+        for sample, question in ((s, s.question) for s in samples if s.question):
+            form = form_of(sample, question, self.keep_options)
+            if fault := _fault(question, form):
+                dropped.append(Drop(fault, sample.id))
+            else:
+                rows.append(Row(sample, question, form, dice.roll("row", sample.id) / 2**64))
+        offers = make_offers(rows, self.options, self.distractors == "llm", dice)
+
+        def draw(together: list[Offer]) -> Draw:
+            asked = [offer.row.sample for offer in together]
+            lent = [sample for offer in together for sample in offer.lenders]
+            samples = tuple({sample.id: sample for sample in asked + lent}.values())
+            detail = [(offer, offers.pool_of[offer.row]) for offer in together]
+            return Draw(asked[0].id, samples, detail[0][1], detail=detail)
+
+        rounds = [list(map(draw, offered)) for offered in (offers.fair, offers.reserve)]
+        per_draw = round(len(rows) / max(1, sum(map(len, rounds)))) or 1
+        return Plan(iter(rounds), records_per_draw=per_draw, dropped=[*dropped, *offers.dropped])
+
+    def make(self, draw: Draw, studio: Studio) -> list[Record]:
+        # The draw's samples have been taken in since the plan named them.
+        samples = {sample.id: sample for sample in draw.samples}
+        records = []
+        for offer, pool in draw.detail:
+            sample, question = samples[offer.row.sample.id], offer.row.question
+            if offer.row.form is Form.IMAGE:
+                lenders = [samples[lender.id] for lender in offer.lenders]
+                pictures, fields = self._with_image_options(sample, lenders, studio)
+            else:
+                pictures, fields = self._with_text_options(sample, offer, studio)
+            context, text = _marked(question, len(pictures))
+            records.append(
+                studio.record(
+                    pictures,
+                    question=text,
+                    context=context,
+                    group_id=pool,
+                    accepted=question.accepted,
+                    ordered=sample.ordered,
+                    flags=(*offer.flags, *_disputes(question, fields["candidates"])),
+                    evidence={"sample": sample.id, "form": offer.row.form},
+                    **fields,
+                )
+            )
+        return records
+
+    def _with_text_options(
+        self, sample: Sample, offer: Offer, studio: Studio
+    ) -> tuple[list[Picture], dict[str, Any]]:
+        row, distractors = offer.row, list(offer.distractors)
+        # Coordinates in the source's text stay true only if the image keeps its size.
+        texts = [row.question.context, row.question.text, row.answer, *distractors]
+        reduce = not any(map(BOX.search, texts))
+        pictures = [self._picture(sample, at, reduce, studio) for at in range(len(sample.images))]
+        if row.form is Form.BOX:
+            size = min((picture.size for picture in pictures), key=min)
+            distractors = wrong_boxes(
+                row.answer, distractors, size, self.options - 1, studio.random
+            )
+            if not distractors:
+                raise Skip("its box leaves no room for a wrong one")
+        by_model = self.distractors == "llm" and row.form in OPEN_FORMS
+        return pictures, {
+            "answer": row.answer,
+            "candidates": (row.answer, *distractors),
+            "options_by": "source" if row.form is Form.GIVEN else "rule",
+            "wanted": (self.options - 1) * by_model,
+        }
+
+    def _with_image_options(
+        self, sample: Sample, lenders: Sequence[Sample], studio: Studio
+    ) -> tuple[list[Picture], dict[str, Any]]:
+        asked = [self._picture(sample, at, True, studio) for at in range(len(sample.images) - 1)]
+        owners = studio.random.sample([sample, *lenders], len(lenders) + 1)
+        views = [studio.view(owner, len(owner.images) - 1) for owner in owners]
+        size = common_size([view.size for view in views], 1, self.max_side)
+        offered = studio.release([view.fitted(size).filed_under(view.stem) for view in views])
+        places = {f"Image {len(asked) + at + 1}": len(asked) + at for at in range(len(owners))}
+        answer = list(places)[owners.index(sample)]
+        return asked + offered, {
+            "answer": answer,
+            "candidates": tuple(places),
+            "option_images": places,
+        }
+
+    def _picture(self, sample: Sample, index: int, reduce: bool, studio: Studio) -> Picture:
+        key = "picture", sample.images[index].sha256, sample.images[index].name, reduce
+        picture = studio.memo(key, partial(self._release, sample, index, reduce, studio))
+        return picture.model_copy(update={"sample": sample.id})
+
+    def _release(self, sample: Sample, index: int, reduce: bool, studio: Studio) -> Picture:
+        view = studio.view(sample, index)
+        size = within(view.size, 1, self.max_side) if reduce else view.size
+        return studio.release([view.resized(size).filed_under(view.stem)])[0]
+
+
+def _fault(question: Question, form: Form) -> str | None:
+    options = question.options if form is Form.GIVEN else [question.answer or "image"]
+    if any(IMAGE_MARK in option for option in options):
+        return "an answer or option holds an image mark"
+    if not all(option.strip() for option in options) or len(set(options)) < len(options):
+        return "blank or repeated options"
+    if len(options) >= len(LETTERS):
+        return "more options than letters"
+    if form is Form.GIVEN and any(map(_NAMES_LETTERS.search, options)):
+        return "an option names other options by their letters, which are dealt anew"
+    return None
+
+
+def _disputes(question: Question, options: Sequence[str]) -> list[str]:
+    """Only options that no rule chose can be among the accepted answers."""
+    others = set(map(plain_form, question.accepted)) - {plain_form(question.answer or "")}
+    disputed = not others.isdisjoint(map(plain_form, options))
+    return ["someone gave one of its wrong options as the answer"] * disputed
+
+
+def _marked(question: Question, images: int) -> tuple[str, str]:
+    """The context and the question, with one mark for each image."""
+    context, text = question.context, question.text
+    if (context + text).count(IMAGE_MARK) == images:
+        return context, text
+    context, text = (part.replace(IMAGE_MARK, "").strip() for part in (context, text))
+    return context, with_images(text, images) if images > 1 else f"{IMAGE_MARK}\n{text}"

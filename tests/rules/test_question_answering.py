@@ -1,0 +1,198 @@
+import json
+import random
+from collections import Counter, defaultdict
+
+import pytest
+
+from m4forge.rules.distractors.numbers import Quantity
+from tests.building import build, photo, pixels, right_option, save
+from tests.quiz import ANIMALS, COLOURS, build_quiz, colour_and_animal_rows, picture
+
+
+def asked(question, *answers, **more):
+    return [{"question": question, "answer": answer, **more} for answer in answers]
+
+
+def options_by_answer(built):
+    return {right_option(row): set(row["options"]) for row in built.rows("quiz")}
+
+
+def test_labels_come_from_their_own_kind_of_question_and_each_is_right_as_often(tmp_path):
+    built = build_quiz(tmp_path, colour_and_animal_rows(192))
+    rows, shown, right = built.rows("quiz"), Counter(), Counter()
+    assert len(rows) == 192
+    for row in rows:
+        assert set(row["options"]) <= set(COLOURS if "colour" in row["question"] else ANIMALS)
+        assert (row["question"].count("<image>"), row["options_by"]) == (1, "rule")
+        shown.update(row["options"])
+        right[right_option(row)] += 1
+    assert all(0.2 < right[label] / shown[label] < 0.3 for label in shown)
+    assert Counter(row["answer"] for row in rows) == dict.fromkeys("ABCD", 48)
+    assert built.report.audit.tasks[0].verdict != "leaky"
+
+
+def test_an_answer_that_is_too_common_is_used_last(tmp_path):
+    rows = asked("What colour is it?", *["white"] * 60, *COLOURS * 6)
+    answers = Counter(map(right_option, build_quiz(tmp_path, rows, count=56).rows("quiz")))
+    assert answers["white"] <= 56 / 4
+
+
+def test_a_few_labels_are_all_the_options(tmp_path):
+    rows = asked("How ripe is it?", *["green", "ripe", "rotten"] * 5) + colour_and_animal_rows(16)
+    assert options_by_answer(build_quiz(tmp_path, rows))["ripe"] == {"green", "ripe", "rotten"}
+
+
+def test_nothing_that_may_be_right_too_is_a_distractor(tmp_path):
+    rivals = ["Left", "lungs", "the left lung", "chest", "thorax", "left lunge"]
+    rows = asked("Where is it?", *rivals, "liver", "brain", "spine")
+    rows += asked("Where is it?", "Left lung.", accepted=["thorax"], image=picture(tmp_path, 99))
+    rows += asked("Where else?", "chest", image=picture(tmp_path, 99))
+    options = options_by_answer(build_quiz(tmp_path, rows))
+    assert options["Left lung."] == {"Left lung.", "liver", "brain", "spine"}
+
+
+def test_yes_and_no_are_even_for_each_kind_of_question(tmp_path):
+    rows = asked("Is it raining?", *["Yes"] * 9, *["no"] * 3) + asked(
+        "Can it fly?", *["True", "False"] * 2
+    )
+    built = build_quiz(tmp_path, rows)
+    found = Counter((right_option(row), *sorted(row["options"])) for row in built.rows("quiz"))
+    assert found == {
+        ("Yes", "No", "Yes"): 3,
+        ("no", "no", "yes"): 3,
+        ("True", "False", "True"): 2,
+        ("False", "False", "True"): 2,
+    }
+    assert built.dropped()["left out to keep the answers balanced"].count == 6
+
+
+@pytest.mark.parametrize("values", [range(12), range(100, 5000, 7)])
+def test_the_rank_of_a_number_is_uniform(tmp_path, values):
+    dice = random.Random(0)
+    subjects = ["".join(dice.choices("bcdfg", k=5)) for _ in range(200)]
+    rows = [{"question": f"What {s} has it?", "answer": dice.choice(values)} for s in subjects]
+    ranks = Counter()
+    for row in build_quiz(tmp_path, rows).rows("quiz"):
+        numbers = sorted(map(int, row["options"]))
+        assert numbers[0] >= 0
+        ranks[numbers.index(int(right_option(row)))] += 1
+    assert all(34 <= ranks[rank] <= 66 for rank in range(4))
+
+
+@pytest.mark.parametrize(
+    ("answer", "neighbours"),
+    [
+        ("Three.", ["Two.", "Four."]),
+        ("2.50 cm", ["2.00 cm", "3.00 cm"]),
+        ("$1,200", ["$1,100", "$1,300"]),
+        ("35%", ["30%", "40%"]),
+        ("347", ["312", "382"]),
+        ("1999", ["1998", "2000"]),
+        ("007", ["006", "008"]),
+        ("-3", ["-4", "-2"]),
+    ],
+)
+def test_wrong_numbers_are_written_like_the_right_one(answer, neighbours):
+    assert Quantity.parse(answer).neighbours(2, 1) == neighbours
+
+
+def test_a_question_on_which_people_disagreed_is_flagged(tmp_path):
+    rows = asked("Is it raining?", "yes", accepted=["No", "Yes."]) + asked("Is it raining?", "no")
+    items = build_quiz(tmp_path, rows).items().values()
+    assert {item.answer: len(item.flags) for item in items} == {"yes": 1, "no": 0}
+
+
+def test_orders_alternatives_and_image_numbers(tmp_path):
+    three = [picture(tmp_path, number) for number in (50, 51, 52)]
+    rows = asked("In which order?", "[2, 0, 1]") + asked("Is it a CT or an MRI?", "MRI")
+    rows += asked("Which is darkest?", "Image 2", image=three)
+    options = options_by_answer(build_quiz(tmp_path, rows))
+    assert [sorted(json.loads(order)) for order in options["[2, 0, 1]"]] == [[0, 1, 2]] * 4
+    assert options["MRI"] == {"CT", "MRI"}
+    assert options["Image 2"] == {"Image 1", "Image 2", "Image 3"}
+
+
+def test_wrong_boxes_lie_in_the_image_which_keeps_its_size(tmp_path):
+    save(photo(1, (1000, 800)), tmp_path / "large.png")
+    rows = asked("Where is it?", "[800, 600, 950, 780]", image="large.png")
+    rows += asked("Where is it?", "[2, 2, 20, 20]", "[30, 20, 50, 40]")
+    built = build_quiz(tmp_path, rows)
+    for row in built.rows("quiz"):
+        height, width, _ = pixels(row["images"][0]).shape
+        boxes = [json.loads(option) for option in row["options"]]
+        assert len(boxes) == 4
+        assert all(x2 <= width and y2 <= height for _, _, x2, y2 in boxes)
+    assert "[2, 2, 20, 20]" in options_by_answer(built)["[800, 600, 950, 780]"]
+    assert built.report.audit.tasks[0].faults == ()
+
+
+def answer_image_rows(folder, count):
+    return [
+        {"question": "Which one goes with the kite?", "answer_image": picture(folder, 100 + row)}
+        for row in range(count)
+    ]
+
+
+def test_an_image_answer_stands_among_other_questions_answer_images(tmp_path):
+    built = build_quiz(tmp_path, answer_image_rows(tmp_path, 18))
+    samples, items = built.samples(), built.items().values()
+    assert len(items) == 18
+    for item in items:
+        query, *offered = item.images
+        assert item.question.count("<image>") == 5
+        assert item.images[int(item.answer.removeprefix("Image ")) - 1].sample == query.sample
+        assert len({picture.origin for picture in offered}) == 4
+        assert all(
+            picture.folders[0] + ".png" == samples[picture.sample].images[1].name
+            for picture in offered
+        )
+
+
+def test_a_sources_options_are_kept_unless_told_otherwise(tmp_path):
+    own = ["None of the above", "None", "NA", "cat"]
+    rows = asked("Which?", "None", options=own) + asked(
+        "Which?", "dog", options=["dog", "ox", "Both A and B"]
+    )
+    built = build_quiz(tmp_path, rows)
+    [row] = built.rows("quiz")
+    assert (sorted(row["options"]), row["options"][-1]) == (sorted(own), "None of the above")
+    assert (right_option(row), row["options_by"]) == ("None", "source")
+    assert any("by their letters" in reason for reason in built.dropped())
+    assert options_by_answer(build_quiz(tmp_path, rows, keep_options=False))["dog"] == {
+        "dog",
+        "None",
+    }
+
+
+def test_frames_of_a_scene_become_ordered_views_with_the_context(tmp_path):
+    lines = []
+    for scene, colour in enumerate(COLOURS[:4]):
+        for frame in range(1, 12):
+            save(photo([scene, frame], (64, 48)), tmp_path / f"scans/scene{scene}/{frame}.png")
+        row = {"scene": f"scene{scene}", "question": "What colour is the sofa?", "answer": colour}
+        lines.append(json.dumps(row | {"context": "I face the window."}))
+    (tmp_path / "scanqa.jsonl").write_text("\n".join(lines))
+    frames = {"key": "scene", "root": "scans", "views": 3}
+    source = {"kind": "table", "path": "scanqa.jsonl", "frames": frames}
+    built = build(
+        tmp_path, {"s": source}, [{"task": "question_answering", "source": "s", "count": 4}]
+    )
+    assert len(built.items()) == 4
+    for item in built.items().values():
+        numbers = [int(picture.folders[0]) for picture in item.images]
+        assert (len(numbers), numbers) == (3, sorted(numbers))
+        assert (item.context, item.question.count("<image>")) == ("I face the window.", 3)
+
+
+def test_one_more_question_changes_few_items_and_images_stay_in_one_group(tmp_path):
+    rows = [
+        row | {"image": picture(tmp_path, n // 2)}
+        for n, row in enumerate(colour_and_animal_rows(201))
+    ]
+    before = build_quiz(tmp_path, rows[:200]).items()
+    after = build_quiz(tmp_path, rows).items()
+    assert len(before.keys() & after.keys()) >= 170
+    groups = defaultdict(set)
+    for item in after.values():
+        groups[item.images[0].origin].add(item.group_id)
+    assert {len(found) for found in groups.values()} == {1}
