@@ -42,6 +42,7 @@ def render_card(
         audits=manifest.audit.tasks if manifest.audit else (),
         total=len(items),
         reviewed=sum(item.id in reviewed for item in items),
+        doubted=sum(bool(item.flags) and item.id not in reviewed for item in items),
         figures={name: _figures(members) for name, members in tasks.items()},
         terms={
             name: _terms([item for item in items if item.source == name]) for name in recipe.sources
