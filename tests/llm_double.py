@@ -70,7 +70,7 @@ class Seen:
 
     @property
     def kind(self):
-        if "right_answer" not in self.data:
+        if "answer" not in self.data:
             return "text"
         return "check" if "options" in self.data else "propose"
 
@@ -100,11 +100,11 @@ def refusal():
 
 
 def cut_json():
-    return completion('{"wrong_answers": [{"mistake": "near', finish="length")
+    return completion('{"wrong_answers": ["a ce', finish="length")
 
 
 def candidates(*texts):
-    return {"wrong_answers": [{"mistake": "near miss", "answer": text} for text in texts]}
+    return {"wrong_answers": list(texts)}
 
 
 def verdicts(seen, judge=lambda option: "wrong", key="fine"):
@@ -113,7 +113,7 @@ def verdicts(seen, judge=lambda option: "wrong", key="fine"):
 
 def plausible(seen):
     """Numbers around a number; otherwise the answer with its last word replaced."""
-    answer, count = seen.data["right_answer"].strip(), seen.data["how_many"]
+    answer, count = seen.data["answer"].strip(), seen.data["how_many"]
     if answer.isdecimal():
         lowest = max(0, int(answer) - count // 2)
         return [str(n) for n in range(lowest, lowest + count + 1) if n != int(answer)]

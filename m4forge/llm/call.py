@@ -21,6 +21,8 @@ class Dialect:
 
     structured: bool | None = None
     """None until a structured request has been answered."""
+    needs_schema_in_prompt: bool = False
+    """Only if `response_format` has no effect: a small model copies the schema's words."""
     limit_name: str = "max_completion_tokens"
 
 
@@ -60,7 +62,8 @@ class Call:
         return Sketch(length, tuple(map(size_of, self._images)), self.max_tokens, self.model)
 
     def body(self, dialect: Dialect) -> dict[str, Any]:
-        system = [{"role": "system", "content": _encodable(self._system)}] if self._system else []
+        prompt = self._system if dialect.needs_schema_in_prompt else self.request.system
+        system = [{"role": "system", "content": _encodable(prompt)}] if prompt else []
         user = {"role": "user", "content": [_part(part) for part in self.request.content]}
         body = {"model": self.model, "messages": [*system, user], **self._sampling}
         body[dialect.limit_name] = self.max_tokens
@@ -78,6 +81,7 @@ class Call:
 
     @property
     def _system(self) -> str:
+        """With the schema, which counts towards the key and the tokens however it is sent."""
         reply = self.request.reply
         return self.request.system + (instruction_for(reply) if reply else "")
 

@@ -65,7 +65,12 @@ class Client:
 
         if progress:
             progress(len(results), len(distinct))
-        if missing := [call for key, call in distinct.items() if key not in results]:
+        missing = [call for key, call in distinct.items() if key not in results]
+        if session.ledger.budget_reached:
+            # A cheaper call might still fit, but not the calls that would follow from it.
+            for call in missing:
+                deliver(call, Failure(BUDGET_REACHED))
+        elif missing:
             # Importing the SDK takes a second, which a cached build need not spend.
             from m4forge.llm.sending import send
 

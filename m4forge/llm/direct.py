@@ -14,6 +14,7 @@ from m4forge.llm.pacing import backoff
 from m4forge.llm.request import (
     BUDGET_REACHED,
     CONNECTION_FAILED,
+    MALFORMED,
     RATE_LIMITED,
     SERVER_FAULT,
     TIMED_OUT,
@@ -113,12 +114,16 @@ class DirectSender:
                 and dialect.structured is None
                 and (invalid or _ABOUT_STRUCTURE.search(result.detail))
             ):
-                dialect.structured = False
+                dialect.structured, dialect.needs_schema_in_prompt = False, True
             else:
                 return result
         known.limit_name = dialect.limit_name
         if call.request.reply and not known.structured:
             known.structured = dialect.structured is not False
+        if shape := call.request.reply:
+            # Some servers accept `response_format` and then ignore it.
+            ignored = result.outcome(shape) == Failure(MALFORMED)
+            known.needs_schema_in_prompt |= dialect.needs_schema_in_prompt or ignored
         return result
 
     async def _post(self, call: Call, dialect: Dialect) -> Completion | Fault:

@@ -16,7 +16,6 @@ def schema_of(reply: type[BaseModel]) -> dict[str, Any]:
 
 
 def instruction_for(reply: type[BaseModel]) -> str:
-    """Sent to every server, since some accept `response_format` and then ignore it."""
     schema = json.dumps(schema_of(reply), separators=(",", ":"))
     return f"\n\nReply with one JSON object only, which fits this schema: {schema}"
 

@@ -9,7 +9,7 @@ from m4forge.rules.distractors.model_style import first_number, in_style_of, is_
 from m4forge.rules.equivalence import plain_form
 
 _LENGTH_FACTOR = 2.5
-_LENGTH_SLACK = 12
+_LENGTH_SLACK = 15
 
 _LIST_LABEL = re.compile(r"\s*(?:\(?[A-Za-z1-9][.):]|[-*•])\s+")
 _QUOTED = re.compile(r"""(["'`“])(.*)["'`”]""")
@@ -17,10 +17,11 @@ _MARKUP = re.compile(r"(?i)<[a-z|/_][^>]*>|\[image\b|[{}\ufffd]")
 _EVASION = re.compile(
     r"\b(?:none|all|both|neither|any|either) of (?:the )?(?:above|these|those|them|options)\b"
     r"|\b(?:cannot|can t|can not|unable to|impossible to) (?:be )?(?:determin|tell|say|answer)"
-    r"|\bnot enough information\b|\b(?:don t|do not) know\b"
-    r"|^(?:none|n / a|null|unknown|unsure|not sure|unclear|unanswerable|not applicable|other)$"
+    r"|\bnot (?:enough information|applicable)\b|\b(?:don t|do not) know\b"
+    r"|^(?:none|nothing|n / a|null|unknown|unsure|not sure|unclear|unanswerable|other)$"
     r"|^(?:both|neither) [a-e] (?:and|nor) [a-e]$"
 )
+_YES_OR_NO = ("yes", "no", "true", "false")
 _JOINERS = "\u200c\u200d"  # Invisible, but part of Persian and Indic spelling.
 
 
@@ -45,7 +46,8 @@ def sift(
             continue
         text = in_style_of(answer, written)
         if (
-            _is_an_answer(text, question)
+            _is_an_answer(written, question)
+            and _is_same_type(written, answer)
             and _resembles(text, answer)
             and not any(overlap(form, other) for form in {text, written} for other in taken + kept)
         ):
@@ -75,11 +77,17 @@ def _is_an_answer(text: str, question: str) -> bool:
     return not (_EVASION.search(plain) or "?" in text or plain == plain_form(question))
 
 
+def _is_same_type(text: str, answer: str) -> bool:
+    if plain_form(text) in _YES_OR_NO:
+        return plain_form(answer).partition(" ")[0] in _YES_OR_NO
+    if is_number(answer):
+        return is_number(text)
+    return not is_number(text) or first_number(answer) is not None
+
+
 def _resembles(text: str, answer: str) -> bool:
     if is_number(answer):
         # A number too large to spell would be the only one in digits.
-        return is_number(text) and any(map(str.isdigit, text)) == any(map(str.isdigit, answer))
-    if is_number(text) and first_number(answer) is None:
-        return False
+        return any(map(str.isdigit, text)) == any(map(str.isdigit, answer))
     shorter, longer = sorted((text.strip(), answer.strip()), key=len)
     return len(longer) <= longest_allowed(shorter)

@@ -18,8 +18,6 @@ from m4forge.schemas.geometry import Size
 from m4forge.schemas.llm import LlmSettings
 from m4forge.schemas.record import IMAGE_MARK
 
-MISTAKES = ("look-alike", "wrong place", "near miss", "blind guess", "other")
-
 _USUAL_ANSWER = "x" * 12
 
 
@@ -35,23 +33,21 @@ class Ask:
     wanted: int
 
 
-def _folded(word: object) -> object:
-    return word.strip().lower() if isinstance(word, str) else word
+def _folded(word: object) -> str:
+    """Without structured output, a model spells a verdict as it likes."""
+    folded = str(word).strip().lower().replace("_", " ")
+    return "also right" if folded == "right" else folded
 
 
-Verdict = Annotated[Literal["wrong", "right", "unsure", "repeat"], BeforeValidator(_folded)]
+Verdict = Annotated[Literal["wrong", "also right", "unsure", "repeat"], BeforeValidator(_folded)]
 _KeyVerdict = Annotated[Literal["fine", "doubtful"], BeforeValidator(_folded)]
 
 
-class Candidate(BaseModel):
+class Candidates(BaseModel):
+    # Bare texts: asked to name each one's kind of mistake, a small model answers with the kinds.
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    mistake: str = ""
-    answer: str
-
-
-class Candidates(BaseModel):
-    wrong_answers: list[Candidate]
+    wrong_answers: list[str]
 
 
 def how_many(wanted: int) -> int:
@@ -61,9 +57,9 @@ def how_many(wanted: int) -> int:
 
 def proposal_request(ask: Ask, tried: Sequence[str], prompts: Prompts, attempt: int) -> Request:
     count, length = how_many(ask.wanted), _length_limit(ask.answer)
-    content = _content(ask, already_tried=list(tried), how_many=count)
+    content = _content(ask, tried=list(tried), how_many=count)
     # Scripts other than Latin take a token for a character, or more.
-    max_tokens = 40 + count * (30 + (length // 2 if ask.answer.isascii() else 2 * length))
+    max_tokens = 40 + count * (8 + (length // 2 if ask.answer.isascii() else 2 * length))
     return Request(prompts.propose, content, _candidates(count, length), None, max_tokens, attempt)
 
 
@@ -77,7 +73,7 @@ def check_request(
 
 def read_candidates(parsed: BaseModel | None) -> list[str]:
     assert isinstance(parsed, Candidates)
-    return [candidate.answer for candidate in parsed.wrong_answers]
+    return parsed.wrong_answers
 
 
 def read_verdicts(parsed: BaseModel | None) -> tuple[list[Verdict], bool]:
@@ -95,11 +91,11 @@ def usual_calls(
     settings: LlmSettings,
 ) -> list[Sketch]:
     count = how_many(wanted)
-    data = ask_characters + 70 + 10 * len(images)
+    data = ask_characters + 50 + 10 * len(images)
     propose = prompts.propose + instruction_for(_candidates(count, _length_limit(_USUAL_ANSWER)))
     check = prompts.check + instruction_for(_verdicts(count))
     return [
-        Sketch(len(propose) + data, images, 10 + 16 * count, settings.model),
+        Sketch(len(propose) + data, images, 10 + 6 * count, settings.model),
         Sketch(len(check) + data + 30 * count, images, 10 + 7 * count, settings.checker),
     ]
 
@@ -113,8 +109,8 @@ def _content(ask: Ask, **more: object) -> tuple[str | Path, ...]:
     data = {
         "context": named(ask.context),
         "question": named(ask.question),
-        "right_answer": ask.answer,
-        "also_right": sorted(set(ask.accepted) - {ask.answer}),
+        "answer": ask.answer,
+        "accepted": sorted(set(ask.accepted) - {ask.answer}),
         **more,
     }
     parts: list[str | Path] = []
@@ -134,15 +130,9 @@ def _length_limit(answer: str) -> int:
 @cache
 def _candidates(count: int, length: int) -> type[Candidates]:
     """The bounds keep a small model from rambling. A reply that ignores them is still read."""
-    candidate = {
-        "type": "object",
-        "properties": {
-            "mistake": {"type": "string", "enum": list(MISTAKES)},
-            "answer": {"type": "string", "maxLength": length},
-        },
-    }
+    candidate = {"type": "string", "maxLength": length}
     bounded = {"type": "array", "items": candidate, "minItems": count, "maxItems": count}
-    field: Any = Annotated[list[Candidate], WithJsonSchema(bounded)]
+    field: Any = Annotated[list[str], WithJsonSchema(bounded)]
     return create_model("Candidates", __base__=Candidates, wrong_answers=(field, ...))
 
 

@@ -4,6 +4,7 @@ It errs towards "the same": a good candidate lost costs little, and the check fi
 """
 
 import re
+from functools import lru_cache
 
 from m4forge.rules.equivalence import plain_form
 
@@ -45,14 +46,23 @@ _SYNONYMS = (
     "and &",
     "percent %",
 )
-_NEGATIONS = frozenset({"no", "not", "non", "never", "without"})
-_ENDING = re.compile(r"(?<=\w\w)(ies|y)$|(?<=\w\w\w)(ing|es|e)$|(?<=\w\w[^s])s$")
+_NEGATION = re.compile(r"\b(?:no|not|non|never|without)\b|n t\b")
+# Applied in turn. A stem need not be a word, only the same for all forms of one.
+_ENDINGS = (
+    (r"(?<=\w\w)s$", ""),
+    (r"(?<=\w\w\w)ing$", ""),
+    (r"(?<=\w\w)e$", ""),
+    (r"(?<=\w\w)y$", "i"),
+    (r"(?<=\w)(\w)\1$", r"\1"),
+    (r"(?<=\w\w)s$", ""),
+)
 
 
+@lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
-    stem = _ENDING.sub("", word) if word.isalpha() else word
-    # "running" and "run"; "buses" and "bus".
-    return re.sub(r"(?<=\w\w)s$", "", re.sub(r"([^\W\d])\1$", r"\1", stem))
+    for ending, replacement in _ENDINGS if word.isalpha() else ():
+        word = re.sub(ending, replacement, word)
+    return word
 
 
 _USUAL_WORD = {_stem(word): group.split()[0] for group in _SYNONYMS for word in group.split()}
@@ -66,21 +76,20 @@ def overlap(one: str, other: str) -> bool:
     shorter, longer = sorted(map(_words, plain), key=len)
     if _conjuncts(shorter) == _conjuncts(longer):
         return True
-    if len(longer) > 1 and shorter != ["no"] and _is_negated(shorter) != _is_negated(longer):
+    if bool(_NEGATION.search(plain[0])) != bool(_NEGATION.search(plain[1])):
         return False
     if len(shorter) < len(longer) and not any(word[-1:].isdigit() for word in shorter):
         return set(shorter) <= set(longer)
+    # Order tells "2 cats, 3 dogs" from "3 cats, 2 dogs", and "A left of B" from "B left of A".
     remaining = iter(longer)
     return all(word in remaining for word in shorter)
 
 
 def _words(plain: str) -> list[str]:
-    *first, last = re.sub(r"n t\b", " not", plain).split() or [""]
+    *first, last = plain.split() or [""]
     # A final "a" is no article: "vitamin A".
     words = [*(word for word in first if word not in ("a", "an", "the")), last]
-    return [
-        word if word in _NEGATIONS else _USUAL_WORD.get(_stem(word), _stem(word)) for word in words
-    ]
+    return [_USUAL_WORD.get(_stem(word), _stem(word)) for word in words]
 
 
 def _run_together(plain: str) -> str:
@@ -90,7 +99,3 @@ def _run_together(plain: str) -> str:
 
 def _conjuncts(words: list[str]) -> set[str]:
     return set(" ".join(words).split(" and "))
-
-
-def _is_negated(words: list[str]) -> bool:
-    return not _NEGATIONS.isdisjoint(words)

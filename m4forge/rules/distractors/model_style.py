@@ -9,13 +9,17 @@ _WORD_FOR = {value: word for word, value in NUMBER_WORDS.items()}
 _ANY_NUMBER_WORD = "|".join(NUMBER_WORDS)
 _LEADING_WORDS = re.compile(
     rf"(?i)(?:(?:{'|'.join(word for word, value in NUMBER_WORDS.items() if value >= 20)})[ -])?"
-    rf"(?:{_ANY_NUMBER_WORD})\b(?! (?:hundred|thousand|million))"
+    rf"(?:{_ANY_NUMBER_WORD})\b(?!-| (?:hundred|thousand|million))"
 )
 _LEADING_DIGITS = re.compile(r"-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?![\d:/]|[.,]\d)")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _ARTICLE = re.compile(r"(?i)(?:an?|the) (?=\w\w)")
 _STOPS = ".!。"
+_NO_NOUN = re.compile(
+    r"(?i)(?:in|on|at|to|by|near|under|above|below|behind|beside|no|not|both|his|her|its|their) "
+)
 _LONGEST_ACRONYM = 4
+_LONGEST_NOUN_PHRASE = 3
 
 
 def first_number(text: str) -> Decimal | None:
@@ -29,13 +33,25 @@ def is_number(text: str) -> bool:
 
 def in_style_of(answer: str, candidate: str) -> str:
     core = answer.strip().rstrip(_STOPS)
-    text = " ".join(candidate.split()).rstrip(_STOPS + ",; ")
+    spaced = candidate if "_" in answer else candidate.replace("_", " ")
+    text = " ".join(spaced.split()).rstrip(_STOPS + ",; ")
     if not core or not text:
         return text
-    if not _ARTICLE.match(core) and max(len(core.split()), len(text.split())) <= 3:
-        text = text[article.end() :] if (article := _ARTICLE.match(text)) else text
+    if max(len(core.split()), len(text.split())) <= _LONGEST_NOUN_PHRASE:
+        text = _with_article_like(core, text)
     before, _, after = answer.partition(core)
     return before + _cased_like(core, _counted_like(core, text)) + after
+
+
+def _with_article_like(answer: str, text: str) -> str:
+    """Adds no "a", which would not suit a plural or a mass noun."""
+    article = _ARTICLE.match(text)
+    bare = text[article.end() :] if article else text
+    if not _ARTICLE.match(answer):
+        return bare
+    if answer.lower().startswith("the ") and bare[0].isalpha() and not _NO_NOUN.match(bare):
+        return f"the {bare}"
+    return text
 
 
 def _counted_like(answer: str, text: str) -> str:
