@@ -34,4 +34,6 @@ def write_quiz(folder, rows):
 def build_quiz(folder, rows, recipe=None, source=None, **settings):
     task = {"task": "question_answering", "name": "quiz", "source": "s", "count": len(rows)}
     sources = {"s": write_quiz(folder, rows) | (source or {})}
-    return build(folder, sources, [task | settings], **{"audit": {"repair": False}} | (recipe or {}))
+    return build(
+        folder, sources, [task | settings], **{"audit": {"repair": False}} | (recipe or {})
+    )

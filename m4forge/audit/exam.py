@@ -85,18 +85,15 @@ class Exam:
             if count >= max(3, _RECURRING_SHARE * len(self))
         }
 
-    def uses(self, things: Sequence[Sequence[Thing]]) -> list[dict[Thing, int]]:
-        """For each question: how often each of its things, such as its images, occurs in the task.
+    def uses(self, things: Sequence[Sequence[Thing]]) -> Counter[Thing]:
+        """From each question's things, such as its images: how many questions have each.
 
         Twins repeat their group's images and options on purpose, and `counterpart_id` says which
-        they are. So in a task that has twins, only the uses outside a question's group count.
+        they are. So in a task that has twins, it is groups that are counted.
         """
-        counts = Counter(thing for own in things for thing in own)
-        grouped = list(zip(self.groups.tolist(), things, strict=True))
-        within = Counter((group, thing) for group, own in grouped for thing in own)
-        if not any(question.twin for question in self.questions):
-            within.clear()
-        return [{t: counts[t] - within[group, t] for t in own} for group, own in grouped]
+        users = self.groups.tolist() if any(q.twin for q in self.questions) else range(len(self))
+        uses = {(user, thing) for user, own in zip(users, things, strict=True) for thing in own}
+        return Counter(thing for _, thing in uses)
 
     def padded(self, rows: Sequence[Sequence[float] | Floats]) -> Floats:
         """NaN where a question has fewer options than others."""

@@ -55,7 +55,7 @@ def size_of(image: Path) -> Size:
 def dollars(
     settings: LlmSettings, model: str, input_tokens: float, output_tokens: float, batched: bool
 ) -> float | None:
-    if (price := settings.prices.get(model)) is None:
+    if (price := settings.price_of(model)) is None:
         return None
     full = (input_tokens * price.input + output_tokens * price.output) / 1e6
     return full * _BATCH_DISCOUNT if batched else full

@@ -42,7 +42,7 @@ class ModelOptions:
             elif proposal.failure == BUDGET_REACHED:
                 settled.unpaid.append(Drop(proposal.failure, name))
             elif falls_back and len(record.candidates) > 1:
-                settled.finished[record.id] = record
+                settled.finished[record.id] = record.changed(flags=record.flags + proposal.doubts)
             else:
                 settled.failed[record.id] = Drop(
                     f"no distractors from the model: {proposal.failure}", name

@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from m4forge.audit.solver import probe_names
 from m4forge.errors import InputError, suggest
 from m4forge.exports.columns import COLUMNS
+from m4forge.llm.prompts import load_prompts
 from m4forge.pipeline.recipe_files import RecipeFile
 from m4forge.registry import Registry
 from m4forge.rules.task import TASKS, Task
@@ -28,6 +29,8 @@ class CheckedRecipe:
     tasks: list[Task]
 
     def require_inputs(self) -> None:
+        if self.settings.llm:
+            load_prompts(self.settings.llm)
         lines = []
         for name, source in self.sources.items():
             if missing := source.missing():

@@ -35,6 +35,19 @@ class Price(Settings):
     """US dollars for a million output tokens."""
 
 
+# OpenAI's list prices of August 2025.
+_LIST_PRICES = {
+    "gpt-4o": Price(input=2.5, output=10),
+    "gpt-4o-mini": Price(input=0.15, output=0.6),
+    "gpt-4.1": Price(input=2, output=8),
+    "gpt-4.1-mini": Price(input=0.4, output=1.6),
+    "gpt-4.1-nano": Price(input=0.1, output=0.4),
+    "gpt-5": Price(input=1.25, output=10),
+    "gpt-5-mini": Price(input=0.25, output=2),
+    "gpt-5-nano": Price(input=0.05, output=0.4),
+}
+
+
 class PromptFiles(Settings):
     propose: RecipePath | None = None
     """A text file that replaces the instructions for proposing distractors."""
@@ -54,9 +67,9 @@ class LlmSettings(Settings):
     api_key_env: str = "OPENAI_API_KEY"
     """The name of the environment variable that holds the key. A local endpoint needs none."""
     budget_usd: float | None = Field(None, ge=0, allow_inf_nan=False)
-    """The most that a build's replies may cost, cached ones included. Needs `prices`."""
+    """The most that a build's replies may cost, cached ones included. Needs a price."""
     prices: dict[str, Price] = {}
-    """For each model, US dollars per million `input` and `output` tokens."""
+    """For each model, US dollars per million `input` and `output` tokens. Some GPTs have defaults."""
     concurrency: int = Field(8, ge=1, le=512)
     """How many requests may be in flight."""
     requests_per_minute: float | None = Field(None, gt=0)
@@ -86,6 +99,9 @@ class LlmSettings(Settings):
     def checker(self) -> str:
         return self.check_model or self.model
 
+    def price_of(self, model: str) -> Price | None:
+        return self.prices.get(model) or _LIST_PRICES.get(model)
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_secrets(cls, given: object) -> object:
@@ -110,7 +126,7 @@ class LlmSettings(Settings):
     @model_validator(mode="after")
     def _require_prices_for_budget(self) -> Self:
         for model in (self.model, self.checker):
-            if self.budget_usd is not None and model not in self.prices:
+            if self.budget_usd is not None and self.price_of(model) is None:
                 raise ValueError(
                     f"`budget_usd` needs the price of '{model}'. Add "
                     f'`prices: {{"{model}": {{input: ..., output: ...}}}}`, in dollars per '

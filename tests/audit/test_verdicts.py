@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import binomtest
@@ -128,3 +130,11 @@ def test_a_waiver_lifts_the_block_of_its_own_probe_and_keeps_the_verdict(tmp_pat
     wrong = audit(tmp_path, rows, terms={"items": Terms(waivers={"text": "no reason"})})
     right = audit(tmp_path, rows, terms={"items": Terms(waivers={"row_order": "shuffled later"})})
     assert (wrong.standing, right.standing, right.verdict) == ("leaky", "waived", "leaky")
+
+
+def test_reuse_is_counted_by_question_and_only_with_twins_by_group():
+    exam = exam_of([0, 1, 0], groups=["a", "a", "b"])
+    things = [["x"], ["x", "y"], ["x"]]
+    assert exam.uses(things) == {"x": 3, "y": 1}
+    twinned = [replace(exam.questions[0], twin="1"), *exam.questions[1:]]
+    assert Exam(twinned, exam.looks).uses(things) == {"x": 2, "y": 1}

@@ -71,3 +71,11 @@ def test_an_estimate_prices_tokens_and_halves_them_in_a_batch():
     assert batched.dollars == direct.dollars / 2
     unpriced = [*calls, Sketch(1, (), 1, "other")]
     assert estimate(LlmSettings(model="m", prices=PRICES), unpriced).dollars is None
+
+
+def test_a_recipes_price_outranks_the_list_price():
+    call = [Sketch(4000, (), 0)]
+    listed = estimate(LlmSettings(model="gpt-4o", budget_usd=1), call)
+    own = estimate(LlmSettings(model="gpt-4o", prices={"gpt-4o": {"input": 5, "output": 1}}), call)
+    assert own.dollars == pytest.approx(2 * listed.dollars)
+    assert listed.dollars > 0

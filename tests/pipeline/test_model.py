@@ -53,12 +53,12 @@ def test_only_the_items_that_are_kept_are_paid_for_and_twins_are_free(tmp_path):
 @pytest.mark.parametrize("on_failure", ["rule", "drop"])
 def test_a_model_that_only_repeats_the_answer_is_retried_once_then_replaced(tmp_path, on_failure):
     def propose(seen):
-        answer = seen.data["true_answer"]
+        answer = seen.data["answer"]
         return [answer, answer.upper() + ".", ""] if answer in COLOURS else plausible(seen)
 
     with LlmDouble(sensible(propose=propose)) as server:
         built = built_with(server, tmp_path, colour_and_animal_rows(16), {"on_failure": on_failure})
-    assert sum(seen.data["true_answer"] in COLOURS for seen in server.requests) == 16
+    assert sum(seen.data["answer"] in COLOURS for seen in server.requests) == 16
     by_rule = [row for row in built.rows("quiz") if row["options_by"] == "rule"]
     [task] = built.report.tasks
     if on_failure == "rule":

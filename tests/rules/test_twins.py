@@ -98,7 +98,9 @@ def test_a_key_word_that_photos_cannot_prove_absent_is_flagged(tmp_path):
     changed = {twin.id for _, twin in pairs(built) if twin.strategy == "key_word"}
     assert changed
     assert built.queue.flagged() == changed
-    assert f"{len(changed)} of the others were flagged" in (built.folder() / "README.md").read_text()
+    assert (
+        f"{len(changed)} of the others were flagged" in (built.folder() / "README.md").read_text()
+    )
 
 
 @pytest.mark.parametrize("strategy", ["remove_option", "key_word", "unrelated", "shuffle"])

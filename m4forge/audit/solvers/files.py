@@ -39,10 +39,8 @@ class FileNames(Solver):
             [PurePosixPath((name or "").replace("\\", "/")) for name, _ in question.images]
             for question in exam.questions
         ]
-        measures = [
-            [_path_measures(path, own[0], uses) for path in own]
-            for own, uses in zip(paths, exam.uses(paths), strict=True)
-        ]
+        uses = exam.uses(paths)
+        measures = [[_path_measures(path, own[0], uses) for path in own] for own in paths]
         clues = Clues(
             amounts=_of_option_images(exam, measures),
             facts=facts_from([_by_position(own) for own in measures]),
@@ -58,11 +56,8 @@ class FileProperties(Solver):
 
     def attempts(self, exam: Exam) -> Iterator[Attempt]:
         files = [looks.images for looks in exam.looks]
-        hashes = [[seen.sha256 for seen in own if seen] for own in files]
-        measures = [
-            [_file_measures(seen, own[0], uses) for seen in own]
-            for own, uses in zip(files, exam.uses(hashes), strict=True)
-        ]
+        uses = exam.uses([[seen.sha256 for seen in own if seen] for own in files])
+        measures = [[_file_measures(seen, own[0], uses) for seen in own] for own in files]
         clues = Clues(
             amounts=_of_option_images(exam, measures),
             facts=facts_from([_by_position(own) for own in measures]),

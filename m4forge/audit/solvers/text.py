@@ -18,7 +18,7 @@ class Text(Solver):
         questions = exam.questions
         shown = exam.uses([question.options for question in questions])
         clues = Clues(
-            amounts=box_amounts(exam) | amounts_from(exam, list(map(_amounts, questions, shown))),
+            amounts=box_amounts(exam) | amounts_from(exam, [_amounts(q, shown) for q in questions]),
             facts=facts_from([_facts(question) for question in questions]),
             traits=[[_traits(option) for option in question.options] for question in questions],
             tags=[

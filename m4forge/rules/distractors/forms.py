@@ -4,9 +4,9 @@ import re
 from enum import StrEnum, auto
 
 from m4forge.rules.distractors.boxes import box_in
-from m4forge.rules.distractors.model_style import in_style_of
 from m4forge.rules.distractors.numbers import Quantity
 from m4forge.rules.distractors.orderings import steps_of
+from m4forge.rules.distractors.style import in_style_of
 from m4forge.rules.equivalence import plain_form
 from m4forge.schemas.record import IMAGE_MARK
 from m4forge.schemas.sample import Question, Sample

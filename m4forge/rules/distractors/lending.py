@@ -13,8 +13,8 @@ from functools import cached_property
 from itertools import chain, islice
 
 from m4forge.rules.distractors.forms import Form, kinds_of
-from m4forge.rules.distractors.model_sameness import overlap
 from m4forge.rules.distractors.numbers import Quantity
+from m4forge.rules.distractors.sameness import overlap
 from m4forge.rules.equivalence import plain_form
 from m4forge.rules.pools import grouped
 from m4forge.schemas.sample import Question, Sample

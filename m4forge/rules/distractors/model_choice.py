@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from m4forge.rules.distractors.model_style import first_number
+from m4forge.rules.distractors.style import first_number
 from m4forge.schemas.base import digest
 
 

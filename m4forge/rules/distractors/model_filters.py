@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from m4forge.rules.distractors.model_sameness import overlap
-from m4forge.rules.distractors.model_style import first_number, in_style_of, is_number
+from m4forge.rules.distractors.sameness import overlap
+from m4forge.rules.distractors.style import first_number, in_style_of, is_number
 from m4forge.rules.equivalence import plain_form
 
 _LENGTH_FACTOR = 2.5

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Self
 
-from m4forge.rules.distractors.model_style import in_style_of
+from m4forge.rules.distractors.style import in_style_of
 from m4forge.rules.equivalence import NUMBER_WORDS
 
 _DIGITS = re.compile(
