@@ -91,7 +91,7 @@ def test_a_workspace_that_is_a_file_is_bad_usage(run, tmp_path):
 
 def test_the_reviewer_never_imports_prefect_or_opencv():
     script = (
-        "import sys, m4forge.cli, m4forge.review.queue;"
+        "import sys, m4forge.cli, m4forge.review.desk;"
         "print(sorted({'prefect', 'cv2', 'datasets'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

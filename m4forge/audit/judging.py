@@ -67,6 +67,8 @@ class Judgement(NamedTuple):
     leads: Mapping[str, Lead]
     """By gating probe."""
     correction: Correction = Correction()
+    guessable: Sequence[str] = ()
+    """The ids of the twentieth of the items that are most guessable."""
 
     def amended(self, **changes: object) -> "Judgement":
         return self._replace(audit=self.audit.model_copy(update=changes))
@@ -96,6 +98,7 @@ def judge(case: Case) -> Judgement:
         ]
     gates = [finding for finding in findings if finding.role == "gate"]
     verdict, reasons = _verdict(exam, gates, every)
+    guessable = _most_guessable(exam, every)
     found = [*case.known_faults, *faults_of(exam)]
     audit = TaskAudit(
         task=case.task,
@@ -108,11 +111,11 @@ def judge(case: Case) -> Judgement:
         letters=_tallies(exam, exam.letters),
         answers=_tallies(exam, exam.recurring),
         faults=count_drops(found),
-        guessable=tuple(_most_guessable(exam, every)[:_EXAMPLES]),
+        guessable=tuple(guessable[:_EXAMPLES]),
         notes=(*reasons, *notes),
     )
     leads = {probe: _lead(exam, trials) for probe, trials in gating.items()}
-    return Judgement(audit, found, leads, correction)
+    return Judgement(audit, found, leads, correction, guessable[: len(exam) // 20])
 
 
 def _run_solvers(case: Case) -> tuple[dict[str, tuple[Role, list[Trial]]], list[str]]:

@@ -1,8 +1,9 @@
 """Asks a language model to answer with no image, and with one: it knows what rules cannot."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -15,7 +16,7 @@ from m4forge.audit.judging import Judgement, Terms
 from m4forge.audit.looks import look_at
 from m4forge.audit.solver import BLIND_MODEL, ONE_IMAGE_MODEL, Attempt
 from m4forge.audit.statistics import score
-from m4forge.llm.client import Client, Reply, Request
+from m4forge.llm.client import Client, Failure, Reply, Request
 from m4forge.schemas.base import digest
 from m4forge.schemas.record import IMAGE_MARK, LETTERS
 
@@ -45,12 +46,31 @@ def guess(
         if len(q.options) <= len(LETTERS) and (probe == BLIND_MODEL or _at_hand(q))
     ]
     asked = sorted(fitting, key=lambda question: digest(question.id))[:most]
-    replies = client.ask_all([_request(probe, question) for question in asked], progress)
+    requests = [request_for(q, [] if probe == BLIND_MODEL else [_one_image(q)]) for q in asked]
     return {
-        question.id: LETTERS.index(dict(reply.parsed)["letter"])
-        for question, reply in zip(asked, replies, strict=True)
-        if isinstance(reply, Reply) and reply.parsed
+        question.id: choice
+        for question, reply in zip(asked, client.ask_all(requests, progress), strict=True)
+        if (choice := choice_in(reply)) is not None
     }
+
+
+def request_for(
+    question: Question, shown: Iterable[int], instruction: str = INSTRUCTION
+) -> Request:
+    """Asks for a letter, with only these of the question's images."""
+    content: list[str | Path] = []
+    for index in shown:
+        if file := question.images[index].file:
+            content += [f"This is image {index + 1}:", file]
+    lines = [question.context, question.text, *map("{}. {}".format, LETTERS, question.options)]
+    content.append("\n".join(filter(None, lines)).replace(IMAGE_MARK, "[image]"))
+    reply = _reply(len(question.options))
+    return Request(instruction, tuple(content), reply, max_tokens=REPLY_TOKENS)
+
+
+def choice_in(reply: Reply | Failure) -> int | None:
+    parsed = reply.parsed if isinstance(reply, Reply) else None
+    return LETTERS.index(dict(parsed)["letter"]) if parsed else None
 
 
 def with_guesses(
@@ -87,14 +107,8 @@ def _at_hand(question: Question) -> bool:
     return len(question.images) > 1 and all(image.file for image in question.images)
 
 
-def _request(probe: str, question: Question) -> Request:
-    lines = [question.context, question.text, *map("{}. {}".format, LETTERS, question.options)]
-    text = "\n".join(filter(None, lines)).replace(IMAGE_MARK, "[image]")
-    content: tuple[Any, ...] = (text,)
-    if probe == ONE_IMAGE_MODEL:
-        index = int(digest("image", question.id), 16) % len(question.images)
-        content = (f"This is image {index + 1}:", question.images[index].file, text)
-    return Request(INSTRUCTION, content, _reply(len(question.options)), max_tokens=REPLY_TOKENS)
+def _one_image(question: Question) -> int:
+    return int(digest("image", question.id), 16) % len(question.images)
 
 
 @cache

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from m4forge.audit.benchmark import Place
 from m4forge.schemas.geometry import Box
-from m4forge.schemas.record import IMAGE_MARK
+from m4forge.schemas.record import IMAGE_MARK, Region
 
 _NUMBER = r"\s*(-?\d{1,6}(?:\.\d+)?)\s*"
 _BOX = re.compile(rf"[\[(]{_NUMBER},{_NUMBER}(?:,|\)\s*,\s*\(){_NUMBER},{_NUMBER}[\])]")
@@ -26,6 +26,20 @@ def places_in(lead: str, options: Sequence[str], images: int) -> tuple[tuple[Pla
         own = range(upcoming, upcoming := upcoming + option.count(IMAGE_MARK))
         places.append(_places_of(option, list(own), images))
     return tuple(places)
+
+
+def boxes_marked(option: str, prefix: str, images: int) -> tuple[str, list[Region]]:
+    """The option with its boxes as `<box:NAME>` marks, if it is plain which image each lies in."""
+    places = _places_of(option, [], images)
+    if len(places) != len(_BOX.findall(option)):
+        return option, []
+    regions = [
+        Region(name=f"{prefix}{number}", image=image, box=box)
+        for number, (image, box) in enumerate(places)
+        if box
+    ]
+    marks = (region.mark for region in regions)
+    return _BOX.sub(lambda _: next(marks), option), regions
 
 
 def _places_of(option: str, marked: list[int], images: int) -> tuple[Place, ...]:

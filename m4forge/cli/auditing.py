@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from m4forge.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
+from m4forge.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, model_named
 from m4forge.errors import InputError
 
 if TYPE_CHECKING:
@@ -54,9 +54,7 @@ def audit(
     from m4forge.store.workspace import Workspace
 
     reading = Reading(dict(map(_mapping, column or [])), images, config, split, revision)
-    if base_url and not model:
-        raise InputError("--base-url needs --model.")
-    llm = {"model": model, "base_url": base_url} if model else None
+    llm = model_named(model, base_url)
     with progress_bars("read the benchmark") as progress:
         found, page = audit_target(
             target,

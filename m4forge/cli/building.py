@@ -107,7 +107,8 @@ def status(workspace: WorkspaceOption = DEFAULT_WORKSPACE, json: JsonOption = Fa
     from collections import Counter
 
     from m4forge.cli.output import print_json, print_table, say
-    from m4forge.review.queue import ReviewQueue, Status
+    from m4forge.review.log import Status
+    from m4forge.review.queue import ReviewQueue
     from m4forge.store.builds import latest_build
     from m4forge.store.workspace import Workspace
 

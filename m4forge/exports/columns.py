@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from m4forge.schemas.record import LETTERS, Item
+from m4forge.schemas.record import Item
 from m4forge.store.images import ImageStore
 
 
@@ -106,14 +106,8 @@ def shown_fields(item: Item) -> dict[str, Any]:
 
 def _regions(item: Item) -> list[dict[str, Any]]:
     """In the order of the letters and without their names, which may follow the task's order."""
-    owned = [
-        (letter, region)
-        for letter, option in zip(LETTERS, item.options, strict=False)
-        for region in item.regions
-        if region.mark in option
-    ]
     unowned = [(None, region) for region in item.regions if region.role != "option"]
     return [
         {"role": region.role, "option": letter, "image": region.image, "box": list(region.box)}
-        for letter, region in [*owned, *unowned]
+        for letter, region in [*item.option_regions(), *unowned]
     ]

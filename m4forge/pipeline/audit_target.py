@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from pydantic import ValidationError
-
 from m4forge.audit.benchmark import Benchmark
 from m4forge.audit.judging import Terms
 from m4forge.audit.page import render_page
@@ -15,16 +13,14 @@ from m4forge.audit.targets import Reading, read_benchmark
 from m4forge.errors import InputError, suggest
 from m4forge.exports.naming import NAMINGS, folder_name
 from m4forge.exports.release import is_release, read_manifest
-from m4forge.llm.client import Client
-from m4forge.pipeline.auditing import Audit, client_for
-from m4forge.pipeline.recipe import check_recipe
+from m4forge.pipeline.auditing import Audit
+from m4forge.pipeline.models import model_for
 from m4forge.pipeline.runner import Runner
-from m4forge.review.queue import ReviewQueue, Status
+from m4forge.review.log import Status
+from m4forge.review.queue import ReviewQueue
 from m4forge.schemas.audit import AuditReport
-from m4forge.schemas.llm import LlmSettings
 from m4forge.schemas.manifest import DRAFT, Manifest
-from m4forge.schemas.recipe import AuditSettings
-from m4forge.store.files import replacing_file
+from m4forge.store.files import write_file
 from m4forge.store.workspace import Workspace
 
 
@@ -53,19 +49,13 @@ def audit_target(
         terms = {task: replace(t, waivers={**extra, **t.waivers}) for task, t in terms.items()}
         # A stranger's manifest must not say where this user's key is sent.
         own = manifest if _is_within(Path(target), str(workspace.root)) else None
-        client, most = _model(llm, own, workspace)
+        client, most = model_for(llm, own, workspace)
         audit = replace(audit, terms=terms, asks_a_model=bool(client and most))
         report = audit.report(audit.with_model(audit.run(runner), client, most, runner))
         funnel = (manifest.sources, manifest.tasks) if manifest else ((), ())
         html = render_page(report, audit.benchmark, *funnel)
     page = page or _usual_page(report.name, target, workspace)
-    try:
-        with replacing_file(page) as partial:
-            partial.write_bytes(html.encode())
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {page} ({error.strerror}). Give another --report."
-        ) from error
+    write_file(page, html.encode())
     return report, page
 
 
@@ -104,23 +94,6 @@ def _read(
     benchmark = replace(read(path if is_one_naming else root / "neutral"), name=name)
     path_named = {} if is_one_naming else read(root / "path-named").tasks
     return Audit(benchmark, _terms(manifest), path_named), manifest
-
-
-def _model(
-    given: Mapping[str, object] | None, manifest: Manifest | None, workspace: Workspace
-) -> tuple[Client | None, int]:
-    """The model to probe with, and on how many items a task."""
-    if given:
-        try:
-            client = Client(LlmSettings.model_validate(given), workspace.replies)
-        except ValidationError as error:
-            raise InputError(f"--model, --base-url: {error.errors()[0]['msg']}") from None
-        client.require_key()
-        return client, AuditSettings().model_items
-    if manifest is None or "llm" not in manifest.recipe:
-        return None, 0
-    recipe = check_recipe(manifest.recipe, workspace.root, "The release's recipe").settings
-    return client_for(recipe, workspace), recipe.audit.model_items
 
 
 def _without(rejected: Collection[str], benchmark: Benchmark) -> Benchmark:

@@ -5,25 +5,22 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
 
-from m4forge.audit.benchmark import Benchmark, Question, Shown
+from m4forge.audit.benchmark import Benchmark, Question
 from m4forge.audit.exam import Exam
+from m4forge.audit.items import as_question
 from m4forge.audit.judging import Case, Judgement, Terms, judge
 from m4forge.audit.looks import Looks, look_at
 from m4forge.audit.model_probes import HOW, guess, with_guesses
-from m4forge.audit.places import places_in
 from m4forge.audit.solver import BLIND_MODEL
 from m4forge.audit.soundness import faults_across_splits
 from m4forge.errors import M4ForgeError
-from m4forge.exports.columns import shown_fields
 from m4forge.exports.naming import Naming, image_names
 from m4forge.llm.client import Client
 from m4forge.pipeline.recipe import CheckedRecipe
 from m4forge.pipeline.runner import Runner
 from m4forge.schemas.audit import AuditReport
-from m4forge.schemas.recipe import Recipe
 from m4forge.schemas.record import Item
 from m4forge.store.images import ImageStore
-from m4forge.store.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ class Audit:
         def questions(naming: Naming) -> dict[str, list[Question]]:
             names = image_names(items, naming)
             return {
-                task: [as_question(item, names[item.id], store) for item in members]
+                task: [as_question(item, store, names[item.id]) for item in members]
                 for task, members in items.items()
             }
 
@@ -117,25 +114,6 @@ class Audit:
             tasks=tuple(judgement.audit for judgement in judgements.values()),
             notes=tuple(self.benchmark.notes),
         )
-
-
-def client_for(recipe: Recipe, workspace: Workspace) -> Client | None:
-    return Client(recipe.llm, workspace.replies) if recipe.llm else None
-
-
-def as_question(item: Item, names: Sequence[str], store: ImageStore) -> Question:
-    row = shown_fields(item)
-    return Question(
-        id=item.id,
-        text=row["question"],
-        context=row["context"],
-        options=tuple(row["options"]),
-        key=item.options.index(item.answer),
-        images=tuple(map(Shown, names, (store.path(picture.file) for picture in item.images))),
-        places=places_in(row["context"] + row["question"], row["options"], len(item.images)),
-        group=item.group_id,
-        twin=item.counterpart_id,
-    )
 
 
 def _look_at(task: str, questions: Sequence[Question], runner: Runner) -> list[Looks]:

@@ -10,18 +10,22 @@ from m4forge.audit.judging import Judgement
 from m4forge.errors import InputError
 from m4forge.exports.release import Release
 from m4forge.llm.client import Client
-from m4forge.pipeline.auditing import Audit, client_for
+from m4forge.pipeline.auditing import Audit
 from m4forge.pipeline.filling import Filler
 from m4forge.pipeline.making import Maker
 from m4forge.pipeline.model_options import ModelOptions
+from m4forge.pipeline.models import client_for
 from m4forge.pipeline.pulling import pull
 from m4forge.pipeline.recipe import CheckedRecipe
 from m4forge.pipeline.repair import repair, replace_unsound
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
-from m4forge.pipeline.supply import Supplied, Supply
-from m4forge.review.queue import ReviewQueue, Status
+from m4forge.pipeline.supply import Supplied, Supply, written_report
+from m4forge.review.log import Status
+from m4forge.review.queue import ReviewQueue
 from m4forge.rules.dice import Dice
+from m4forge.rules.options import deal_letters
+from m4forge.rules.pools import grouped
 from m4forge.rules.task import Task
 from m4forge.schemas.audit import AuditReport
 from m4forge.schemas.documents import to_document
@@ -58,7 +62,9 @@ class _Build:
             client,
         )
         self._queue, seed = ReviewQueue(workspace), recipe.settings.seed
-        self._judged = self._queue.judged()
+        self._edits, statuses = self._queue.edits(), self._queue.judged(recipe.settings.review)
+        rejected = {id for id, status in statuses.items() if status is Status.REJECTED}
+        self._rejected = self._edits.roots_among(rejected)
         self._stocks = {
             name: Stock(name, pull(name, source, seed, workspace, runner), workspace, runner)
             for name, source in recipe.sources.items()
@@ -77,22 +83,43 @@ class _Build:
         return self._report(tasks, outputs=self._runner.call("write records", "", write))
 
     def draft(self) -> BuildReport:
+        written = self._written()
         supplies = {task.config: self._supply(task) for task in self._recipe.tasks}
         supplied = {name: supply.fill() for name, supply in supplies.items()}
         if not any(one.items for one in supplied.values()):
             return self._report([one.report for one in supplied.values()])
 
-        supplied, judgements = self._vetted(supplies, supplied)
+        built = supplied.keys()
+        supplied, judgements = self._vetted(supplies, supplied | written)
         audit, settings = self._audit_of(supplied), self._recipe.settings.audit
         judgements = audit.with_model(judgements, self._client, settings.model_items, self._runner)
         tasks, verdicts = [one.report for one in supplied.values()], audit.report(judgements)
 
-        queued = [item for one in supplied.values() for item in one.items + one.rejected]
-        self._runner.call("queue items", "", partial(self._queue.replace_items, queued))
+        queued = [item for name in built for item in supplied[name].items + supplied[name].rejected]
+        guessable = {id for judgement in judgements.values() for id in judgement.guessable}
+        enqueue = partial(
+            self._queue.replace_items, queued, self._recipe.settings.review, guessable
+        )
+        self._runner.call("queue items", "", enqueue)
         write = partial(self._write_draft, self._report(tasks, verdicts), supplied, audit)
         report = self._report(tasks, verdicts, self._runner.call("write draft", "", write))
         log_build(self._workspace, report)
         return report
+
+    def _written(self) -> dict[str, Supplied]:
+        """The items that people wrote, by task."""
+        tasks = grouped(self._edits.authored, lambda item: item.task)
+        for task in self._recipe.tasks:
+            if task.config.casefold() in map(str.casefold, tasks):
+                raise InputError(
+                    f"Reviewers have written a task '{task.config}'. Rename the recipe's entry."
+                )
+        written = {}
+        for name, own in tasks.items():
+            kept = [item for item in own if item.root not in self._rejected]
+            items = deal_letters(kept, Dice(self._recipe.settings.seed, name))
+            written[name] = Supplied(items, [], written_report(name, items))
+        return written
 
     def _filler(self, task: Task, count: int) -> Filler:
         maker = Maker(task, Dice(self._recipe.settings.seed, task.config), self._workspace.images)
@@ -104,7 +131,8 @@ class _Build:
             Dice(self._recipe.settings.seed, task.config),
             self._filler(task, task.record_count),
             ModelOptions(self._client, self._workspace.images, self._runner),
-            {id for id, status in self._judged.items() if status is Status.REJECTED},
+            self._rejected,
+            self._edits,
         )
 
     def _audit_of(self, supplied: Mapping[str, Supplied]) -> Audit:
@@ -120,10 +148,10 @@ class _Build:
 
         judgements = self._audit_of(current).run(self._runner)
         for step in [replace_unsound, *[repair] * self._recipe.settings.audit.repair]:
-            for name, judgement in judgements.items():
+            for name in filter(judgements.__contains__, supplies):
                 again = partial(rejudge, name)
                 current[name], judgements[name] = step(
-                    supplies[name], current[name], judgement, again
+                    supplies[name], current[name], judgements[name], again
                 )
         return current, judgements
 

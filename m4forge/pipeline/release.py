@@ -1,15 +1,19 @@
 """Freezes what survived review as a numbered release, if it passes the audit again."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from m4forge.errors import InputError, M4ForgeError
 from m4forge.exports.release import Release, read_manifest
-from m4forge.pipeline.auditing import Audit, client_for
+from m4forge.pipeline.auditing import Audit
+from m4forge.pipeline.models import client_for
 from m4forge.pipeline.recipe import check_recipe
 from m4forge.pipeline.runner import Runner
-from m4forge.review.queue import ReviewQueue, Status
+from m4forge.pipeline.supply import written_report
+from m4forge.review.authoring import AUTHORED
+from m4forge.review.policy import admit
+from m4forge.review.queue import ReviewQueue
 from m4forge.rules.dice import Dice
 from m4forge.rules.options import deal_letters
 from m4forge.rules.pools import grouped
@@ -32,13 +36,8 @@ def run_release(version: str, workspace: Workspace, runner: Runner) -> tuple[Man
             raise M4ForgeError(f"Release {version} exists, and never changes. Give a new number.")
         draft = read_manifest(workspace.release(DRAFT))
         recipe = check_recipe(draft.recipe, workspace.root, "The draft's recipe")
-        admitted = {Status.ACCEPTED}
-        if recipe.settings.review.policy == "none":
-            admitted.add(Status.PENDING)
-
-        queued = ReviewQueue(workspace).items()
-        passed = {item.id: item for item, status in queued if status in admitted}
-        survivors = grouped(_with_their_originals(passed), lambda item: item.task)
+        admitted, accepted, left_out = admit(ReviewQueue(workspace))
+        survivors = grouped(admitted, lambda item: item.task)
         if not survivors:
             raise M4ForgeError(
                 "No item has passed review. Accept some with `m4forge review accept`, or build "
@@ -55,31 +54,21 @@ def run_release(version: str, workspace: Workspace, runner: Runner) -> tuple[Man
             name: judgement.amended(repaired=repairs.get(name, 0))
             for name, judgement in audit.with_model(audit.run(runner), client, most, runner).items()
         }
-        released = {item.id for members in items.values() for item in members}
-        left_out = [
-            (item, "its original was left out" if status in admitted else f"{status} in review")
-            for item, status in queued
-            if item.id not in released
+        built = [task for task in draft.tasks if task.task != AUTHORED]
+        written = [
+            written_report(name, items[name])
+            for name in items
+            if name not in {t.name for t in built}
         ]
         manifest = draft.model_copy(
             update={
                 "version": version,
-                "tasks": tuple(_after_review(task, items, left_out) for task in draft.tasks),
+                "tasks": tuple(_after_review(task, items, left_out) for task in built + written),
                 "audit": audit.report(judgements),
             }
         )
-        accepted = frozenset(item.id for item, status in queued if status is Status.ACCEPTED)
         release = Release(manifest, recipe.settings, items, accepted, audit.benchmark)
         return manifest, release.write(workspace.images, workspace.release(version))
-
-
-def _with_their_originals(passed: Mapping[str, Item]) -> Iterator[Item]:
-    """A twin is released only with its original, and no link leads out of the release."""
-    for item in passed.values():
-        if item.counterpart_id is None or item.counterpart_id in passed:
-            yield item
-        elif item.answerable:
-            yield item.changed(counterpart_id=None)
 
 
 def _after_review(

@@ -1,10 +1,12 @@
 """One task entry's items: its records, with their options settled and their twins beside them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from m4forge.pipeline.filling import Filler
 from m4forge.pipeline.model_options import ModelOptions
+from m4forge.review.authoring import AUTHORED
+from m4forge.review.edits import Edits
 from m4forge.rules.dice import Dice
 from m4forge.rules.options import deal_letters
 from m4forge.rules.task import Task
@@ -33,7 +35,10 @@ class Supply:
         filler: Filler,
         options: ModelOptions,
         rejected: Collection[str],
+        edits: Edits,
     ) -> None:
+        """`rejected` names items by the ids that the build gives them, before any edit."""
+        self._edits = edits
         self._task, self._dice, self._filler, self._options = task, dice, filler, options
         self._rejected_ids = rejected
         self._rejected: list[Item] = []
@@ -44,7 +49,8 @@ class Supply:
         records, drops = self._finished_records()
         families = make_items(records, self._task, self._dice, self._rejected_ids)
         self._drawn_as |= {item.id: self._drawn_as[record.id] for item, record in families.made}
-        items = deal_letters([made.item for made in families.made], self._dice)
+        items = deal_letters(self._edits.apply(made.item for made in families.made), self._dice)
+        self._drawn_as |= {item.id: self._drawn_as[item.root] for item in items}
         drops += [*families.dropped, *(Drop(_REJECTED, twin.id) for twin in families.rejected)]
         report = self._filler.report(len(items), drops).model_copy(
             update={
@@ -75,3 +81,11 @@ class Supply:
             self._filler.discard(failed)
             if unpaid or not failed:
                 return [record for id, record in finished.items() if id not in failed], unpaid
+
+
+def written_report(name: str, items: Sequence[Item]) -> TaskReport:
+    """Of a task that people wrote, and that the recipe therefore has no entry for."""
+    sources = ", ".join(sorted({item.source for item in items}))
+    return TaskReport(
+        name=name, task=AUTHORED, source=sources, requested=len(items), built=len(items), dropped=()
+    )

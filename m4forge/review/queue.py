@@ -1,40 +1,29 @@
-"""The review queue. Verdicts are an append-only log; an item's status is derived from it."""
+"""The review queue, for builds and scripts. People work at it through a Desk."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from enum import StrEnum
-from typing import Literal, NamedTuple
+from enum import IntEnum
+from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
-from m4forge.errors import InputError
+from m4forge.errors import InputError, suggest
+from m4forge.review import log
+from m4forge.review.authoring import written_on
+from m4forge.review.drafts import Draft, finished
+from m4forge.review.edits import Edit, Edits, add_edit, has_other_key
+from m4forge.review.log import Decision, Status, Verdict
 from m4forge.schemas.documents import to_document
+from m4forge.schemas.recipe import ReviewSettings
 from m4forge.schemas.record import Item
 from m4forge.store.database import now, transaction
 from m4forge.store.workspace import Workspace
 
-Decision = Literal["accept", "reject"]
 
-# Each reviewer's latest verdict counts.
-_STATUSES = """
-    WITH latest AS (
-        SELECT item_id, arg_max(decision, number) AS decision
-        FROM verdicts GROUP BY item_id, reviewer
-    )
-    SELECT item_id, CASE
-        WHEN bool_and(decision = 'accept') THEN 'accepted'
-        WHEN bool_and(decision = 'reject') THEN 'rejected'
-        ELSE 'disputed' END AS status
-    FROM latest GROUP BY item_id
-"""
-
-
-class Status(StrEnum):
-    PENDING = "pending"
-    ACCEPTED = "accepted"
-    REJECTED = "rejected"
-    DISPUTED = "disputed"
+class Urgency(IntEnum):
+    FLAGGED = 0
+    GUESSABLE = 1
+    USUAL = 2
 
 
 class Entry(NamedTuple):
@@ -43,109 +32,228 @@ class Entry(NamedTuple):
     status: Status
 
 
-class Verdict(NamedTuple):
-    reviewer: str
-    decision: Decision
-    reason: str | None
-    decided_at: datetime
-
-
 class Dossier(NamedTuple):
     item: Item
     status: Status
     verdicts: list[Verdict]
+    edits: list[Edit]
 
 
 @dataclass(frozen=True)
 class ReviewQueue:
     workspace: Workspace
 
-    def replace_items(self, items: Sequence[Item]) -> None:
-        """Makes these the queue. Other items leave it, but they and their verdicts are kept."""
-        import pyarrow as pa
-
-        incoming = pa.table(
-            {
-                "id": pa.array([item.id for item in items], pa.string()),
-                "task": pa.array([item.task for item in items], pa.string()),
-                "position": pa.array(range(len(items)), pa.int32()),
-                "content": pa.array(map(to_document, items), pa.large_string()),
-            }
-        )
+    def replace_items(
+        self,
+        items: Sequence[Item],
+        settings: ReviewSettings | None = None,
+        guessable: Collection[str] = (),
+    ) -> None:
+        """Makes these, and those that people wrote, the queue. Judged items that leave are kept."""
+        # Checking every item against the schema is slow, and reviewers must not wait for it.
+        documents = {item.id: (item, to_document(item)) for item in items}
         with transaction(self.workspace, create=True) as database:
-            database.register("incoming", incoming)
+            # Edits may have been made while the build ran.
+            edits = Edits.read(database)
+            queued = {item.id: item for item in edits.apply([*items, *edits.authored])}.values()
+            contents = [
+                known[1]
+                if (known := documents.get(item.id)) and known[0] is item
+                else item.model_dump_json()
+                for item in queued
+            ]
+            database.register("incoming", _table(list(queued), contents, guessable))
             database.execute(
                 """
-                DELETE FROM items WHERE id IN (SELECT id FROM incoming)
-                    OR id NOT IN (SELECT item_id FROM verdicts);
+                DELETE FROM items WHERE id IN (SELECT id FROM incoming) OR id NOT IN (
+                    SELECT item_id FROM verdicts UNION ALL SELECT item_id FROM answers
+                );
                 UPDATE items SET position = NULL;
                 INSERT INTO items BY NAME SELECT * FROM incoming;
+                DELETE FROM settings;
                 """
             )
+            review = (settings or ReviewSettings()).model_dump_json()
+            database.execute("INSERT INTO settings VALUES (?)", [review])
 
-    def judged(self) -> dict[str, Status]:
+    def judged(self, settings: ReviewSettings | None = None) -> dict[str, Status]:
         """The status of every item that has a verdict, whether or not it is still queued."""
         with transaction(self.workspace, create=True) as database:
-            return {id: Status(status) for id, status in database.execute(_STATUSES).fetchall()}
+            source = log.statuses(settings or log.settings_in(database))
+            rows = database.execute(f"SELECT item_id, status FROM {source}").fetchall()
+        return {id: Status(status) for id, status in rows}
 
-    def entries(self) -> list[Entry]:
-        return [Entry(id, task, Status(status)) for id, task, status in self._queued("id, task")]
+    def edits(self) -> Edits:
+        with transaction(self.workspace, create=True) as database:
+            return Edits.read(database)
+
+    def entries(self, flagged: bool = False) -> list[Entry]:
+        with transaction(self.workspace) as database:
+            rows = queued(
+                database, "id, task", f"urgency = {Urgency.FLAGGED}" if flagged else "true"
+            )
+        return [Entry(id, task, Status(status)) for id, task, status in rows]
 
     def items(self) -> list[tuple[Item, Status]]:
-        rows = self._queued("content")
-        return [(Item.model_validate_json(content), Status(status)) for content, status in rows]
-
-    def flagged(self) -> set[str]:
-        rows = self._queued("id, json_array_length(content, '$.flags')")
-        return {id for id, flags, _ in rows if flags}
-
-    def _queued(self, columns: str) -> list[tuple[str, ...]]:
-        query = f"""
-            SELECT {columns}, coalesce(status, 'pending')
-            FROM items LEFT JOIN ({_STATUSES}) ON item_id = id
-            WHERE position IS NOT NULL ORDER BY position
-        """
         with transaction(self.workspace) as database:
-            return database.execute(query).fetchall()
+            rows, edits = queued(database, "id, content"), Edits.read(database)
+        statuses = {id: Status(status) for id, _, status in rows}
+        items = edits.apply(Item.model_validate_json(content) for _, content, _ in rows)
+        return [(item, statuses[item.id]) for item in items]
+
+    def require_task(self, task: str | None) -> None:
+        with transaction(self.workspace) as database:
+            tasks_in(database, task)
 
     def dossier(self, id: str) -> Dossier:
         with transaction(self.workspace) as database:
-            id = _complete_id(database, id)
-            [(content, status)] = database.execute(
-                f"""SELECT content, coalesce(status, 'pending')
-                FROM items LEFT JOIN ({_STATUSES}) ON item_id = id WHERE id = ?""",
-                [id],
-            ).fetchall()
-            verdicts = database.execute(
-                """SELECT reviewer, decision, reason, decided_at
-                FROM verdicts WHERE item_id = ? ORDER BY number""",
-                [id],
-            ).fetchall()
-        item = Item.model_validate_json(content)
-        return Dossier(item, Status(status), [Verdict(*row) for row in verdicts])
+            item = item_with(database, complete_id(database, id))
+            history = Edits.read(database).history(item)
+            return Dossier(
+                item, status_of(database, item.id), log.verdicts_on(database, item.id), history
+            )
 
     def decide(
-        self, ids: Sequence[str], reviewer: str, decision: Decision, reason: str | None = None
+        self,
+        ids: Sequence[str],
+        reviewer: str,
+        decision: Decision,
+        reason: str | None = None,
+        final: bool = False,
     ) -> list[str]:
         """Records a verdict on all of the items or, if an id is wrong, on none. Returns the ids."""
-        if not reviewer.strip():
-            raise InputError("The reviewer's name is blank. Give one with --reviewer.")
+        verdict = Verdict(log.person(reviewer), decision, reason, now(), final)
         with transaction(self.workspace) as database:
-            whole = list(dict.fromkeys(_complete_id(database, id) for id in ids))
-            database.execute(
-                """INSERT INTO verdicts (item_id, reviewer, decision, reason, decided_at)
-                SELECT unnest(?::VARCHAR[]), ?, ?, ?, ?""",
-                [whole, reviewer.strip(), decision, reason, now()],
-            )
+            whole = list(dict.fromkeys(complete_id(database, id) for id in ids))
+            for id in whole:
+                log.add_verdict(database, id, verdict)
         return whole
 
+    def undo(self, reviewer: str) -> str | None:
+        with transaction(self.workspace) as database:
+            return log.undo_verdict(database, log.person(reviewer))
 
-def _complete_id(database: DuckDBPyConnection, start: str) -> str:
+    def edit(self, id: str, draft: Draft, editor: str, note: str | None = None) -> Item:
+        """The new version takes the old one's place, under a new id, and is reviewed anew."""
+        before = self.dossier(id).item
+        after = finished(draft, before, self.workspace.images, edited_from=before.root)
+        if after.id == before.id:
+            raise InputError("Nothing was changed. The order of the options is dealt by the build.")
+        if after.id == before.root:
+            after = after.changed(edited_from=None)
+        elif set(map(after.render, after.options)) != set(map(before.render, before.options)):
+            after = after.changed(options_by="person")
+        with transaction(self.workspace) as database:
+            place = database.execute(
+                "SELECT position, urgency FROM items WHERE id = ? AND position IS NOT NULL",
+                [before.id],
+            ).fetchone()
+            if place is None:
+                current = Edits.read(database).current_id(before.id)
+                why = (
+                    f"was edited, and is now {current}"
+                    if current != before.id
+                    else "left the queue"
+                )
+                raise InputError(f"Item {before.id} {why}.")
+            leaving = [before.id]
+            if before.answerable and before.counterpart_id and has_other_key(before, after):
+                leaving.append(Edits.read(database).current_id(before.counterpart_id))
+            database.execute("UPDATE items SET position = NULL WHERE id IN ?", [leaving])
+            _insert(database, after, *place)
+            add_edit(database, editor, note, before, after)
+        return after
+
+    def author(self, base: Item, draft: Draft, author: str, task: str) -> Item:
+        """Adds a new item on the images of `base`."""
+        item = written_on(base, draft, task, self.workspace.images)
+        with transaction(self.workspace) as database:
+            own = {written.task for written in Edits.read(database).authored}
+            [(clashes, last)] = database.execute(
+                """SELECT count(*) FILTER (lower(task) = lower(?)), coalesce(max(position), 0)
+                FROM items""",
+                [task],
+            ).fetchall()
+            if clashes and task not in own:
+                raise InputError(
+                    f"The task '{task}' is taken. Give written items one of their own."
+                )
+            _insert(database, item, last + 1, Urgency.USUAL)
+            add_edit(database, author, None, None, item)
+        return item
+
+
+def queued(
+    database: DuckDBPyConnection, columns: str, condition: str = "true"
+) -> list[tuple[str, ...]]:
+    """These columns and the status."""
+    return database.execute(
+        f"""SELECT {columns}, coalesce(status, 'pending')
+        FROM items LEFT JOIN {log.statuses(log.settings_in(database))} ON item_id = id
+        WHERE position IS NOT NULL AND {condition} ORDER BY position"""
+    ).fetchall()
+
+
+def tasks_in(database: DuckDBPyConnection, required: str | None = None) -> list[str]:
+    rows = database.execute(
+        "SELECT task FROM items WHERE position IS NOT NULL GROUP BY task ORDER BY min(position)"
+    )
+    tasks = [task for (task,) in rows.fetchall()]
+    if required and required not in tasks:
+        raise InputError(f"The queue has no task '{required}'. {suggest(required, tasks)}")
+    return tasks
+
+
+def item_with(database: DuckDBPyConnection, id: str) -> Item:
+    row = database.execute("SELECT content FROM items WHERE id = ?", [id]).fetchone()
+    if row is None:
+        raise InputError(f"Item {id} is not in this workspace; a build may have replaced it.")
+    return Item.model_validate_json(row[0])
+
+
+def status_of(database: DuckDBPyConnection, id: str) -> Status:
+    source = log.statuses(log.settings_in(database))
+    row = database.execute(f"SELECT status FROM {source} WHERE item_id = ?", [id]).fetchone()
+    return Status(row[0]) if row else Status.PENDING
+
+
+def complete_id(database: DuckDBPyConnection, start: str) -> str:
     matches = database.execute(
-        "SELECT id FROM items WHERE starts_with(id, ?) LIMIT 2", [start]
+        "SELECT id FROM items WHERE starts_with(id, ?) LIMIT 2", [log.storable(start)]
     ).fetchall()
     if not start or not matches:
         raise InputError(f"No item has the id '{start}'. `m4forge review list` shows the ids.")
     if len(matches) > 1:
         raise InputError(f"Several items' ids begin with '{start}'. Give more of it.")
     return str(matches[0][0])
+
+
+def _insert(database: DuckDBPyConnection, item: Item, position: int, urgency: int) -> None:
+    if database.execute(
+        "SELECT 1 FROM items WHERE id = ? AND position IS NOT NULL", [item.id]
+    ).fetchone():
+        raise InputError(f"That is the same as item {item.id}.")
+    database.execute("DELETE FROM items WHERE id = ?", [item.id])
+    database.execute(
+        "INSERT INTO items (id, task, position, content, urgency, root) VALUES (?, ?, ?, ?, ?, ?)",
+        [item.id, item.task, position, to_document(item), int(urgency), item.edited_from],
+    )
+
+
+def _table(items: Sequence[Item], contents: Sequence[str], guessable: Collection[str]) -> object:
+    import pyarrow as pa
+
+    def urgency(item: Item) -> int:
+        usual = Urgency.GUESSABLE if item.id in guessable else Urgency.USUAL
+        return Urgency.FLAGGED if item.flags else usual
+
+    return pa.table(
+        {
+            "id": pa.array([item.id for item in items], pa.string()),
+            "task": pa.array([item.task for item in items], pa.string()),
+            "position": pa.array(range(len(items)), pa.int32()),
+            "content": pa.array(contents, pa.large_string()),
+            "urgency": pa.array(map(urgency, items), pa.int8()),
+            "root": pa.array([item.edited_from for item in items], pa.string()),
+        }
+    )

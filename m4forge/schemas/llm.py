@@ -69,7 +69,7 @@ class LlmSettings(Settings):
     budget_usd: float | None = Field(None, ge=0, allow_inf_nan=False)
     """The most that a build's replies may cost, cached ones included. Needs a price."""
     prices: dict[str, Price] = {}
-    """For each model, US dollars per million `input` and `output` tokens. Some GPTs have defaults."""
+    """By model, US dollars per million `input` and `output` tokens. Some GPTs have defaults."""
     concurrency: int = Field(8, ge=1, le=512)
     """How many requests may be in flight."""
     requests_per_minute: float | None = Field(None, gt=0)

@@ -42,6 +42,15 @@ class TaskEntry(Settings):
 
 class ReviewSettings(Settings):
     policy: Literal["all", "sample", "none"] = "all"
+    """What a release needs: every item accepted, a random sample of each task, or nothing."""
+    votes: int = Field(1, ge=1)
+    """How many people must agree on an item."""
+    max_error_rate: float = Field(0.05, gt=0, lt=1)
+    """For `sample`: what the 95% upper bound on a task's error rate must be under."""
+    guidelines: str | None = None
+    """Shown to reviewers."""
+    lease_minutes: float = Field(10, gt=0, le=7 * 24 * 60)
+    """How long an item stays with a reviewer who has gone quiet."""
 
 
 class AuditSettings(Settings):

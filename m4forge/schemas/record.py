@@ -81,7 +81,7 @@ class Record(Model):
     regions: tuple[Region, ...] = ()
     candidates: tuple[str, ...] = ()
     """The possible answers, where the task drew them before it made one true."""
-    options_by: Literal["rule", "source", "model"] = "rule"
+    options_by: Literal["rule", "source", "model", "person"] = "rule"
     options_model: str | None = None
     options_prompt: str | None = None
     """The version of the prompts that `options_model` was given."""
@@ -147,6 +147,21 @@ class Item(Record):
     counterpart_id: str | None = None
     strategy: Strategy | None = None
     """How a twin was made unanswerable."""
+    edited_from: str | None = None
+    """If a reviewer corrected it: the id of its first version."""
+
+    @property
+    def root(self) -> str:
+        return self.edited_from or self.id
+
+    def option_regions(self) -> list[tuple[str, Region]]:
+        """Each with its option's letter, in the order of the letters."""
+        return [
+            (letter, region)
+            for letter, option in zip(LETTERS, self.options, strict=False)
+            for region in self.regions
+            if region.mark in option
+        ]
 
     def _choices(self) -> tuple[str, ...]:
         return self.options

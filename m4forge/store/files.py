@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from m4forge.errors import InputError
+
 
 def _beside(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -36,3 +38,12 @@ def replacing_folder(path: Path) -> Iterator[Path]:
     finally:
         shutil.rmtree(partial, ignore_errors=True)
         shutil.rmtree(old, ignore_errors=True)
+
+
+def write_file(path: Path, data: bytes) -> None:
+    """To a place that the user named."""
+    try:
+        with replacing_file(path) as partial:
+            partial.write_bytes(data)
+    except OSError as error:
+        raise InputError(f"Cannot write {path} ({error.strerror}). Name another file.") from error

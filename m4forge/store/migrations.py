@@ -26,6 +26,43 @@ MIGRATIONS = (
         report VARCHAR NOT NULL
     );
     """,
+    """
+    -- 0: flagged, 1: guessable, 2: neither. Items queued before this step get theirs at a build.
+    ALTER TABLE items ADD COLUMN urgency TINYINT DEFAULT 2;
+    ALTER TABLE items ADD COLUMN root VARCHAR;  -- of an edited item: the id that the build gives
+    ALTER TABLE verdicts ADD COLUMN final BOOLEAN DEFAULT false;
+    ALTER TABLE verdicts ADD COLUMN seconds DOUBLE;
+    ALTER TABLE verdicts ADD COLUMN undoes BIGINT;  -- the number that an 'undo' withdraws
+    CREATE TABLE answers (
+        item_id VARCHAR NOT NULL,
+        reviewer VARCHAR NOT NULL,
+        choice VARCHAR NOT NULL,
+        is_right BOOLEAN NOT NULL,
+        answered_at TIMESTAMP NOT NULL
+    );
+    CREATE TABLE opinions (  -- model-labelled
+        item_id VARCHAR NOT NULL,
+        model VARCHAR NOT NULL,
+        choice VARCHAR NOT NULL,
+        is_right BOOLEAN NOT NULL,
+        answered_at TIMESTAMP NOT NULL
+    );
+    CREATE SEQUENCE edit_numbers;
+    CREATE TABLE edits (
+        number BIGINT NOT NULL DEFAULT nextval('edit_numbers'),
+        editor VARCHAR NOT NULL,
+        note VARCHAR,
+        edited_at TIMESTAMP NOT NULL,
+        before VARCHAR,  -- NULL for an item that the editor wrote
+        after VARCHAR NOT NULL
+    );
+    CREATE TABLE leases (
+        item_id VARCHAR NOT NULL,
+        reviewer VARCHAR NOT NULL,
+        expires_at TIMESTAMP NOT NULL
+    );
+    CREATE TABLE settings (review VARCHAR NOT NULL);
+    """,
 )
 
 

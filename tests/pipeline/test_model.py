@@ -71,7 +71,7 @@ def test_a_model_that_only_repeats_the_answer_is_retried_once_then_replaced(tmp_
 def test_doubts_flag_an_item_and_keep_it(tmp_path):
     with LlmDouble(sensible(judge=lambda option: "unsure")) as server:
         built = built_with(server, tmp_path, colour_and_animal_rows(4))
-    assert built.queue.flagged() == set(built.items())
+    assert {entry.id for entry in built.queue.entries(flagged=True)} == set(built.items())
     assert len(built.items()) == 4
 
 

@@ -97,7 +97,7 @@ def test_a_key_word_that_photos_cannot_prove_absent_is_flagged(tmp_path):
     check_families(built.rows("state_comparison"), 6)
     changed = {twin.id for _, twin in pairs(built) if twin.strategy == "key_word"}
     assert changed
-    assert built.queue.flagged() == changed
+    assert {entry.id for entry in built.queue.entries(flagged=True)} == changed
     assert (
         f"{len(changed)} of the others were flagged" in (built.folder() / "README.md").read_text()
     )

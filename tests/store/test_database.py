@@ -12,7 +12,9 @@ from m4forge.store.database import transaction
 def created(workspace):
     workspace.create()
     with transaction(workspace, create=True) as database:
-        database.execute("INSERT INTO items VALUES ('a', 't', 0, '{}')")
+        database.execute(
+            "INSERT INTO items (id, task, position, content) VALUES ('a', 't', 0, '{}')"
+        )
     return workspace
 
 

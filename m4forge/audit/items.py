@@ -1,0 +1,33 @@
+"""Our own items, as the audit sees them."""
+
+from collections.abc import Sequence
+from itertools import starmap, zip_longest
+
+from m4forge.audit.benchmark import Question, Shown
+from m4forge.audit.exam import Exam
+from m4forge.audit.looks import look_at
+from m4forge.audit.places import places_in
+from m4forge.audit.soundness import faults_of
+from m4forge.schemas.record import Item
+from m4forge.store.images import ImageStore
+
+
+def as_question(item: Item, store: ImageStore, names: Sequence[str] = ()) -> Question:
+    context, text, *options = map(item.render, (item.context, item.question, *item.options))
+    files = [store.path(picture.file) for picture in item.images]
+    return Question(
+        id=item.id,
+        text=text,
+        context=context,
+        options=tuple(options),
+        key=item.options.index(item.answer),
+        images=tuple(starmap(Shown, zip_longest(names, files))),
+        places=places_in(context + text, options, len(files)),
+        group=item.group_id,
+        twin=item.counterpart_id,
+    )
+
+
+def faults_of_item(item: Item, store: ImageStore) -> list[str]:
+    questions = [as_question(item, store)]
+    return [fault.reason for fault in faults_of(Exam(questions, look_at(questions)))]

@@ -1,0 +1,34 @@
+"""Which model a command asks: the recipe's, or the one on the command line."""
+
+from collections.abc import Mapping
+
+from pydantic import ValidationError
+
+from m4forge.errors import InputError
+from m4forge.llm.client import Client
+from m4forge.pipeline.recipe import check_recipe
+from m4forge.schemas.llm import LlmSettings
+from m4forge.schemas.manifest import Manifest
+from m4forge.schemas.recipe import AuditSettings, Recipe
+from m4forge.store.workspace import Workspace
+
+
+def client_for(recipe: Recipe, workspace: Workspace) -> Client | None:
+    return Client(recipe.llm, workspace.replies) if recipe.llm else None
+
+
+def model_for(
+    given: Mapping[str, object] | None, manifest: Manifest | None, workspace: Workspace
+) -> tuple[Client | None, int]:
+    """The model, and on how many items a task the audit is to try it."""
+    if given:
+        try:
+            client = Client(LlmSettings.model_validate(given), workspace.replies)
+        except ValidationError as error:
+            raise InputError(f"--model, --base-url: {error.errors()[0]['msg']}") from None
+        client.require_key()
+        return client, AuditSettings().model_items
+    if manifest is None or "llm" not in manifest.recipe:
+        return None, 0
+    recipe = check_recipe(manifest.recipe, workspace.root, "The release's recipe").settings
+    return client_for(recipe, workspace), recipe.audit.model_items

@@ -1,0 +1,72 @@
+"""An item as a reviewer sees it. Until they have answered, nothing in it gives the key away."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from pydantic import JsonValue
+
+from m4forge.review.log import Verdict
+from m4forge.schemas.geometry import Box, Size
+from m4forge.schemas.record import LETTERS, Item
+
+
+class CardImage(NamedTuple):
+    file: str
+    """Its name in the image store, which is a hash."""
+    size: Size
+
+
+class Mark(NamedTuple):
+    letter: str
+    image: int
+    box: Box
+
+
+@dataclass(frozen=True)
+class Key:
+    letter: str
+    choice: str | None
+    """The letter that this reviewer answered, if they did."""
+    strategy: str | None
+    flags: tuple[str, ...]
+    names: tuple[str, ...]
+    """What the source calls each image."""
+    evidence: dict[str, JsonValue]
+    verdicts: tuple[Verdict, ...]
+    """Shown only to an adjudicator, so that votes stay independent."""
+
+    @property
+    def is_mismatch(self) -> bool:
+        return self.choice not in (None, self.letter)
+
+    @classmethod
+    def of(cls, item: Item, answered: str | None, verdicts: tuple[Verdict, ...] = ()) -> Self:
+        letters = dict(zip(map(item.render, item.options), LETTERS, strict=False))
+        names = tuple("/".join((*picture.folders, picture.sample)) for picture in item.images)
+        choice = letters.get(answered or "")
+        return cls(item.letter, choice, item.strategy, item.flags, names, item.evidence, verdicts)
+
+
+@dataclass(frozen=True)
+class Card:
+    id: str
+    task: str
+    context: str
+    question: str
+    options: tuple[str, ...]
+    images: tuple[CardImage, ...]
+    marks: tuple[Mark, ...]
+    key: Key | None = None
+
+    @classmethod
+    def of(cls, item: Item, key: Key | None = None) -> Self:
+        return cls(
+            id=item.id,
+            task=item.task,
+            context=item.render(item.context),
+            question=item.render(item.question),
+            options=tuple(map(item.render, item.options)),
+            images=tuple(CardImage(picture.file, picture.size) for picture in item.images),
+            marks=tuple(Mark(letter, r.image, r.box) for letter, r in item.option_regions()),
+            key=key,
+        )

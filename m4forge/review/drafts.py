@@ -1,0 +1,94 @@
+"""An item as a person types it: plain text, with any boxes written out in the options."""
+
+from collections.abc import Mapping
+from typing import Self
+
+from pydantic import ValidationError
+
+from m4forge.errors import InputError
+from m4forge.schemas.base import Model
+from m4forge.schemas.record import LETTERS, NONE_OF_THESE, Item, Region
+from m4forge.store.images import ImageStore
+
+
+class Draft(Model):
+    question: str
+    context: str = ""
+    options: tuple[str, ...]
+    """A box reads `[x1, y1, x2, y2] in image 1`."""
+    key: str
+    """A letter."""
+
+    @classmethod
+    def of(cls, item: Item) -> Self:
+        return cls(
+            question=item.render(item.question),
+            context=item.render(item.context),
+            options=tuple(map(item.render, item.options)),
+            key=item.letter,
+        )
+
+    def with_options(self, changes: Mapping[str, str]) -> Self:
+        """By letter. Blank text removes an option, and the key follows its own."""
+        if wrong := [letter for letter in changes if letter not in list(LETTERS)]:
+            raise InputError(f"'{wrong[0]}' is no option's letter.")
+        lettered = dict(zip(LETTERS, self.options, strict=False)) | dict(changes)
+        kept = sorted(letter for letter, text in lettered.items() if text.strip())
+        if (key := self.key.strip().upper()) not in kept:
+            raise InputError(f"The key must be one of the options: {', '.join(kept)}.")
+        options = tuple(lettered[letter] for letter in kept)
+        return self.model_copy(update={"options": options, "key": LETTERS[kept.index(key)]})
+
+
+def finished(draft: Draft, base: Item, store: ImageStore, **changes: object) -> Item:
+    """`base` with the draft's text, if that passes the checks that every built item passes."""
+    # These load OpenCV, which a reviewer who edits nothing need not wait for.
+    from m4forge.audit.items import faults_of_item
+    from m4forge.audit.places import boxes_marked
+
+    options, key = [option.strip() for option in draft.options], draft.key.strip().upper()
+    if not 2 <= len(options) <= len(LETTERS):
+        raise InputError(f"An item needs from 2 to {len(LETTERS)} options.")
+    if key not in list(LETTERS[: len(options)]):
+        raise InputError(f"The key must be a letter from A to {LETTERS[len(options) - 1]}.")
+    if not draft.question.strip():
+        raise InputError("The question is blank.")
+
+    regions = [region for region in base.regions if region.role != "option"]
+    for index, option in enumerate(options):
+        options[index], marked = boxes_marked(option, f"o{index}_", len(base.images))
+        regions += marked
+    answer = options[LETTERS.index(key)]
+    answerable = base.answerable or answer != NONE_OF_THESE
+    fields = {
+        "question": draft.question.strip(),
+        "context": draft.context.strip(),
+        "options": options,
+        "candidates": options,
+        "answer": answer,
+        "regions": regions,
+        "answerable": answerable,
+        "strategy": None if answerable else base.strategy,
+    }
+    try:
+        _require_inside(regions, base)
+        item = base.changed(**fields, **changes)
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise InputError(f"The item was not saved: {problem}.") from error
+    if faults := faults_of_item(item, store):
+        raise InputError(f"The item was not saved, as it has {' and '.join(faults)}.")
+    return item
+
+
+def _require_inside(regions: list[Region], item: Item) -> None:
+    for region in regions:
+        x1, y1, x2, y2 = region.box
+        if region.image >= len(item.images):
+            raise InputError(f"There is no image {region.image + 1}.")
+        width, height = item.images[region.image].size
+        if not (0 <= x1 < x2 <= width and 0 <= y1 < y2 <= height):
+            raise InputError(
+                f"The box {list(region.box)} is empty or outside image {region.image + 1}, which "
+                f"is {width} x {height}."
+            )

@@ -1,0 +1,101 @@
+"""The log of corrections and of items that people wrote, which every build lays over its own."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple, Self
+
+from duckdb import DuckDBPyConnection
+
+from m4forge.review.log import person, storable
+from m4forge.schemas.documents import to_document
+from m4forge.schemas.record import Item
+from m4forge.store.database import now
+
+
+class Edit(NamedTuple):
+    editor: str
+    note: str | None
+    edited_at: datetime
+    before: Item | None
+    """None if the editor wrote the item."""
+    after: Item
+
+
+class Edits:
+    def __init__(self, log: Sequence[Edit] = ()) -> None:
+        self._log = log
+        self._latest = {edit.after.root: edit.after for edit in log}
+        self._roots = {edit.after.id: edit.after.root for edit in log}
+        self._first = {edit.after.root: edit.before for edit in reversed(log)}
+
+    @classmethod
+    def read(cls, database: DuckDBPyConnection) -> Self:
+        rows = database.execute(
+            "SELECT editor, note, edited_at, before, after FROM edits ORDER BY number"
+        ).fetchall()
+        load = Item.model_validate_json
+        return cls(
+            [
+                Edit(who, why, when, old and load(old), load(new))
+                for who, why, when, old, new in rows
+            ]
+        )
+
+    @property
+    def authored(self) -> list[Item]:
+        return [self._latest[root] for root, first in self._first.items() if first is None]
+
+    def history(self, item: Item) -> list[Edit]:
+        return [edit for edit in self._log if edit.after.root == item.root]
+
+    def current_id(self, id: str) -> str:
+        """Of whichever version has this id."""
+        latest = self._latest.get(self._roots.get(id, id))
+        return latest.id if latest else id
+
+    def roots_among(self, ids: Iterable[str]) -> set[str]:
+        """The first ids of the items whose latest versions these are."""
+        return {self._roots.get(id, id) for id in ids if self.current_id(id) == id}
+
+    def apply(self, items: Iterable[Item]) -> list[Item]:
+        """Each in its latest version. A twin whose original got another key is left out."""
+        if not self._log:
+            return list(items)
+        current = []
+        for item in items:
+            link = item.counterpart_id and self.current_id(item.counterpart_id)
+            if link and self._has_new_key(link) and not item.answerable:
+                continue
+            if link and (self._has_new_key(link) or self._has_new_key(item.id)):
+                link = None
+            latest = self._latest.get(item.root, item)
+            placing = {"task": item.task, "group_id": item.group_id, "counterpart_id": link}
+            is_as_built = latest is item and link == item.counterpart_id
+            current.append(item if is_as_built else latest.model_copy(update=placing))
+        return current
+
+    def _has_new_key(self, id: str) -> bool:
+        root = self._roots.get(id, id)
+        first = self._first.get(root)
+        return first is not None and has_other_key(first, self._latest[root])
+
+
+def has_other_key(before: Item, after: Item) -> bool:
+    """Rewording the right option or moving its box keeps the key; choosing a wrong one does not."""
+    wrong = {before.render(option) for option in before.options if option != before.answer}
+    return after.render(after.answer) in wrong or before.answerable != after.answerable
+
+
+def add_edit(
+    database: DuckDBPyConnection, editor: str, note: str | None, before: Item | None, after: Item
+) -> None:
+    database.execute(
+        "INSERT INTO edits (editor, note, edited_at, before, after) VALUES (?, ?, ?, ?, ?)",
+        [
+            person(editor),
+            note and storable(note),
+            now(),
+            before and to_document(before),
+            to_document(after),
+        ],
+    )

@@ -1,0 +1,72 @@
+"""Hands out items, the most urgent first, and to one reviewer at a time."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+
+from duckdb import DuckDBPyConnection
+
+from m4forge.review import log
+from m4forge.review.log import Status
+from m4forge.review.queue import Urgency
+from m4forge.review.sampling import samples_in
+from m4forge.store.database import now
+
+
+@dataclass(frozen=True)
+class Filters:
+    task: str | None = None
+    flagged: bool = False
+    status: Status = Status.PENDING
+    """`disputed` is for adjudicating; `accepted` and `rejected` are for a second look."""
+
+
+def waiting(
+    database: DuckDBPyConnection,
+    reviewer: str,
+    filters: Filters,
+    passed: Collection[str],
+    most: int,
+) -> list[str]:
+    """The ids of the next items for this reviewer, other than those `passed`."""
+    settings = log.settings_in(database)
+    # An answer that missed the key, a person's or a model's, is a doubt too.
+    order = f"""if(urgency > {Urgency.FLAGGED} AND id IN (
+        SELECT item_id FROM answers WHERE NOT is_right
+        UNION ALL SELECT item_id FROM opinions WHERE NOT is_right
+    ), 0.5, urgency)"""
+    finished = []
+    if settings.policy == "sample":
+        order = f"urgency != {Urgency.FLAGGED}"
+        if filters == Filters():
+            finished = [task for task, sample in samples_in(database).items() if not sample.needed]
+    rows = database.execute(
+        f"""SELECT id FROM items LEFT JOIN {log.statuses(settings)} ON item_id = id
+        WHERE position IS NOT NULL AND coalesce(status, 'pending') = $status
+            AND ($task IS NULL OR task = $task)
+            AND (urgency = {Urgency.FLAGGED} OR NOT ($flagged OR task IN $finished::VARCHAR[]))
+            AND id NOT IN (SELECT unnest($passed::VARCHAR[]))
+            AND id NOT IN (SELECT item_id FROM leases WHERE reviewer != $me AND expires_at > $now)
+            AND ($status != 'pending' OR status IS NULL
+                OR id NOT IN (SELECT item_id FROM {log.STANDING} WHERE reviewer = $me))
+        ORDER BY {order}, coalesce(root, id) LIMIT $most""",
+        {
+            "status": filters.status.value,
+            "task": filters.task,
+            "flagged": filters.flagged,
+            "finished": finished,
+            "passed": list(passed),
+            "me": reviewer,
+            "now": now(),
+            "most": most,
+        },
+    ).fetchall()
+    return [id for (id,) in rows]
+
+
+def hold(database: DuckDBPyConnection, reviewer: str, ids: Collection[str]) -> None:
+    """Makes these the reviewer's leases. One that is never renewed runs out by itself."""
+    until = now() + timedelta(minutes=log.settings_in(database).lease_minutes)
+    database.execute("DELETE FROM leases WHERE reviewer = ? OR expires_at <= ?", [reviewer, now()])
+    for id in ids:
+        database.execute("INSERT INTO leases VALUES (?, ?, ?)", [id, reviewer, until])

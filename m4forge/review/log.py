@@ -1,0 +1,128 @@
+"""The append-only log of verdicts and answers, and the statuses that follow from it."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from duckdb import DuckDBPyConnection
+
+from m4forge.errors import InputError
+from m4forge.schemas.recipe import ReviewSettings
+from m4forge.schemas.record import Item
+from m4forge.store.database import now
+
+Decision = Literal["accept", "reject"]
+
+STANDING = """(
+    SELECT * FROM verdicts WHERE decision != 'undo'
+    AND number NOT IN (SELECT undoes FROM verdicts WHERE undoes IS NOT NULL)
+)"""
+"""The verdicts that were not undone."""
+
+VOTES = f"""(
+    SELECT item_id, reviewer, final, max(number) AS number,
+        arg_max(decision = 'accept', number) AS accepts
+    FROM {STANDING} GROUP BY item_id, reviewer, final
+)"""
+"""Each reviewer's latest."""
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    DISPUTED = "disputed"
+
+
+class Verdict(NamedTuple):
+    reviewer: str
+    decision: Decision | Literal["undo"]
+    reason: str | None
+    decided_at: datetime
+    final: bool = False
+    """Whether it is an adjudication, which outranks all votes."""
+    seconds: float | None = None
+    """How long the item was on the screen."""
+
+
+def statuses(settings: ReviewSettings) -> str:
+    """A subquery: `item_id`, `status` and whether anyone `objects`, of items with a verdict."""
+    return f"""(
+        SELECT item_id, NOT bool_and(accepts) AS objects, CASE
+            WHEN bool_or(final) THEN
+                if(arg_max(accepts, number) FILTER (final), 'accepted', 'rejected')
+            WHEN bool_or(accepts) != bool_and(accepts) THEN 'disputed'
+            WHEN count(*) < {settings.votes:d} THEN 'pending'
+            ELSE if(bool_and(accepts), 'accepted', 'rejected') END AS status
+        FROM {VOTES} GROUP BY item_id
+    )"""
+
+
+def settings_in(database: DuckDBPyConnection) -> ReviewSettings:
+    """Those of the last build's recipe."""
+    row = database.execute("SELECT review FROM settings").fetchone()
+    return ReviewSettings.model_validate_json(row[0]) if row else ReviewSettings()
+
+
+def person(name: str) -> str:
+    if not (name := " ".join(storable(name).split())):
+        raise InputError("The reviewer's name is blank. Give one with --reviewer.")
+    return name
+
+
+def storable(text: str) -> str:
+    """Terminals and browsers can hand over lone surrogates, which are not valid UTF-8."""
+    return text.encode(errors="replace").decode()
+
+
+def add_verdict(database: DuckDBPyConnection, id: str, verdict: Verdict) -> None:
+    reviewer, decision, reason, *rest = verdict
+    database.execute(
+        """INSERT INTO verdicts (item_id, reviewer, decision, reason, decided_at, final, seconds)
+        VALUES (?, ?, ?, ?, ?, ?, ?)""",
+        [id, person(reviewer), decision, storable(reason or "").strip() or None, *rest],
+    )
+
+
+def undo_verdict(database: DuckDBPyConnection, reviewer: str) -> str | None:
+    """Withdraws the reviewer's last standing verdict on a queued item, and returns its id."""
+    last = database.execute(
+        f"""SELECT number, item_id FROM {STANDING} WHERE reviewer = ?
+        AND item_id IN (SELECT id FROM items WHERE position IS NOT NULL)
+        ORDER BY number DESC LIMIT 1""",
+        [reviewer],
+    ).fetchone()
+    if last is None:
+        return None
+    database.execute(
+        """INSERT INTO verdicts (undoes, item_id, reviewer, decision, decided_at)
+        VALUES (?, ?, ?, 'undo', ?)""",
+        [*last, reviewer, now()],
+    )
+    return str(last[1])
+
+
+def add_answer(
+    database: DuckDBPyConnection, item: Item, reviewer: str, option: str, at: datetime
+) -> None:
+    """Only someone's first answer was given without the key, so only that is kept."""
+    if first_answer(database, item.id, reviewer) is None:
+        database.execute(
+            "INSERT INTO answers VALUES (?, ?, ?, ?, ?)",
+            [item.id, reviewer, item.render(option), option == item.answer, at],
+        )
+
+
+def first_answer(database: DuckDBPyConnection, id: str, reviewer: str) -> str | None:
+    """As text, since a rebuild may deal the letters anew."""
+    row = database.execute(
+        "SELECT choice FROM answers WHERE item_id = ? AND reviewer = ?", [id, reviewer]
+    ).fetchone()
+    return str(row[0]) if row else None
+
+
+def verdicts_on(database: DuckDBPyConnection, id: str) -> list[Verdict]:
+    rows = database.execute(
+        f"SELECT {', '.join(Verdict._fields)} FROM verdicts WHERE item_id = ? ORDER BY number", [id]
+    )
+    return [Verdict(*row) for row in rows.fetchall()]

@@ -1,0 +1,63 @@
+"""Which queued items the recipe's review policy lets into a release."""
+
+from typing import NamedTuple
+
+from m4forge.errors import M4ForgeError
+from m4forge.review import log
+from m4forge.review.log import Status
+from m4forge.review.queue import ReviewQueue
+from m4forge.review.sampling import samples_in
+from m4forge.schemas.record import Item
+from m4forge.store.database import transaction
+
+
+class Admission(NamedTuple):
+    items: list[Item]
+    accepted: frozenset[str]
+    left_out: list[tuple[Item, str]]
+    """Each with the reason."""
+
+
+def admit(queue: ReviewQueue) -> Admission:
+    with transaction(queue.workspace) as database:
+        settings = log.settings_in(database)
+        samples = samples_in(database) if settings.policy == "sample" else {}
+        objections = database.execute(f"SELECT item_id FROM {log.statuses(settings)} WHERE objects")
+        opposed = {id for (id,) in objections.fetchall()}
+    if failing := {task: sample for task, sample in samples.items() if sample.needed}:
+        lines = "".join(
+            f"\n  {task}: {s.errors} of {s.size} were wrong, so up to {s.upper_bound:.1%} may be. "
+            f"It needs at least {s.needed} more."
+            for task, s in failing.items()
+        )
+        raise M4ForgeError(
+            f"These tasks are not yet shown to have under {settings.max_error_rate:.1%} errors. "
+            f"Review them with `m4forge review`.{lines}"
+        )
+
+    def objection(item: Item, status: Status) -> str | None:
+        unseen_will_do = settings.policy == "none" or (
+            settings.policy == "sample" and not item.flags
+        )
+        if status is Status.ACCEPTED:
+            return None
+        if status is Status.PENDING and unseen_will_do and item.id not in opposed:
+            return None
+        return f"{status} in review"
+
+    queued = queue.items()
+    reasons = {item.id: why for item, status in queued if (why := objection(item, status))}
+    passed = {item.id for item, _ in queued} - reasons.keys()
+    items = []
+    for item in (item for item, _ in queued if item.id in passed):
+        if item.counterpart_id is None or item.counterpart_id in passed:
+            items.append(item)
+        elif item.answerable:
+            items.append(item.changed(counterpart_id=None))
+        else:
+            reasons[item.id] = "its original was left out"
+    return Admission(
+        items,
+        frozenset(item.id for item, status in queued if status is Status.ACCEPTED),
+        [(item, reasons[item.id]) for item, _ in queued if item.id in reasons],
+    )

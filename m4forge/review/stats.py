@@ -1,0 +1,120 @@
+"""How far review has come, how well people do, and how well they agree."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from duckdb import DuckDBPyConnection
+
+from m4forge.review import log
+from m4forge.review.log import Status
+from m4forge.review.queue import queued
+from m4forge.review.sampling import Sample, samples_in
+from m4forge.schemas.base import Model
+from m4forge.store.database import transaction
+from m4forge.store.workspace import Workspace
+
+
+class Accuracy(Model):
+    answers: int = 0
+    accuracy: float | None = None
+
+
+class TaskStats(Model):
+    task: str
+    items: int
+    pending: int
+    accepted: int
+    rejected: int
+    disputed: int
+    human: Accuracy
+    """Of people's first answers, given without the key."""
+    model_labelled: Accuracy
+    """Of the pre-screening model's, which are no verdicts."""
+    alpha: float | None
+    sample: Sample | None
+
+
+class ReviewerStats(Model):
+    reviewer: str
+    verdicts: int
+    items_an_hour: float | None
+    """From the time that items were on the screen; scripts give none."""
+    human: Accuracy
+
+
+class Stats(Model):
+    policy: str
+    tasks: tuple[TaskStats, ...]
+    reviewers: tuple[ReviewerStats, ...]
+    reasons: dict[str, int]
+    """Why items were rejected."""
+    alpha: float | None
+    """Krippendorff's, of accept and reject. None without two votes on an item, or any variation."""
+
+
+def review_stats(workspace: Workspace) -> Stats:
+    with transaction(workspace) as database:
+        policy = log.settings_in(database).policy
+        counts = Counter(queued(database, "task"))
+        human, model = (_accuracies(database, table, "task") for table in ("answers", "opinions"))
+        personal = _accuracies(database, "answers", "reviewer")
+        samples: dict[str, Sample] = samples_in(database) if policy == "sample" else {}
+        votes = database.execute(
+            f"""SELECT any_value(task), count(*) FILTER (accepts), count(*) FILTER (NOT accepts)
+            FROM {log.VOTES} JOIN items ON id = item_id WHERE NOT final GROUP BY id"""
+        ).fetchall()
+        reviewers = database.execute(
+            f"""SELECT reviewer, count(*), round(3600 * count(seconds) / nullif(sum(seconds), 0))
+            FROM {log.STANDING} GROUP BY reviewer ORDER BY reviewer"""
+        ).fetchall()
+        reasons = database.execute(
+            f"""SELECT coalesce(reason, 'none given'), count(*) FROM verdicts
+            WHERE number IN (SELECT number FROM {log.VOTES} WHERE NOT accepts)
+            GROUP BY ALL ORDER BY 2 DESC, 1"""
+        ).fetchall()
+    tasks = [
+        TaskStats(
+            task=task,
+            items=sum(counts[task, status] for status in Status),
+            **{status.value: counts[task, status] for status in Status},
+            human=human.get(task, Accuracy()),
+            model_labelled=model.get(task, Accuracy()),
+            alpha=krippendorff_alpha(row[1:] for row in votes if row[0] == task),
+            sample=samples.get(task),
+        )
+        for task in dict.fromkeys(task for task, _ in counts)
+    ]
+    return Stats(
+        policy=policy,
+        tasks=tuple(tasks),
+        reviewers=tuple(
+            ReviewerStats(
+                reviewer=name,
+                verdicts=count,
+                items_an_hour=pace,
+                human=personal.get(name, Accuracy()),
+            )
+            for name, count, pace in reviewers
+        ),
+        reasons=dict(reasons),
+        alpha=krippendorff_alpha(row[1:] for row in votes),
+    )
+
+
+def krippendorff_alpha(units: Iterable[Sequence[int]]) -> float | None:
+    """Nominal. Each unit says how many of its votes went to each value."""
+    paired = [unit for unit in units if sum(unit) > 1]
+
+    def unlike_pairs(counts: Sequence[int]) -> float:
+        return (sum(counts) ** 2 - sum(count**2 for count in counts)) / (sum(counts) - 1)
+
+    expected = unlike_pairs([sum(column) for column in zip(*paired, strict=True)]) if paired else 0
+    return round(1 - sum(map(unlike_pairs, paired)) / expected, 4) if expected else None
+
+
+def _accuracies(database: DuckDBPyConnection, table: str, by: str) -> dict[str, Accuracy]:
+    rows = database.execute(
+        f"""SELECT {by}, count(*), round(avg(is_right::INTEGER), 4)
+        FROM {table} JOIN items ON id = item_id GROUP BY {by}"""
+    ).fetchall()
+    return {name: Accuracy(answers=count, accuracy=share) for name, count, share in rows}
