@@ -1,0 +1,1 @@
+"""The terminal reviewer: a Textual view of a Desk."""

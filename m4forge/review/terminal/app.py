@@ -1,0 +1,246 @@
+"""Turns keys into calls on the Desk.
+
+Keys wait in one queue and are obeyed in order, so none is lost while the database is busy. The Desk
+works in a thread of its own, so the screen still draws.
+"""
+
+import asyncio
+import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from rich.text import Text
+from textual import events
+from textual.app import App
+
+from m4forge.errors import InputError, M4ForgeError
+from m4forge.review.cards import Card
+from m4forge.review.desk import MISMATCHES, REASONS, Desk, Progress
+from m4forge.review.drafts import Draft
+from m4forge.review.log import Decision
+from m4forge.review.terminal import wording
+from m4forge.review.terminal.editor import Editor
+from m4forge.review.terminal.filtering import FilterMenu
+from m4forge.review.terminal.full_size import open_full_size
+from m4forge.review.terminal.keyboard import Keyboard, Press
+from m4forge.review.terminal.keys import letter_of, numbered
+from m4forge.review.terminal.window import Window
+
+Result = TypeVar("Result")
+
+_NOTICEABLE_SECONDS = 0.5
+_SCROLLS = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
+_QUITS = ("ctrl+c", "ctrl+q")
+
+
+class Reviewer(App[None]):
+    """Takes a Desk that was started, and leaves closing it to the caller."""
+
+    TITLE = "m4forge review"
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, desk: Desk, desk_thread: ThreadPoolExecutor, scratch: Path) -> None:
+        super().__init__()
+        self.desk, self._desk_thread, self._scratch = desk, desk_thread, scratch
+        self.window = Window(desk.workspace.images)
+        self.keyboard = Keyboard()
+        self._card: Card | None = None
+        self._progress: Progress | None = None
+        self._item_drawn = self._key_drawn = math.inf
+
+    async def on_mount(self) -> None:
+        await self.push_screen(self.window)
+        self.run_worker(self._take_keys())
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.keyboard.put(event)
+        else:
+            await super().on_event(event)
+
+    async def _take_keys(self) -> None:
+        self.window.tell()
+        await self._show(self.desk.card)
+        while True:
+            press = await self._next_press()
+            self.window.tell()
+            try:
+                await self._obey(press)
+            except M4ForgeError as error:
+                self.window.tell(str(error), "bold red")
+
+    async def _next_press(self) -> Press:
+        press = await self.keyboard.get()
+        if press.key in _QUITS:
+            self.exit()
+        return press
+
+    async def _obey(self, press: Press) -> None:
+        gallery = self.window.gallery
+        match press.key:
+            case "q":
+                self.exit()
+            case "z":
+                gallery.toggle_zoom()
+            case "left" | "right":
+                gallery.step(1 if press.key == "right" else -1)
+            case "x":
+                gallery.toggle_flicker()
+            case "escape":
+                gallery.reset()
+            case key if key in _SCROLLS:
+                self.window.scroll_text(_SCROLLS[key])
+            case "?":
+                await self._read(wording.help_page())
+            case "g":
+                await self._read(wording.guidelines(self.desk.guidelines, self._card))
+            case "f":
+                await self._filter()
+            case "u":
+                if not self.keyboard.is_doubled(press, self._item_drawn):
+                    await self._show(await self._at_desk(self.desk.undo))
+                    self.window.tell("Withdrew your verdict on this item.")
+            case key if self._card and key:
+                if self.keyboard.is_early(press, self._item_drawn):
+                    self.window.tell(f"Ignored {press.key}: this item had only just come up.")
+                else:
+                    await self._obey_on(self._card, press)
+
+    async def _obey_on(self, card: Card, press: Press) -> None:
+        match press.key:
+            case "s":
+                await self._show(await self._at_desk(partial(self.desk.skip, card.id)))
+            case "r":
+                if reason := await self._ask_reason():
+                    await self._decide(card, "reject", reason)
+            case "e":
+                await self._edit(card)
+            case "n":
+                await self._author(card)
+            case "o":
+                store = self.desk.workspace.images
+                self.window.tell(
+                    await asyncio.to_thread(open_full_size, card, store, self._scratch)
+                )
+            case _ if card.key and card.key.is_mismatch:
+                if self.keyboard.is_early(press, self._key_drawn):
+                    self.window.tell(f"Ignored {press.key}: your answer missed the key.")
+                elif why := numbered(press.key, tuple(MISMATCHES)):
+                    await self._decide(card, MISMATCHES[why], why)
+                else:
+                    raise InputError("Your answer missed the key. Say why: 1, 2 or 3.")
+            case "enter" | "y":
+                await self._decide(card, "accept")
+            case key if card.key is None and (letter := letter_of(key)):
+                await self._show_key(
+                    await self._at_desk(partial(self.desk.answer, card.id, letter))
+                )
+
+    async def _decide(self, card: Card, decision: Decision, reason: str | None = None) -> None:
+        await self._show(await self._at_desk(partial(self.desk.decide, card.id, decision, reason)))
+
+    async def _ask_reason(self) -> str | None:
+        typed = ""
+        try:
+            while True:
+                self.window.put("prompt", wording.reasons(typed))
+                press = await self._next_press()
+                if press.key == "escape":
+                    return None
+                if not typed and (usual := numbered(press.key, REASONS)):
+                    return usual
+                if press.key == "enter" and typed.strip():
+                    return typed
+                typed = typed[:-1] if press.key == "backspace" else typed + press.text
+        finally:
+            self.window.put("prompt", wording.prompt(self._card))
+
+    async def _read(self, page: Text) -> None:
+        self.window.show_page(page)
+        self.window.tell("Up and Down scroll; any other key goes back.", "dim")
+        while lines := _SCROLLS.get((await self._next_press()).key):
+            self.window.scroll_text(lines)
+        self.window.show_page(None)
+        self.window.tell()
+
+    async def _filter(self) -> None:
+        menu, key = FilterMenu(self.desk.filters, self.desk.tasks), ""
+        self.window.tell("Arrows choose; Enter applies, and brings back skipped items.", "dim")
+        while key not in ("enter", "escape"):
+            menu.press(key)
+            self.window.show_page(menu.text())
+            key = (await self._next_press()).key
+        self.window.show_page(None)
+        self.window.tell()
+        if key == "enter":
+            await self._show(await self._at_desk(partial(self.desk.start, menu.filters)))
+
+    async def _edit(self, card: Card) -> None:
+        async def save(draft: Draft) -> None:
+            await self._at_desk(partial(self.desk.edit, card.id, draft))
+
+        await self._fill_in(Editor("Edit this item", self.desk.draft(card.id), save))
+        if self.desk.card is not card:
+            await self._show(self.desk.card)
+            self.window.tell("Saved. The new version needs a verdict.")
+
+    async def _author(self, card: Card) -> None:
+        async def save(draft: Draft) -> None:
+            id = await self._at_desk(partial(self.desk.author, card.id, draft))
+            self.window.tell(f"Queued your item as {id}.")
+
+        blank = Draft(question="", options=("",) * 3, key="")
+        await self._fill_in(Editor("Write a new item on these images", blank, save))
+        self.run_worker(self._count())
+
+    async def _fill_in(self, editor: Editor) -> None:
+        """Hands the keys to Textual's own routing for as long as the form is open."""
+        await self.push_screen(editor, lambda _: self.keyboard.interrupt())
+        await editor.catch_up()
+        while (press := await self.keyboard.get()).event:
+            if editor.is_active:
+                await super().on_event(press.event)
+                await editor.catch_up()
+
+    async def _show(self, card: Card | None) -> None:
+        with self.batch_update():
+            self._card = card
+            self.window.show_images(card)
+            self._show_heading()
+        await self._show_key(card)
+        self._item_drawn = self._key_drawn
+        self.run_worker(self._count())
+        if upcoming := self.desk.upcoming:
+            gallery = self.window.gallery
+            self.run_worker(asyncio.to_thread(gallery.preload, upcoming, *gallery.size))
+
+    async def _show_key(self, card: Card | None) -> None:
+        self._card = card
+        self.window.show_text(card, self.desk.guidelines)
+        await self.window.painted()
+        self._key_drawn = self.keyboard.now()
+
+    def _show_heading(self) -> None:
+        desk = self.desk
+        self.window.put(
+            "heading", wording.heading(desk.reviewer, self._card, desk.filters, self._progress)
+        )
+
+    async def _count(self) -> None:
+        # The next verdict will meet the same trouble, and report it.
+        with suppress(M4ForgeError):
+            self._progress = await asyncio.wrap_future(self._desk_thread.submit(self.desk.progress))
+            self._show_heading()
+
+    async def _at_desk(self, call: Callable[[], Result]) -> Result:
+        result = asyncio.wrap_future(self._desk_thread.submit(call))
+        await asyncio.wait([result], timeout=_NOTICEABLE_SECONDS)
+        if not result.done():
+            self.window.tell("Waiting for the database…", "yellow")
+            await asyncio.wait([result])
+            self.window.tell()
+        return result.result()
