@@ -1,0 +1,85 @@
+"""Times a verdict until the next card is in hand, with 100,000 items queued.
+
+    uv run python benchmarks/review_latency.py WORKSPACE [--items 100000] [--judged 0.5]
+
+The queue is made in a temporary folder, from variations of a built workspace's items.
+"""
+
+import argparse
+import statistics
+import time
+from itertools import cycle, islice
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+
+from m4forge.review.desk import Desk
+from m4forge.review.queue import ReviewQueue
+from m4forge.store.database import transaction
+from m4forge.store.workspace import Workspace
+
+
+def fill(workspace, models, count):
+    """Directly: checking 100,000 items against the schema would take minutes."""
+    items = [
+        model.changed(context=f"{model.context} ({number})")
+        for number, model in enumerate(islice(cycle(models), count))
+    ]
+    items.sort(key=lambda item: (item.task, item.id))
+    columns = {
+        "id": [item.id for item in items],
+        "task": [item.task for item in items],
+        "position": range(count),
+        "content": [item.model_dump_json() for item in items],
+    }
+    with transaction(workspace, create=True) as database:
+        database.register("incoming", pa.table(columns))
+        database.execute("INSERT INTO items BY NAME SELECT * FROM incoming")
+
+
+def judge_share(workspace, share):
+    with transaction(workspace) as database:
+        database.execute(
+            """INSERT INTO verdicts (item_id, reviewer, decision, decided_at)
+            SELECT id, 'earlier', 'accept', now() FROM items
+            QUALIFY percent_rank() OVER (ORDER BY id) < ?""",
+            [share],
+        )
+        database.execute(
+            "INSERT INTO answers SELECT item_id, reviewer, 'Yes', true, now() FROM verdicts"
+        )
+
+
+def measure(workspace, label, turns=60):
+    desk, times = Desk(workspace, label), {"answer to key": [], "verdict to next item": []}
+    desk.start()
+    for _ in range(turns):
+        steps = (desk.answer, "A"), (desk.decide, "accept")
+        for taken, (step, argument) in zip(times.values(), steps, strict=True):
+            start = time.perf_counter()
+            step(desk.card.id, argument)
+            taken.append(1000 * (time.perf_counter() - start))
+    desk.close()
+    for name, taken in times.items():
+        p95 = statistics.quantiles(taken, n=20)[-1]
+        median, worst = statistics.median(taken), max(taken)
+        print(f"{label}, {name}: median {median:.0f} ms, 95% {p95:.0f}, worst {worst:.0f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workspace")
+    parser.add_argument("--items", type=int, default=100_000)
+    parser.add_argument("--judged", type=float, default=0.5)
+    arguments = parser.parse_args()
+    models = [item for item, _ in ReviewQueue(Workspace.at(arguments.workspace)).items()]
+    with TemporaryDirectory() as folder:
+        workspace = Workspace.at(folder)
+        fill(workspace, models, arguments.items)
+        measure(workspace, "new queue")
+        judge_share(workspace, arguments.judged)
+        measure(workspace, f"{arguments.judged:.0%} judged")
+
+
+if __name__ == "__main__":
+    main()

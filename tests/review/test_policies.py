@@ -1,0 +1,76 @@
+import pytest
+from scipy.stats import binomtest
+
+from m4forge.errors import M4ForgeError
+from m4forge.review.desk import Desk
+from m4forge.review.drafts import Draft
+from m4forge.review.policy import admit
+from m4forge.review.sampling import sample_of
+from m4forge.review.stats import review_stats
+from m4forge.schemas.recipe import ReviewSettings
+from tests.reviewing import judge
+
+
+def sample(queue):
+    return review_stats(queue.workspace).tasks[0].sample
+
+
+@pytest.mark.parametrize(("errors", "size"), [(0, 59), (1, 93), (2, 124), (3, 153)])
+def test_the_sample_sizes_are_those_of_the_exact_binomial_bound(errors, size):
+    assert sample_of([True] * errors, 1000, 0.05).needed == size - errors
+    done = sample_of([True] * errors + [False] * (size - errors), 1000, 0.05)
+    exact = binomtest(errors, size, alternative="less").proportion_ci().high
+    assert (done.size, done.needed, done.upper_bound) == (size, 0, pytest.approx(exact, abs=1e-4))
+
+
+def test_a_gap_ends_the_sample_and_a_small_task_is_reviewed_whole():
+    gapped = sample_of([False] * 10 + [None] + [False] * 100, 1000, 0.05)
+    assert (gapped.size, gapped.needed) == (10, 1)
+    assert sample_of([], 20, 0.05).needed == 20
+    assert sample_of([True] * 20, 20, 0.05).needed == 0
+
+
+def test_a_task_passes_on_its_sample_and_the_desk_then_stops(queued):
+    queue = queued("detailed_difference", 48, policy="sample", max_error_rate=0.3)
+    items = [item for item, _ in queue.items()]
+    flagged = [item.changed(flags=["doubt"]) for item in items[:2]]
+    queue.replace_items(flagged + items[2:], ReviewSettings(policy="sample", max_error_rate=0.3))
+    with pytest.raises(M4ForgeError, match="needs at least 9 more"):
+        admit(queue)
+
+    desk = Desk(queue.workspace, "one")
+    desk.start()
+    assert judge(desk, "reject", "bad image") == flagged[0].id
+    desk.skip(flagged[1].id)
+    assert (sample(queue).size, desk.progress().needed) == (0, 9)
+    rejected = judge(desk, "reject", "wrong key")
+    while desk.card:
+        judge(desk)
+    assert (sample(queue).size, sample(queue).errors, sample(queue).needed) == (14, 1, 0)
+
+    admitted, accepted, left_out = admit(queue)
+    reasons = {item.id: why for item, why in left_out if item.answerable or "original" not in why}
+    assert reasons == {
+        flagged[0].id: "rejected in review",
+        flagged[1].id: "pending in review",
+        rejected: "rejected in review",
+    }
+    assert (len(admitted) + len(left_out), len(accepted)) == (48, 13)
+
+
+def test_chosen_items_make_no_sample_and_an_edit_is_an_error(queued):
+    queue = queued(count=40, policy="sample", max_error_rate=0.3)
+    first, *others = (item for item, _ in queue.items())
+    queue.decide([item.id for item in others[5:]], "one", "accept")
+    assert (sample(queue).size, sample(queue).needed) == (0, 6)
+    edited = queue.edit(first.id, Draft.of(first).model_copy(update={"context": "Look."}), "one")
+    queue.decide([edited.id], "one", "accept")
+    assert (sample(queue).size, sample(queue).errors) == (1, 1)
+
+
+def test_without_review_an_item_that_anyone_opposes_is_still_held_back(queued):
+    queue = queued("spatial_perception", 72, policy="none", votes=2)
+    opposed = next(item for item, _ in queue.items() if not item.counterpart_id)
+    queue.decide([opposed.id], "one", "reject")
+    admitted, accepted, left_out = admit(queue)
+    assert (len(admitted), accepted, [item.id for item, _ in left_out]) == (71, set(), [opposed.id])
