@@ -22,6 +22,7 @@ from m4forge.schemas.record import IMAGE_MARK, LETTERS
 
 HOW = {BLIND_MODEL: "{} without the images", ONE_IMAGE_MODEL: "{} with one image"}
 REPLY_TOKENS = 20
+_TRIAL_REQUESTS = 8
 
 INSTRUCTION = (
     "You get a multiple-choice question about images, some or all of which are withheld. Give your "
@@ -47,9 +48,14 @@ def guess(
     ]
     asked = sorted(fitting, key=lambda question: digest(question.id))[:most]
     requests = [request_for(q, [] if probe == BLIND_MODEL else [_one_image(q)]) for q in asked]
+    # A server that fails every request would otherwise hold the build up with retries.
+    first = [] if client.settings.batch else client.ask_all(requests[:_TRIAL_REQUESTS])
+    if first and all(isinstance(reply, Failure) for reply in first):
+        return {}
+    replies = first + client.ask_all(requests[len(first) :], progress)
     return {
         question.id: choice
-        for question, reply in zip(asked, client.ask_all(requests, progress), strict=True)
+        for question, reply in zip(asked, replies, strict=True)
         if (choice := choice_in(reply)) is not None
     }
 

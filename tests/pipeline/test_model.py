@@ -153,3 +153,11 @@ def test_the_draft_is_written_though_the_probing_model_fails(tmp_path):
     assert len(built.rows("quiz")) == 8
     assert finding(built, "blind_model") is None
     assert "probes were skipped" in built.report.audit.tasks[0].notes[-1]
+
+
+def test_a_probe_gives_up_on_a_server_that_answers_nothing(tmp_path):
+    with LlmDouble(lambda seen: error(500)) as server:
+        rows = colour_and_animal_rows(24)
+        built = built_with(server, tmp_path, rows, model_items=24, distractors="rule")
+    assert len(server.requests) == 8
+    assert "no usable reply" in built.report.audit.tasks[0].notes[-1]
