@@ -1,0 +1,85 @@
+"""What the page may ask of a Desk."""
+
+from abc import abstractmethod
+
+from m4forge.review.authoring import AUTHORED
+from m4forge.review.desk import Desk
+from m4forge.review.drafts import Draft
+from m4forge.review.leases import Filters
+from m4forge.review.log import Decision, Status
+from m4forge.schemas.base import Model
+
+
+class Action(Model):
+    turn: str
+    """Names the screen that the reviewer was looking at."""
+
+    @abstractmethod
+    def apply(self, desk: Desk) -> object: ...
+
+
+class Start(Action):
+    task: str | None
+    flagged: bool
+    status: Status
+
+    def apply(self, desk: Desk) -> object:
+        return desk.start(Filters(self.task, self.flagged, self.status))
+
+
+class Undo(Action):
+    def apply(self, desk: Desk) -> object:
+        return desk.undo()
+
+
+class Skip(Action):
+    id: str
+
+    def apply(self, desk: Desk) -> object:
+        return desk.skip(self.id)
+
+
+class Answer(Action):
+    id: str
+    letter: str
+
+    def apply(self, desk: Desk) -> object:
+        return desk.answer(self.id, self.letter)
+
+
+class Decide(Action):
+    id: str
+    decision: Decision
+    reason: str | None = None
+
+    def apply(self, desk: Desk) -> object:
+        return desk.decide(self.id, self.decision, self.reason)
+
+
+class Edit(Action):
+    id: str
+    draft: Draft
+    note: str | None = None
+
+    def apply(self, desk: Desk) -> object:
+        return desk.edit(self.id, self.draft.with_options({}), self.note)
+
+
+class Author(Action):
+    id: str
+    draft: Draft
+    task: str = AUTHORED
+
+    def apply(self, desk: Desk) -> object:
+        return desk.author(self.id, self.draft.with_options({}), self.task)
+
+
+ACTIONS: dict[str, type[Action]] = {
+    "start": Start,
+    "undo": Undo,
+    "skip": Skip,
+    "answer": Answer,
+    "decide": Decide,
+    "edit": Edit,
+    "author": Author,
+}

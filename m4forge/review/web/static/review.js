@@ -1,0 +1,233 @@
+// The live page. It shows only what the server last confirmed.
+
+import { call, loadImages } from "./api.js";
+import { askReason } from "./dialogs.js";
+import { button, element, fill } from "./dom.js";
+import { Editor } from "./editor.js";
+import { askFilters } from "./filters.js";
+import { LETTERS, letterFor } from "./letters.js";
+import { questionView } from "./question.js";
+import { keyDetails, progressView } from "./reports.js";
+import { Screen } from "./screen.js";
+
+const HELP = [
+  ["1 to 9, 0", "Answer A to J (so do A to Z, and a to d)"],
+  ["Enter, y", "Accept"],
+  ["r", "Reject; then 1 to 6 pick a reason, or type one"],
+  ["1, 2, 3", "After a mismatch: my slip, wrong key, ambiguous"],
+  ["e", "Edit this item"],
+  ["n", "Write a new item on these images"],
+  ["s", "Skip"],
+  ["u", "Undo your last verdict"],
+  ["f", "Filters"],
+];
+const COMMANDS = { Enter: accept, y: accept, r: reject, e: edit, n: write, s: skip };
+const GENERAL_COMMANDS = { u: undo, f: filter };
+
+const screen = new Screen(HELP, onKey);
+const { viewer } = screen;
+let state = null;
+let editor = null;
+/** A reason that did not reach the server, to be offered again. */
+let unsavedReason = "";
+
+function onKey(key) {
+  if (!state) return false;
+  if (editor) return key === "Escape" && (closeEditor(), true);
+  const command = commandFor(key);
+  if (command && !screen.isBusy) command();
+  return Boolean(command);
+}
+
+function commandFor(key) {
+  if (Object.hasOwn(GENERAL_COMMANDS, key)) return GENERAL_COMMANDS[key];
+  if (!state.card) return null;
+  if (Object.hasOwn(COMMANDS, key)) return COMMANDS[key];
+  if (isMismatch()) return mismatchChoices()[Number(key) - 1]?.choose;
+  const letter = letterFor(key);
+  return letter && (() => answer(letter));
+}
+
+/** An adjudicator's own old answer is no reason to ask them about it again. */
+function isMismatch() {
+  const key = state.card?.key;
+  return Boolean(key?.choice) && key.choice !== key.letter && state.filters.status === "pending";
+}
+
+function mismatchChoices() {
+  return Object.entries(state.mismatches).map(([reason, decision]) => ({
+    label: `${reason}: ${decision}`,
+    choose: () => decide(decision, reason),
+  }));
+}
+
+function isInSight() {
+  if (!viewer.isComplete) screen.say("An image is missing. Reload, skip or reject.", true);
+  return viewer.isComplete;
+}
+
+function answer(letter) {
+  const { id, key, options } = state.card;
+  if (!key && LETTERS.indexOf(letter) < options.length && isInSight()) {
+    send("answer", { id, letter }, "");
+  }
+}
+
+function accept() {
+  if (!state.card.key) screen.say("Answer it first.", true);
+  else if (isMismatch()) screen.say("Your answer is not the key. Say why: 1, 2 or 3.", true);
+  else decide("accept", null);
+}
+
+function reject() {
+  const onReason = (reason) => {
+    unsavedReason = state.reasons.includes(reason) ? "" : reason;
+    decide("reject", reason);
+  };
+  if (!screen.isBusy) askReason("Reject because", state.reasons, onReason, unsavedReason);
+}
+
+function decide(decision, reason) {
+  if (decision === "accept" && !isInSight()) return;
+  const { id } = state.card;
+  send("decide", { id, decision, reason }, `Saved: ${decision}ed ${id}.`);
+}
+
+function skip() {
+  send("skip", { id: state.card.id }, "Skipped.");
+}
+
+function undo() {
+  if (!editor) send("undo", {}, "Withdrew your verdict on this item.");
+}
+
+function filter() {
+  if (editor || screen.isBusy) return;
+  askFilters(state.filters, state.tasks, (filters) => send("start", filters, ""));
+}
+
+function edit() {
+  const { id, question, context, options, key } = state.card;
+  if (!key) return screen.say("Answer it first.", true);
+  const saved = "Saved the edit. The new version needs a verdict.";
+  openEditor({
+    title: "Edit this item",
+    draft: { question, context, options, key: key.letter },
+    extra: ["Note", ""],
+    onSave: (draft, note) => send("edit", { id, draft, note: note || null }, saved),
+  });
+}
+
+function write() {
+  const { id } = state.card;
+  openEditor({
+    title: "New item on these images",
+    draft: { question: "", context: "", options: ["", "", "", ""], key: "" },
+    extra: ["Task", state.authoredTask],
+    onSave: (draft, task) => send("author", { id, draft, task }, `Saved a new item in ${task}.`),
+  });
+}
+
+function openEditor(form) {
+  if (screen.isBusy) return;
+  viewer.reset();
+  editor = new Editor(viewer, { ...form, onCancel: closeEditor });
+  fill(screen.panel, editor.node);
+  editor.question.focus();
+  screen.say("");
+}
+
+function closeEditor() {
+  screen.say("");
+  render();
+}
+
+function send(action, fields, confirmation) {
+  screen.alone(async () => {
+    screen.say("");
+    let next;
+    try {
+      next = await call(action, { turn: state.turn, ...fields });
+    } catch (error) {
+      screen.say(error.message, true);
+      // While the item is the same, what was typed about it can still be saved.
+      if (editor && error.state?.card?.id === state.card.id) state = error.state;
+      else if (error.state) await show(error.state);
+      return;
+    }
+    screen.say(confirmation);
+    await show(next, action === "answer");
+  });
+}
+
+async function show(next, isSameItem = false) {
+  if (!isSameItem) {
+    const { images = [], marks = [] } = next.card ?? {};
+    const bitmaps = await loadImages(images.map(({ file }) => file), next.upcoming);
+    viewer.show(images, bitmaps, marks);
+    unsavedReason = "";
+  }
+  state = next;
+  screen.guidelines = state.guidelines;
+  render();
+  if (!isSameItem) showProgress();
+  // After a match there is nothing new to take in, so Enter may follow at once.
+  if (!isSameItem || isMismatch()) await screen.glance();
+}
+
+async function showProgress() {
+  const progress = await call("progress").catch(() => null);
+  if (progress) fill(screen.status, progressView(state.reviewer, state.filters, progress));
+}
+
+function render() {
+  editor?.close();
+  editor = null;
+  fill(screen.tools, button("u", "Undo", undo), button("f", "Filters", filter));
+  const { card } = state;
+  if (!card) {
+    const again = button(null, "Look again", () => send("start", state.filters, ""));
+    const hint = "Looking again brings back what you skipped, and what others have let go.";
+    fill(screen.panel, element("h1", {}, "Nothing is waiting."), element("p", {}, hint), again);
+    return;
+  }
+  const { key } = card;
+  viewer.setMarks(card.marks);
+  viewer.setNames(key?.names ?? []);
+  fill(
+    screen.panel,
+    questionView(card, viewer, { chosen: key?.choice, key: key?.letter, onAnswer: answer }),
+    key && outcomeView(key),
+    element(
+      "div.row",
+      {},
+      key && !isMismatch() && button("Enter", "Accept", accept, "button.primary"),
+      button("r", "Reject", reject),
+      button("s", "Skip", skip),
+      key && button("e", "Edit", edit),
+      button("n", "New", write),
+    ),
+    key && keyDetails(key),
+  );
+}
+
+function outcomeView({ choice, letter }) {
+  if (isMismatch()) {
+    const choiceButton = ({ label, choose }, at) => button(`${at + 1}`, label, choose);
+    return [
+      element("p.outcome.mismatch", {}, `You answered ${choice}; the key is ${letter}. Why?`),
+      element("div.stack", {}, mismatchChoices().map(choiceButton)),
+    ];
+  }
+  const ruling = state.filters.status === "disputed" && " Your ruling outranks the votes.";
+  const told = choice === letter ? `${letter} matches the key.` : `The key is ${letter}.`;
+  return element("p.outcome", {}, told, ruling);
+}
+
+screen.alone(async () => {
+  try {
+    await show(await call("state"));
+  } catch (error) {
+    screen.say(error.message, true);
+  }
+});
