@@ -142,7 +142,7 @@ async def test_nothing_tells_the_key_until_it_is_answered(workspace):
         assert "Mind the [b]edges." in person.screen
         for key in ("enter", "e", "z", "g", "escape"):
             await person.press(key)
-            assert not any(word in person.screen for word in ("✓", "telltale", "doubtful"))
+            assert not any(word in person.screen for word in ("✓", "telltale", "doubt", "Flag"))
         await person.press("b")
         assert all(word in person.screen for word in ("✓ key", "telltale", "doubtful"))
         await person.press("enter")
@@ -251,7 +251,7 @@ async def test_a_new_item_is_queued_and_the_card_stays(workspace):
     fill(workspace)
     async with reviewing(workspace) as person:
         card = person.app.desk.card
-        await person.press("n", "escape")
+        person.type_ahead("n", "escape")
         person.type_ahead("n", *"Red?", "tab", "tab", *"One", "tab", *"Two", *["tab"] * 3, "a")
         person.type_ahead("ctrl+s")
         assert await person.sees("Queued your item")
@@ -274,6 +274,17 @@ async def test_filters_and_help(workspace):
 
 
 @piloted
+async def test_a_narrow_window_gives_the_options_its_whole_width(workspace):
+    fill(workspace, item(workspace, flags=["doubtful"]))
+    async with reviewing(workspace, answer_first=False) as person:
+        await person.pilot.resize_terminal(80, 24)
+        assert await person.sees("[80, 20, 120, 60] in image 2  ✓ key")
+        assert "Flagged: g" in person.screen
+        await person.press("g")
+        assert "doubtful" in person.screen
+
+
+@piloted
 async def test_data_stays_text(workspace):
     nasty = "[red]x[/] [@click=app.quit]y\x1b[2J"
     fill(workspace, item(workspace, question=nasty, options=[nasty, "No"], answer="No"))
@@ -291,7 +302,8 @@ async def test_zoom_flicker_and_full_size(workspace, monkeypatch):
     fill(workspace)
     async with reviewing(workspace) as person:
         await person.press("z")
-        assert all(f"{letter} in image {n}" in person.screen for letter in "AB" for n in (1, 2))
+        assert all(name in person.screen for name in ("Image 1", "A in image 2", "B in image 2"))
+        assert "in image 1" not in person.screen.partition("Which")[0]
         await person.press("right")
         assert "B in image" not in person.screen
         await person.press("escape", "x")
@@ -326,6 +338,13 @@ def test_boxes_are_lettered_and_a_shared_one_is_drawn_once(workspace):
     assert [outline.label for outline in outlines_on(card, 0)] == [""]
     drawn = "".join(strip.text for strip in draw(workspace.images, overview(card), 80, 20))
     assert (drawn.count("A"), drawn.count("B")) == (1, 1)
+
+
+def test_a_box_in_one_image_is_enlarged_from_all(workspace):
+    options = ["<box:a> in image 2", "<box:b> in image 2"]
+    [first, second] = close_ups(Card.of(item(workspace, options=options, answer=options[0])))[0]
+    assert first[0].crop == first[1].crop != second[0].crop == second[1].crop
+    assert [len(panel.outlines) for panel in first] == [0, 1]
 
 
 def test_a_lost_file_or_a_tiny_window_is_said(workspace):

@@ -52,8 +52,10 @@ class Reviewer(App[None]):
         self._progress: Progress | None = None
         self._item_drawn = self._key_drawn = math.inf
 
-    async def on_mount(self) -> None:
-        await self.push_screen(self.window)
+    def get_default_screen(self) -> Window:
+        return self.window
+
+    def on_ready(self) -> None:
         self.run_worker(self._take_keys())
 
     async def on_event(self, event: events.Event) -> None:
@@ -74,7 +76,8 @@ class Reviewer(App[None]):
                 self.window.tell(str(error), "bold red")
 
     async def _next_press(self) -> Press:
-        press = await self.keyboard.get()
+        while not (press := await self.keyboard.get()).event:
+            pass
         if press.key in _QUITS:
             self.exit()
         return press
@@ -201,8 +204,8 @@ class Reviewer(App[None]):
         """Hands the keys to Textual's own routing for as long as the form is open."""
         await self.push_screen(editor, lambda _: self.keyboard.interrupt())
         await editor.catch_up()
-        while (press := await self.keyboard.get()).event:
-            if editor.is_active:
+        while editor.is_active:
+            if (press := await self.keyboard.get()).event and editor.is_active:
                 await super().on_event(press.event)
                 await editor.catch_up()
 

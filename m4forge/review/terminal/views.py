@@ -8,6 +8,8 @@ from m4forge.schemas.geometry import Box
 
 _SURROUNDINGS = 0.25
 """Shown on each side of a box, as a share of its longer side."""
+_LEAST_CLOSE_UP = 0.25
+"""As a share of the image's shorter side. Any closer, and a door looks like a bonnet."""
 _PARTS = {
     "centre": (0.2, 0.2),
     "top left": (0.0, 0.0),
@@ -38,7 +40,9 @@ def close_ups(card: Card) -> list[View]:
     """In the order that the arrow keys step through them."""
     letters = dict.fromkeys(mark.letter for mark in card.marks)
     if regions := tuple(_region(card, letter) for letter in letters):
-        return [regions, *((region,) for region in regions if len(regions) > 1)]
+        if len(regions) == 1:
+            return [regions]
+        return [_without_repeats(regions), *((region,) for region in regions)]
     if len(card.images) > 2:
         return [((panel,),) for panel in overview(card)[0]]
     return [(_part(card, name),) for name in _PARTS]
@@ -47,6 +51,18 @@ def close_ups(card: Card) -> list[View]:
 def flickered(view: View) -> list[View]:
     turns = max(map(len, view))
     return [tuple((group[turn % len(group)],) for group in view) for turn in range(turns)]
+
+
+def _without_repeats(regions: View) -> View:
+    """A close-up that every option has is shown once, which leaves room for the others."""
+    shared: list[Panel] = []
+    own: list[Panel] = []
+    for number, panels in enumerate(zip(*regions, strict=True), start=1):
+        if len({(panel.crop, panel.outlines) for panel in panels}) == 1:
+            shared.append(panels[0]._replace(caption=f"Image {number}"))
+        else:
+            own += panels
+    return ((*shared, *own),) if shared else regions
 
 
 def _whole(card: Card, image: int) -> Panel:
@@ -63,7 +79,8 @@ def _region(card: Card, letter: str) -> Group:
             [mark.box for mark in marks if mark.image == image]
             or [mark.box.rescaled(card.images[mark.image].size, size) for mark in marks]
         )
-        margin = round(max(box.width, box.height) * _SURROUNDINGS)
+        side = max(box.width, box.height)
+        margin = round(max(side * _SURROUNDINGS, (min(size) * _LEAST_CLOSE_UP - side) / 2))
         crop = box.grown(margin).intersection(Box.whole(size))
         caption = f"{letter} in image {image + 1}"
         panels.append(Panel(file, crop, caption, outlines_on(card, image, letter)))

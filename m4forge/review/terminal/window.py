@@ -16,6 +16,7 @@ from m4forge.store.images import ImageStore
 
 class Window(Screen[None]):
     ALLOW_SELECT = False
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (100, "wide")]
     DEFAULT_CSS = """
     Window { layers: base over; overflow: hidden; }
     Window #heading { height: 1; background: $panel; }
@@ -23,6 +24,7 @@ class Window(Screen[None]):
     Window #text { height: auto; min-height: 6; }
     Window #asking { width: 3fr; height: auto; max-height: 45vh; }
     Window #aside { width: 1fr; height: 6; padding-left: 2; }
+    Window.narrow #aside { display: none; }
     Window #page { layer: over; dock: top; height: auto; max-height: 85vh; display: none;
         padding: 1 2; background: $panel; }
     Window #notice { background: $panel; }

@@ -28,7 +28,8 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def heading(reviewer: str, card: Card | None, filters: Filters, progress: Progress | None) -> Text:
-    parts = [reviewer, f"{card.task} {card.id[:8]}" if card else ""]
+    """The most useful first, since a narrow window cuts it off."""
+    parts = [card.task if card else ""]
     if progress:
         parts.append(f"{progress.decided} decided")
         if progress.needed is not None:
@@ -38,7 +39,8 @@ def heading(reviewer: str, card: Card | None, filters: Filters, progress: Progre
     only = [filters.task, "flagged" if filters.flagged else None]
     only.append(None if filters.status is Status.PENDING else filters.status)
     if any(only):
-        parts.insert(2, f"only {', '.join(filter(None, only))}")
+        parts.append(f"only {', '.join(filter(None, only))}")
+    parts += [reviewer, card.id[:8] if card else ""]
     return plain("  ·  ".join(filter(None, parts)))
 
 
@@ -81,11 +83,14 @@ def prompt(card: Card | None) -> Text:
         return Text("Nothing is left for you here.  f filters  u undo  q quit", "bold")
     if card.key is None:
         return Text(f"Your answer, A to {LETTERS[len(card.options) - 1]}?", "bold")
+    flagged = ("  Flagged: g says why" if card.key.flags else "", "yellow")
     if card.key.is_mismatch:
         missed = f"You said {card.key.choice}; the key is {card.key.letter}.  "
-        return Text.assemble((missed, "bold yellow"), _menu(MISMATCHES))
+        return Text.assemble((missed, "bold yellow"), _menu(MISMATCHES), flagged)
     found = "Right, the" if card.key.choice else "The"
-    return Text.assemble((f"{found} key is {card.key.letter}.  ", "bold green"), "Enter accepts")
+    return Text.assemble(
+        (f"{found} key is {card.key.letter}.  ", "bold green"), "Enter accepts", flagged
+    )
 
 
 def reasons(typed: str) -> Text:
