@@ -58,6 +58,16 @@ def drag(page, image, start, end):
     page.mouse.up()
 
 
+def hurry(page, *keys):
+    """All before any reply can come."""
+    page.evaluate(
+        """(keys) => keys.forEach((key) =>
+            document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true})))""",
+        list(keys),
+    )
+    settle(page)
+
+
 def test_a_sitting_by_keyboard(visit, workspace, tab):
     drawn_queue(workspace, 4)
     page = visit()
@@ -67,9 +77,10 @@ def test_a_sitting_by_keyboard(visit, workspace, tab):
 
     press(page, "Enter")
     expect(page.locator(".notice")).to_have_text("Answer it first.")
-    press(page, "2", "Enter")
+    hurry(page, "2", "Enter", "Enter")
     expect(page.locator(".notice")).to_have_text(f"Saved: accepted {first}.")
-    press(page, "a", "Enter")
+    hurry(page, "a", "Enter")
+    press(page, "Enter")
     page.reload()
     expect(page.locator(".mismatch")).to_contain_text("You answered A; the key is B")
     press(page, "2", "r", "3", "u", "r")
@@ -97,11 +108,7 @@ def test_held_hurried_and_stale_keys_judge_nothing(visit, workspace, tab):
     settle(page)
     assert verdicts(workspace) == [], "a repeat would have chosen 'my slip'"
 
-    page.evaluate(
-        """() => [..."11s"].forEach((key) =>
-            document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true})))"""
-    )
-    settle(page)
+    hurry(page, "1", "1", "s")
     assert verdicts(workspace) == [("accept", "my slip")]
 
     with page.expect_popup() as popup:
@@ -217,7 +224,7 @@ def test_editing_keeps_boxes_and_text_in_step(visit, workspace):
     expect(option).to_have_value("[0, 0, 900, 10] in image 1")
 
     option.fill(moved)
-    press(page, "Control+Enter", "Enter")
+    press(page, "Control+s", "Enter")
     [(item, status)] = queue.items()
     assert (item.render(item.options[0]), status) == (moved, "accepted")
 

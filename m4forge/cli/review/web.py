@@ -45,7 +45,7 @@ def packet(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
     task: TaskOption = None,
     flagged: FlaggedOption = False,
-    count: Annotated[int, typer.Option(min=1, max=2000, help="At most this many items.")] = 100,
+    count: Annotated[int, typer.Option(min=1, max=2000, help="At most this many items.")] = 50,
     days: Annotated[
         int, typer.Option(min=0, max=365, help="How long others are not handed these items.")
     ] = 7,

@@ -94,6 +94,7 @@ function render() {
     element("span.context", {}, `${done} of ${cards.length} done`),
   );
   fill(screen.panel, cards[position] ? cardView(cards[position]) : closingView(done));
+  screen.panel.scrollTop = 0;
 }
 
 function cardView(card) {

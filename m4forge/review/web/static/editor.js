@@ -29,8 +29,14 @@ export class Editor {
       onSave(written, extraInput.value.trim());
     };
     const onkeydown = (event) => {
-      if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat) save();
+      if (!["s", "Enter"].includes(event.key) || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      if (!event.repeat) save();
     };
+    const commands = [
+      button("Ctrl+S", "Save", save, "button.primary"),
+      button("Esc", "Cancel", onCancel),
+    ];
     this.node = element(
       "div.editor",
       { onkeydown, tabIndex: -1 },
@@ -42,12 +48,7 @@ export class Editor {
       element("p.context", {}, HINT),
       labelled("Equal boxes of an option move together", this.#together),
       labelled(extra[0], extraInput),
-      element(
-        "div.row",
-        {},
-        button("Ctrl+Enter", "Save", save, "button.primary"),
-        button("Esc", "Cancel", onCancel),
-      ),
+      element("div.actions", {}, element("div.row", {}, commands)),
     );
     draft.options.forEach((text, index) => this.#addRow(text, LETTERS[index] === draft.key));
     this.#select(0);
@@ -105,7 +106,7 @@ export class Editor {
       nth === target.nth || (this.#together.checked && `${box}` === `${target.box}`);
     const places = target ? boxes.filter(isMoved).map(({ nth }) => nth) : [undefined];
     this.#select(index);
-    // The focus stays in the form, so that Ctrl+Enter saves after a drag.
+    // The focus stays in the form, so that Ctrl+S saves after a drag.
     down.preventDefault();
     text.focus({ preventScroll: true });
     return (move) => {

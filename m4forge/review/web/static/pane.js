@@ -1,9 +1,11 @@
 // One image with its boxes, and the part of it that is in view.
 
 import { clamp, element, fill } from "./dom.js";
-import { colourOf } from "./letters.js";
+import { LETTERS, colourOf } from "./letters.js";
 
 const MOST_ZOOM = 32;
+// Room for the outline of a box that touches the image's edge.
+const RIM = 6;
 // A box that is zoomed to keeps enough around it to be recognised.
 const SHARE_OF_PANE = 0.7;
 const MOST_ZOOM_TO_BOX = 4;
@@ -107,14 +109,18 @@ export class Pane {
   }
 
   get #fit() {
-    return Math.min(this.window.clientWidth / this.width, this.window.clientHeight / this.height);
+    const [across, down] = [this.window.clientWidth, this.window.clientHeight];
+    return Math.max(0, Math.min((across - RIM) / this.width, (down - RIM) / this.height));
   }
 
   #outline({ box: [x1, y1, x2, y2], letters }) {
-    const node = element("div.box", {}, element("span", {}, letters.join(" ")));
+    const isRun = letters.length > 2 && LETTERS.join("").includes(letters.join(""));
+    const label = isRun ? `${letters[0]}–${letters.at(-1)}` : letters.join(" ");
+    const node = element("div.box", {}, element("span", {}, label));
     node.dataset.letters = letters.join("");
-    // The label sits outside the box, so that it hides nothing of what is asked about.
-    if (y1 < this.height / 20) node.classList.add(y2 < this.height * 0.95 ? "below" : "within");
+    // A label would hide too much of a small box; outside a large one, it can pass for another's.
+    if ((x2 - x1) * (y2 - y1) > (this.width * this.height) / 40) node.classList.add("within");
+    else if (y1 < this.height / 20) node.classList.add("below");
     node.style.setProperty("--colour", letters.length > 1 ? "#fff" : colourOf(letters[0]));
     Object.assign(node.style, {
       left: `${(100 * x1) / this.width}%`,

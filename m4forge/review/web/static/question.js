@@ -19,7 +19,8 @@ export function questionView(card, viewer, { chosen, key, onAnswer }) {
   const options = card.options.map(numbered).map((text, index) => {
     const letter = LETTERS[index];
     const tags = [letter === chosen && "your answer", letter === key && "key"].filter(Boolean);
-    const label = element("span", {}, text, tags.map((tag) => element("small.tag", {}, tag)));
+    const tag = tags.length > 0 && element("small.tag", {}, tags.join(", "));
+    const label = element("span", {}, text, tag);
     const node = button(null, [badge(letter), label], () => onAnswer(letter), "button.option");
     node.dataset.letter = letter;
     node.classList.toggle("chosen", letter === chosen);

@@ -30,12 +30,15 @@ let state = null;
 let editor = null;
 /** A reason that did not reach the server, to be offered again. */
 let unsavedReason = "";
+/** Set while an answer is on its way. An Enter typed right behind it accepts, if it matches. */
+let answering = null;
 
 function onKey(key) {
   if (!state) return false;
   if (editor) return key === "Escape" && (closeEditor(), true);
   const command = commandFor(key);
-  if (command && !screen.isBusy) command();
+  if (answering) answering.thenAccept = command === accept;
+  else if (command && !screen.isBusy) command();
   return Boolean(command);
 }
 
@@ -66,11 +69,14 @@ function isInSight() {
   return viewer.isComplete;
 }
 
-function answer(letter) {
+async function answer(letter) {
   const { id, key, options } = state.card;
-  if (!key && LETTERS.indexOf(letter) < options.length && isInSight()) {
-    send("answer", { id, letter }, "");
-  }
+  if (screen.isBusy || key || LETTERS.indexOf(letter) >= options.length || !isInSight()) return;
+  answering = { thenAccept: false };
+  const isRecorded = await send("answer", { id, letter }, "");
+  const { thenAccept } = answering;
+  answering = null;
+  if (isRecorded && thenAccept && !isMismatch() && !state.card.key.flags.length) accept();
 }
 
 function accept() {
@@ -142,8 +148,9 @@ function closeEditor() {
   render();
 }
 
+/** Resolves to true if the server did it. */
 function send(action, fields, confirmation) {
-  screen.alone(async () => {
+  return screen.alone(async () => {
     screen.say("");
     let next;
     try {
@@ -153,10 +160,11 @@ function send(action, fields, confirmation) {
       // While the item is the same, what was typed about it can still be saved.
       if (editor && error.state?.card?.id === state.card.id) state = error.state;
       else if (error.state) await show(error.state);
-      return;
+      return false;
     }
     screen.say(confirmation);
     await show(next, action === "answer");
+    return true;
   });
 }
 
@@ -194,21 +202,22 @@ function render() {
   const { key } = card;
   viewer.setMarks(card.marks);
   viewer.setNames(key?.names ?? []);
+  const commands = [
+    key && !isMismatch() && button("Enter", "Accept", accept, "button.primary"),
+    button("r", "Reject", reject),
+    button("s", "Skip", skip),
+    key && button("e", "Edit", edit),
+    button("n", "New", write),
+  ];
   fill(
     screen.panel,
     questionView(card, viewer, { chosen: key?.choice, key: key?.letter, onAnswer: answer }),
-    key && outcomeView(key),
-    element(
-      "div.row",
-      {},
-      key && !isMismatch() && button("Enter", "Accept", accept, "button.primary"),
-      button("r", "Reject", reject),
-      button("s", "Skip", skip),
-      key && button("e", "Edit", edit),
-      button("n", "New", write),
-    ),
+    element("div.actions", {}, key && outcomeView(key), element("div.row", {}, commands)),
     key && keyDetails(key),
   );
+  const hasDoubts = isMismatch() || key?.flags.length || key?.verdicts.length;
+  // Doubts must be seen before the verdict, and a new question from its start.
+  screen.panel.scrollTop = hasDoubts ? screen.panel.scrollHeight : 0;
 }
 
 function outcomeView({ choice, letter }) {

@@ -52,8 +52,7 @@ export class Screen {
       element("aside", {}, this.panel, this.#notice),
     );
     document.addEventListener("keydown", (event) => {
-      if (!isCommand(event)) return;
-      if (event.repeat) return;
+      if (!isCommand(event) || event.repeat) return;
       if (onKey(event.key)) return event.preventDefault();
       if (!Object.hasOwn(keys, event.key)) return;
       event.preventDefault();
@@ -67,10 +66,10 @@ export class Screen {
 
   /** Runs one thing at a time. What comes meanwhile is dropped, never queued. */
   async alone(work) {
-    if (this.#isBusy) return;
+    if (this.#isBusy) return false;
     this.#setBusy(true);
     try {
-      await work();
+      return await work();
     } finally {
       this.#setBusy(false);
     }
