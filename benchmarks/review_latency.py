@@ -6,15 +6,18 @@ The queue is made in a temporary folder, from variations of a built workspace's 
 """
 
 import argparse
+import asyncio
 import statistics
 import time
 from itertools import cycle, islice
 from tempfile import TemporaryDirectory
 
 import pyarrow as pa
+from textual import events
 
 from m4forge.review.desk import Desk
 from m4forge.review.queue import ReviewQueue
+from m4forge.review.terminal.sitting import sitting
 from m4forge.store.database import transaction
 from m4forge.store.workspace import Workspace
 
@@ -61,9 +64,27 @@ def measure(workspace, label, turns=60):
             taken.append(1000 * (time.perf_counter() - start))
     desk.close()
     for name, taken in times.items():
-        p95 = statistics.quantiles(taken, n=20)[-1]
-        median, worst = statistics.median(taken), max(taken)
-        print(f"{label}, {name}: median {median:.0f} ms, 95% {p95:.0f}, worst {worst:.0f}")
+        report(f"{label}, {name}", taken)
+
+
+async def measure_terminal(workspace, label, turns=40):
+    """From Enter until the next item has been drawn, in a window of 160 x 48."""
+    taken, desk = [], Desk(workspace, label, answer_first=False)
+    with sitting(desk) as app:
+        async with app.run_test(size=(160, 48)):
+            for _ in range(turns):
+                await asyncio.sleep(1)  # The reviewer looks, and the next item is preloaded.
+                drawn, start = app._item_drawn, time.perf_counter()
+                app.post_message(events.Key("enter", None))
+                while app._item_drawn == drawn:
+                    await asyncio.sleep(0.002)
+                taken.append(1000 * (time.perf_counter() - start))
+    report(f"{label}, keypress to next item in the terminal", taken)
+
+
+def report(name, taken):
+    median, p95 = statistics.median(taken), statistics.quantiles(taken, n=20)[-1]
+    print(f"{name}: median {median:.0f} ms, 95% {p95:.0f}, worst {max(taken):.0f}", flush=True)
 
 
 def main():
@@ -72,13 +93,16 @@ def main():
     parser.add_argument("--items", type=int, default=100_000)
     parser.add_argument("--judged", type=float, default=0.5)
     arguments = parser.parse_args()
-    models = [item for item, _ in ReviewQueue(Workspace.at(arguments.workspace)).items()]
+    built = Workspace.at(arguments.workspace)
+    models = [item for item, _ in ReviewQueue(built).items()]
     with TemporaryDirectory() as folder:
         workspace = Workspace.at(folder)
+        workspace.images.root.symlink_to(built.images.root)
         fill(workspace, models, arguments.items)
         measure(workspace, "new queue")
         judge_share(workspace, arguments.judged)
         measure(workspace, f"{arguments.judged:.0%} judged")
+        asyncio.run(measure_terminal(workspace, f"{arguments.judged:.0%} judged"))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,10 @@
 """Errors that are shown to people as a message, without a traceback."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class M4ForgeError(Exception):
@@ -18,6 +21,11 @@ class InputError(M4ForgeError):
 
 class PullError(M4ForgeError):
     """A download failed in a way that another try may mend."""
+
+
+def printable(text: str) -> str:
+    """With whatever a terminal would obey spelt out."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def suggest(given: str, valid: Iterable[str]) -> str:

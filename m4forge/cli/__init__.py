@@ -6,7 +6,7 @@ import sys
 import typer
 
 from m4forge.cli import auditing, building, review
-from m4forge.errors import M4ForgeError
+from m4forge.errors import M4ForgeError, printable
 
 app = typer.Typer(
     help="Build multi-image multiple-choice benchmarks that can only be answered by looking.",
@@ -25,7 +25,5 @@ def main() -> None:
     try:
         app()
     except M4ForgeError as error:
-        from m4forge.cli.output import printable
-
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(error.exit_code)

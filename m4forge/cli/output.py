@@ -1,7 +1,6 @@
 """Prints for people or for programs. Text from data is never read as markup or terminal codes."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,15 +11,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from m4forge.errors import printable
+
 if TYPE_CHECKING:
     from m4forge.pipeline.runner import Progress
 
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _WIDTH_OF_A_LOG = 200
-
-
-def printable(text: str) -> str:
-    return _CONTROL_CHARACTER.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def say(text: str, err: bool = False) -> None:

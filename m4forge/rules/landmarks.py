@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
@@ -39,6 +39,11 @@ class Landmark:
     def family(self) -> str:
         return family_of(self.name)
 
+    @cached_property
+    def area(self) -> int:
+        """In pixels; a keypoint has none."""
+        return 0 if self.shape is None else int(self.shape.sum())
+
     def marker(self, side: float) -> Box:
         half = side / 2
         return Box(
@@ -49,7 +54,7 @@ class Landmark:
         """A large part must fill its marker, and a small one lie mostly inside and not be lost."""
         if self.shape is None:
             return self.visible
-        return bool(_shows(self._area_in(marker), self.shape.sum(), marker.area))
+        return bool(_shows(self._area_in(marker), self.area, marker.area))
 
     def marker_centres(self, side: float) -> tuple[NDArray[np.intp], NDArray[np.floating]]:
         """The pixels (x, y) on it where a marker would show it, and how well, from 0 to 1."""
@@ -68,15 +73,18 @@ class Landmark:
             normalize=False,
             borderType=cv2.BORDER_CONSTANT,
         )
-        shown = self.shape & _shows(inside, self.shape.sum(), width**2)
+        shown = self.shape & _shows(inside, self.area, width**2)
         return np.argwhere(shown)[:, ::-1] + self.outline[:2], (inside / inside.max())[shown]
+
+    def stands_out_in(self, marker: Box) -> bool:
+        return self._area_in(marker) >= _STANDS_OUT_IN_A_MARKER * marker.area
 
     def intrudes_on(self, marker: Box) -> bool:
         if self.shape is None:
             near = marker.grown(marker.width // 4)
             return near.x1 <= self.x <= near.x2 and near.y1 <= self.y <= near.y2
         inside = self._area_in(marker)
-        return bool(inside >= min(_INTRUDES_ON_A_MARKER * marker.area, 0.3 * self.shape.sum()))
+        return bool(inside >= min(_INTRUDES_ON_A_MARKER * marker.area, 0.3 * self.area))
 
     def _area_in(self, marker: Box) -> int:
         if self.outline is None or self.shape is None or not marker.overlaps(self.outline):

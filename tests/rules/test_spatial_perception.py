@@ -1,10 +1,14 @@
 import json
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from m4forge.rules.landmarks import Landmark
 from m4forge.rules.parts import family_of, kind_of
+from m4forge.rules.tasks.spatial_perception import _Photo, _Shot
+from m4forge.schemas.geometry import Box
 from m4forge.store.masks import decode_mask
 from m4forge.store.pixels import load_pixels
 from tests.building import build_one, option_boxes, photo, pixels, right_option, save
@@ -151,3 +155,14 @@ def test_ends_are_two_kinds_of_one_family():
     assert kind_of("front_left_door") != kind_of("back_left_door")
     assert family_of("front_left_door") == family_of("back_right_door")
     assert len({family_of(name) for name in ("back", "front", "leg", "ring", "hood")}) == 5
+
+
+def test_a_marker_that_takes_in_much_of_a_smaller_part_is_not_used():
+    def part(name, box):
+        shape = np.ones((box.height, box.width), bool)
+        return Landmark(None, name, *box.centre, outline=box, shape=shape)
+
+    door, mirror = part("door", Box(0, 0, 200, 200)), part("mirror", Box(85, 85, 115, 115))
+    view = _Photo(None, [], [door, mirror])
+    spots = [door, replace(door, x=40), mirror]
+    assert [_Shot(view, spot, 512).is_upstaged for spot in spots] == [True, False, False]

@@ -191,3 +191,11 @@ def test_a_twin_is_released_only_with_its_original_and_rejected_items_are_replac
         item.images[0].sample for item, status in built.queue.items() if status == "pending"
     ]
     assert bad_original.images[0].sample not in drawn_on
+
+
+@pytest.mark.parametrize("categories", [("teddy", "toys"), ("sports_car", "car")])
+def test_a_key_word_that_may_name_the_same_thing_is_never_swapped_in(tmp_path, categories):
+    labelled_folders(tmp_path / "p", {f"{c}/{s}": 4 for c in categories for s in ("old", "new")})
+    source = {"kind": "folders", "root": "p", "pattern": "{category}/{state}/*"}
+    built = build_one(tmp_path, source, "state_comparison", 30, unanswerable=0.2)
+    assert [twin.strategy for _, twin in pairs(built)] == ["remove_option"] * 6

@@ -9,9 +9,9 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Input, Label, Static, TextArea
 
-from m4forge.errors import M4ForgeError
+from m4forge.errors import M4ForgeError, printable
 from m4forge.review.drafts import Draft
-from m4forge.review.terminal.wording import plain, printable
+from m4forge.review.terminal.wording import plain
 from m4forge.schemas.record import LETTERS
 
 _HINTS = "Ctrl+S saves  Esc cancels  Tab moves  A box: [x1, y1, x2, y2] in image 1"

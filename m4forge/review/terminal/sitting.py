@@ -1,5 +1,6 @@
 """Runs the app from the first card to the return of the leases."""
 
+import gc
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -15,6 +16,9 @@ from m4forge.review.terminal.app import Reviewer
 def sitting(desk: Desk) -> Iterator[Reviewer]:
     """Starts the desk first, so that a wrong workspace or task is an ordinary error."""
     desk.start()
+    # A picture is thousands of objects, which at the usual rate bring on a 300 ms pause.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(20_000, 10, 1000)
     try:
         with (
             TemporaryDirectory(prefix="m4forge-review-", ignore_cleanup_errors=True) as scratch,
@@ -22,6 +26,7 @@ def sitting(desk: Desk) -> Iterator[Reviewer]:
         ):
             yield Reviewer(desk, desk_thread, Path(scratch))
     finally:
+        gc.set_threshold(*thresholds)
         # Every verdict is already on disk, and leases run out by themselves.
         with suppress(M4ForgeError):
             desk.close()

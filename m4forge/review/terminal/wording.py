@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
+from m4forge.errors import printable
 from m4forge.review.cards import Card, Key
 from m4forge.review.desk import MISMATCHES, REASONS, Progress
 from m4forge.review.leases import Filters
@@ -15,12 +16,7 @@ from m4forge.schemas.record import LETTERS
 
 HINTS = "z zoom  x flicker  o open  r reject  e edit  s skip  u undo  ? help  q quit"
 
-_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _BARE_IMAGE_LINE = re.compile(r"^Image \d+: <image>\n", re.MULTILINE)
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def plain(text: str, style: str = "") -> Text:

@@ -67,6 +67,16 @@ class _Shot:
         """Of all the parts that show in the marker."""
         return {other.family for other in self.photo.landmarks if other.intrudes_on(self.spot)}
 
+    @property
+    def is_upstaged(self) -> bool:
+        """A marker on a door that takes in much of the mirror seems to be on the mirror."""
+        return any(
+            other.family != self.landmark.family
+            and 0 < other.area < self.landmark.area
+            and other.stands_out_in(self.spot)
+            for other in self.photo.landmarks
+        )
+
     def window(self, place: tuple[float, float]) -> Box:
         """The square that has the landmark at `place`, given as shares of its side."""
         left, top = self.landmark.x - place[0] * self.side, self.landmark.y - place[1] * self.side
@@ -179,7 +189,8 @@ def _layouts(photo: _Photo) -> Iterator[list[_Shot]]:
         marker = _MARKER * side / _FRAME.width
         for corners in find_rectangles(landmarks, marker, side - 1.2 * marker, size):
             shots = [_Shot(photo, corner, side) for corner in corners]
-            if not any(a.landmark.family in b.families for a, b in permutations(shots, 2)):
+            confusable = any(a.landmark.family in b.families for a, b in permutations(shots, 2))
+            if not confusable and not any(shot.is_upstaged for shot in shots):
                 yield shots
 
 
@@ -196,6 +207,7 @@ def _close_ups(photo: _Photo, place: tuple[float, float], zoom: float) -> Iterat
             and window.intersection(whole).area >= _LEAST_SHARE_SHOWN * whole.area
             and Box.whole(photo.view.size).contains(window)
             and landmark.is_shown_by(shot.spot)
+            and not shot.is_upstaged
         ):
             yield shot
 

@@ -23,6 +23,12 @@ _NO_THING = frozenset(
     | {"background", "foreground", "same", "first", "second", "last", "color", "colour", "shape"}
     | {"size", "name", "type", "kind", "number", "location", "position"}
 )
+# A teddy bear is a toy, so asking about the toy instead leaves the question answerable.
+_WIDE = frozenset(
+    {"object", "thing", "item", "product", "other", "toy", "tool", "device", "appliance", "food"}
+    | {"fruit", "vegetable", "produce", "plant", "pet", "vehicle", "building", "container"}
+    | {"furniture", "clothing", "accessory", "equipment", "animal"}
+)
 
 
 class Strategies:
@@ -131,7 +137,8 @@ def swap_key_words(one: Record, other: Record) -> tuple[Changes, Changes] | None
     if not (one.key_word and other.key_word):
         return None
     ours, theirs = one.key_word.text.casefold(), other.key_word.text.casefold()
-    if ours in theirs or theirs in ours or set(ours.split()) & set(theirs.split()):
+    words = [{word.removesuffix("s") for word in text.split()} for text in (ours, theirs)]
+    if ours in theirs or theirs in ours or words[0] & words[1] or _WIDE & (words[0] | words[1]):
         return None
 
     def asking_about(own: KeyWord, new: KeyWord) -> Changes:
