@@ -1,6 +1,6 @@
 """Times a verdict until the next card is in hand, with 100,000 items queued.
 
-    uv run python benchmarks/review_latency.py WORKSPACE [--items 100000] [--judged 0.5]
+    uv run python -m benchmarks.review_latency WORKSPACE [--items 100000] [--judged 0.5]
 
 The queue is made in a temporary folder, from variations of a built workspace's items.
 """
@@ -9,6 +9,7 @@ import argparse
 import asyncio
 import statistics
 import time
+from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
 from tempfile import TemporaryDirectory
 
@@ -20,10 +21,22 @@ from m4forge.review.queue import ReviewQueue
 from m4forge.review.terminal.sitting import sitting
 from m4forge.store.database import transaction
 from m4forge.store.workspace import Workspace
+from tests.browser import chromium_tab
+from tests.review.browsing import serving, settle
+
+STOPWATCH = """() => {
+    const about = () => document.querySelector(".about").innerText, before = about();
+    window.taken = new Promise(done => addEventListener("keydown", event => {
+        const check = () => requestAnimationFrame(
+            about() === before ? check : () => done(performance.now() - event.timeStamp));
+        check();
+    }, {once: true, capture: true}));
+}"""
 
 
-def fill(workspace, models, count):
+def fill(workspace, built, count):
     """Directly: checking 100,000 items against the schema would take minutes."""
+    models = [item for item, _ in ReviewQueue(built).items()]
     items = [
         model.changed(context=f"{model.context} ({number})")
         for number, model in enumerate(islice(cycle(models), count))
@@ -82,6 +95,20 @@ async def measure_terminal(workspace, label, turns=40):
     report(f"{label}, keypress to next item in the terminal", taken)
 
 
+def measure_browser(workspace, label, turns=40):
+    """From Enter until the frame after the next item's text is in the page, in Chromium."""
+    taken = []
+    with serving(workspace, answer_first=False) as server, chromium_tab() as tab:
+        tab.page.goto(server.links["first"])
+        for _ in range(turns):
+            time.sleep(1)
+            settle(tab.page)
+            tab.page.evaluate(STOPWATCH)
+            tab.page.keyboard.press("Enter")
+            taken.append(tab.page.evaluate("window.taken"))
+    report(f"{label}, keypress to next item in the browser", taken)
+
+
 def report(name, taken):
     median, p95 = statistics.median(taken), statistics.quantiles(taken, n=20)[-1]
     print(f"{name}: median {median:.0f} ms, 95% {p95:.0f}, worst {max(taken):.0f}", flush=True)
@@ -94,15 +121,17 @@ def main():
     parser.add_argument("--judged", type=float, default=0.5)
     arguments = parser.parse_args()
     built = Workspace.at(arguments.workspace)
-    models = [item for item, _ in ReviewQueue(built).items()]
     with TemporaryDirectory() as folder:
         workspace = Workspace.at(folder)
         workspace.images.root.symlink_to(built.images.root)
-        fill(workspace, models, arguments.items)
+        # Elsewhere, so that this process holds no more than a reviewer's does.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(fill, workspace, built, arguments.items).result()
         measure(workspace, "new queue")
         judge_share(workspace, arguments.judged)
         measure(workspace, f"{arguments.judged:.0%} judged")
         asyncio.run(measure_terminal(workspace, f"{arguments.judged:.0%} judged"))
+        measure_browser(workspace, f"{arguments.judged:.0%} judged")
 
 
 if __name__ == "__main__":
