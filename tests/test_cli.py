@@ -34,7 +34,8 @@ def queued(demo, tmp_path):
 def test_tasks_lists_the_catalogue(run):
     catalogue = {task.pop("name"): task for task in run("tasks", "--json")}
     assert catalogue["spatial_perception"]["needs"] == ["parts or keypoints"]
-    assert len({cover for task in catalogue.values() for cover in task["covers"]}) == 8
+    covered = {cover for task in catalogue.values() for cover in task["covers"]}
+    assert sorted(cover.partition(":")[0] for cover in covered) == ["m4bench"] * 8 + ["mmiu"]
     assert "same state" in run("tasks")
 
 

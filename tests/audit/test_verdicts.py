@@ -75,11 +75,12 @@ def test_a_ten_point_leak_in_a_thousand_items_is_found(tmp_path):
 
 def test_more_tasks_need_stronger_evidence(tmp_path):
     rows = rows_of(lambda dice, row: words(dice) | {"task": "t"}, 60)
-    for row in rows[::3]:
+    for row in rows[::2]:
         row["answer"] = "A"
     others = [words_row | {"task": f"other{n}"} for n, words_row in enumerate(rows_of(words, 9))]
     alone = finding(audit(tmp_path, rows), "letter").p_value
     among_ten = finding(audit_all(tmp_path, rows + others)["t"], "letter").p_value
+    assert among_ten < 1
     assert among_ten == pytest.approx(10 * alone, rel=0.1)
 
 
