@@ -89,13 +89,14 @@ class _Build:
         if not any(one.items for one in supplied.values()):
             return self._report([one.report for one in supplied.values()])
 
-        built = supplied.keys()
         supplied, judgements = self._vetted(supplies, supplied | written)
         audit, settings = self._audit_of(supplied), self._recipe.settings.audit
         judgements = audit.with_model(judgements, self._client, settings.model_items, self._runner)
         tasks, verdicts = [one.report for one in supplied.values()], audit.report(judgements)
 
-        queued = [item for name in built for item in supplied[name].items + supplied[name].rejected]
+        queued = [
+            item for name in supplies for item in supplied[name].items + supplied[name].rejected
+        ]
         guessable = {id for judgement in judgements.values() for id in judgement.guessable}
         enqueue = partial(
             self._queue.replace_items, queued, self._recipe.settings.review, guessable

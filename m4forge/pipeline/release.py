@@ -77,12 +77,4 @@ def _after_review(
     drops = count_drops(Drop(why, item.id) for item, why in left_out if item.task == task.name)
     # The queue also holds those that the build found rejected, so its count includes the build's.
     others = (drop for drop in task.dropped if drop.reason not in {d.reason for d in drops})
-    own = items.get(task.name, [])
-    return task.model_copy(
-        update={
-            "built": len(own),
-            "twins": sum(not item.answerable for item in own),
-            "flagged": sum(bool(item.flags) for item in own),
-            "dropped": (*others, *drops),
-        }
-    )
+    return task.counting(items.get(task.name, []), dropped=(*others, *drops))

@@ -52,13 +52,8 @@ class Supply:
         items = deal_letters(self._edits.apply(made.item for made in families.made), self._dice)
         self._drawn_as |= {item.id: self._drawn_as[item.root] for item in items}
         drops += [*families.dropped, *(Drop(_REJECTED, twin.id) for twin in families.rejected)]
-        report = self._filler.report(len(items), drops).model_copy(
-            update={
-                "twins": sum(not item.answerable for item in items),
-                "flagged": sum(bool(item.flags) for item in items),
-                "model_options": self._options.report([self._drawn_as[r.id] for r in records]),
-            }
-        )
+        by_model = self._options.report([self._drawn_as[record.id] for record in records])
+        report = self._filler.report(len(items), drops).counting(items, model_options=by_model)
         return Supplied(items, deal_letters(self._rejected + families.rejected, self._dice), report)
 
     def replace(self, reasons: Mapping[str, str]) -> Supplied:

@@ -1,9 +1,13 @@
 """What a build made, and what it left out and why."""
 
+from collections.abc import Sequence
+from typing import Self
+
 from m4forge.schemas.audit import AuditReport
 from m4forge.schemas.base import Model
 from m4forge.schemas.drops import DropCount
 from m4forge.schemas.llm import Usage
+from m4forge.schemas.record import Item
 
 
 class SourceReport(Model):
@@ -39,6 +43,15 @@ class TaskReport(Model):
     @property
     def shortfall(self) -> int:
         return self.requested - self.built
+
+    def counting(self, items: Sequence[Item], **changes: object) -> Self:
+        """With the counts of these items."""
+        counts = {
+            "built": len(items),
+            "twins": sum(not item.answerable for item in items),
+            "flagged": sum(bool(item.flags) for item in items),
+        }
+        return self.model_copy(update=counts | changes)
 
 
 class BuildReport(Model):
