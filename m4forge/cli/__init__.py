@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from m4forge.cli import auditing, building, review
+from m4forge.cli import auditing, building, exporting, releasing, review
 from m4forge.errors import M4ForgeError, printable
 
 app = typer.Typer(
@@ -16,6 +16,8 @@ app = typer.Typer(
 )
 app.add_typer(building.app)
 app.add_typer(auditing.app)
+app.add_typer(releasing.app)
+app.add_typer(exporting.app)
 app.add_typer(review.app, name="review")
 
 

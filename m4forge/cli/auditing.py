@@ -1,4 +1,4 @@
-"""The commands that audit a benchmark, and release one that passes."""
+"""The command that audits a benchmark."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -72,29 +72,6 @@ def audit(
         say(f"Wrote {page}")
     if any(task.blocking or (strict and task.faults) for task in found.tasks):
         raise typer.Exit(1)
-
-
-@app.command()
-def release(
-    version: Annotated[str, typer.Argument(help="Such as 1.0.0.")],
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    json: JsonOption = False,
-) -> None:
-    """Audit what survived review, and freeze it as a numbered release if it passes."""
-    from m4forge.cli.output import print_json, progress_bars, say
-    from m4forge.pipeline.release import run_release
-    from m4forge.pipeline.runner import ThreadRunner
-    from m4forge.store.workspace import Workspace
-
-    with progress_bars("read the queue") as progress:
-        manifest, outputs = run_release(version, Workspace.at(workspace), ThreadRunner(progress))
-    if json:
-        print_json({**manifest.model_dump(mode="json"), "outputs": outputs})
-        return
-    if manifest.audit:
-        print_audit(manifest.audit)
-    for output in outputs:
-        say(f"Wrote {output}")
 
 
 def print_audit(report: "AuditReport") -> None:

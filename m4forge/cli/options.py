@@ -12,6 +12,9 @@ DEFAULT_WORKSPACE = Path("workspace")
 WorkspaceOption = Annotated[
     Path, typer.Option("--workspace", metavar="DIR", help="Holds the database and releases.")
 ]
+VersionArgument = Annotated[
+    str, typer.Argument(help="Such as 1.0.0; or draft, or a release's folder.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON on stdout.")]
 
 

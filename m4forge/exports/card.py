@@ -2,28 +2,44 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from itertools import chain
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from m4forge.exports.columns import card_features, columns_of
-from m4forge.exports.dataset import SPLIT
-from m4forge.exports.naming import Naming
+from m4forge.exports.card_pictures import examples
+from m4forge.exports.columns import card_features, columns_of, shown_fields
+from m4forge.exports.dataset import shard_pattern
+from m4forge.exports.release import Release
+from m4forge.rules.licenses import license_warnings
+from m4forge.rules.pools import grouped
 from m4forge.schemas.manifest import Manifest
-from m4forge.schemas.recipe import Recipe
-from m4forge.schemas.record import Item
+from m4forge.schemas.record import IMAGE_MARK, LETTERS, SPLITS, Item
+from m4forge.schemas.row import Naming
+
+CARD = "README.md"
+
+# The Hub refuses a card whose `license` it does not know.
+_HUB_LICENSE = re.compile(
+    r"mit|apache-2\.0|cc0-1\.0|odc-by|odbl|bsd-[23]-clause|cc-by(-sa|-nc|-nd|-nc-sa|-nc-nd)?-4\.0"
+)
+_LONGEST_ERRATA_TABLE = 200
 
 
-def render_card(
-    manifest: Manifest,
-    recipe: Recipe,
-    tasks: Mapping[str, Sequence[Item]],
-    reviewed: frozenset[str],
-    naming: Naming,
-) -> str:
+@dataclass(frozen=True)
+class Listing:
+    """How a version appears on the Hub."""
+
+    repo: str
+    withheld: bool = False
+    """Whether the test split's answers are."""
+    exports: Sequence[str] = ()
+    """The folders in the repository that hold other formats."""
+
+
+def render_card(release: Release, naming: Naming, listing: Listing | None = None) -> str:
     templates = Environment(
         loader=PackageLoader("m4forge.exports"),
         undefined=StrictUndefined,
@@ -31,22 +47,26 @@ def render_card(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters["text"] = markdown_text
-    templates.filters["percent"] = "{:.0%}".format
-    templates.filters["counts"] = _counts
-    items = list(chain.from_iterable(tasks.values()))
+    templates.filters |= {"text": markdown_text, "percent": "{:.0%}".format, "counts": _counts}
+    manifest, items = release.manifest, [row.item for row in release.rows]
+    tasks, withheld = grouped(items, lambda item: item.task), bool(listing and listing.withheld)
     body = templates.get_template("card.md.jinja").render(
         manifest=manifest,
-        recipe=recipe,
         naming=naming,
+        listing=listing,
+        withheld=withheld,
         audits=manifest.audit.tasks if manifest.audit else (),
         total=len(items),
-        reviewed=sum(item.id in reviewed for item in items),
-        doubted=sum(bool(item.flags) and item.id not in reviewed for item in items),
+        splits=[split for split in SPLITS if any(item.split == split for item in items)],
+        reviewed=sum(row.reviewed for row in release.rows),
+        doubted=sum(bool(row.item.flags) and not row.reviewed for row in release.rows),
         figures={name: _figures(members) for name, members in tasks.items()},
-        terms={
-            name: _terms([item for item in items if item.source == name]) for name in recipe.sources
-        },
+        examples={path: _example(item, withheld) for path, item in examples(release).items()},
+        terms={name: _terms(own) for name, own in grouped(items, lambda i: i.source).items()},
+        reports={source.name: source for source in manifest.sources},
+        warnings=list(license_warnings(items, manifest.sources, cures=False)),
+        citation=_citation(manifest, listing),
+        longest_errata=_LONGEST_ERRATA_TABLE,
     )
     header = yaml.safe_dump(_front_matter(manifest, tasks), sort_keys=False, allow_unicode=True)
     return f"---\n{header}---\n\n{body}"
@@ -58,17 +78,22 @@ def markdown_text(value: object) -> str:
     return re.sub(r"[\\`*\[\]<>|&]|(?<!\w)_|_(?!\w)", r"\\\g<0>", line)
 
 
-def _front_matter(manifest: Manifest, tasks: Mapping[str, Sequence[Item]]) -> dict[str, Any]:
+def _front_matter(manifest: Manifest, tasks: dict[str, list[Item]]) -> dict[str, Any]:
+    license = "-".join((manifest.about.license or "").lower().split())
     return {
         "pretty_name": manifest.name,
+        **({"license": license if _HUB_LICENSE.fullmatch(license) else "other"} if license else {}),
         "task_categories": ["visual-question-answering", "multiple-choice"],
         "tags": ["multi-image", "benchmark", "m4forge"],
         "configs": [
             {
                 "config_name": name,
-                "data_files": [{"split": SPLIT, "path": f"{name}/{SPLIT}-*.parquet"}],
+                "data_files": [
+                    {"split": split, "path": shard_pattern(name, split)}
+                    for split in dict.fromkeys(item.split for item in items)
+                ],
             }
-            for name in tasks
+            for name, items in tasks.items()
         ],
         "dataset_info": [
             {"config_name": name, "features": card_features(columns_of(items))}
@@ -81,12 +106,25 @@ def _figures(items: Sequence[Item]) -> dict[str, object]:
     uses = Counter(origin for item in items for origin in {p.origin for p in item.images})
     return {
         "chance": sum(1 / len(item.options) for item in items) / len(items),
+        "splits": Counter(item.split for item in items),
         "makers": Counter(map(_maker, items)),
+        "corrected": sum(bool(item.edited_from) for item in items),
         "strategies": Counter(item.strategy for item in items if item.strategy),
         "groups": len({item.group_id for item in items}),
         "images": len(uses),
         "mean_uses": uses.total() / len(uses),
         "most_uses": max(uses.values()),
+    }
+
+
+def _example(item: Item, withheld: bool) -> dict[str, object]:
+    fields = shown_fields(item)
+    question = re.sub(rf"(?m)^Image \d+: {IMAGE_MARK}$|{IMAGE_MARK}", "", fields["question"])
+    return {
+        "task": item.task,
+        "question": question,
+        "options": list(zip(LETTERS, fields["options"], strict=False)),
+        "key": None if withheld and item.split == "test" else item.letter,
     }
 
 
@@ -101,8 +139,28 @@ def _counts(counts: Counter[str]) -> str:
 
 
 def _terms(items: Sequence[Item]) -> dict[str, Any]:
-    licenses = Counter(license for item in items for license in item.license.split("; "))
     return {
-        "licenses": sorted(licenses.items(), key=lambda pair: (-pair[1], pair[0])),
+        "licenses": Counter(license for item in items for license in item.license.split("; ")),
         "credits": sorted({credit for item in items for credit in item.credits}),
     }
+
+
+def _citation(manifest: Manifest, listing: Listing | None) -> str:
+    """As a fenced block, whose fence is longer than any in the text."""
+    entry = (manifest.about.citation or _bibtex(manifest, listing)).strip()
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", entry))])
+    return f"{fence}bibtex\n{entry}\n{fence}"
+
+
+def _bibtex(manifest: Manifest, listing: Listing | None) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[&%$#_{}]", r"\\\g<0>", " ".join(text.replace("\\", " ").split()))
+
+    fields = {
+        "title": escaped(manifest.name),
+        "author": " and ".join(map(escaped, manifest.about.authors)),
+        "note": f"Version {manifest.version}",
+        "url": listing and f"https://huggingface.co/datasets/{listing.repo}",
+    }
+    lines = "".join(f"  {key} = {{{value}}},\n" for key, value in fields.items() if value)
+    return f"@misc{{{re.sub(r'[^A-Za-z0-9]', '', manifest.name) or 'benchmark'},\n{lines}}}"

@@ -1,12 +1,13 @@
 """A release's columns, typed three ways: for Arrow, for `datasets` and for the card."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from m4forge.schemas.record import Item
-from m4forge.store.images import ImageStore
+from m4forge.schemas.row import Naming, Row
 
 
 class Column(NamedTuple):
@@ -65,21 +66,34 @@ COLUMNS = {
 }
 
 
+# What the Hub's public may see of a test row whose answer is withheld. A twin's columns say that
+# its key is "None of these", and a source's own columns may say anything.
+KEYLESS = COLUMNS.keys() - {"answer", "answerable", "counterpart_id", "strategy"}
+
+
 def columns_of(items: Sequence[Item]) -> dict[str, Column]:
     carried = sorted({name for item in items for name in item.metadata} - COLUMNS.keys())
     return COLUMNS | dict.fromkeys(carried, _TEXT)
 
 
 def arrow_schema(columns: Mapping[str, Column]) -> pa.Schema:
-    return pa.schema({name: column.arrow for name, column in columns.items()})
+    """With the note that makes `datasets` decode the images where it has no card to go by."""
+    features = {name: column.feature for name, column in columns.items()}
+    return pa.schema(
+        {name: column.arrow for name, column in columns.items()},
+        {"huggingface": json.dumps({"info": {"features": features}})},
+    )
 
 
-def to_row(item: Item, names: Sequence[str], reviewed: bool, store: ImageStore) -> dict[str, Any]:
-    images = [
-        {"bytes": store.path(picture.file).read_bytes(), "path": name}
-        for picture, name in zip(item.images, names, strict=True)
-    ]
-    return {**item.metadata, **shown_fields(item), "images": images, "reviewed": reviewed}
+def cells_of(row: Row, naming: Naming, files: Sequence[bytes]) -> dict[str, Any]:
+    names = row.names[naming]
+    images = [{"bytes": file, "path": name} for file, name in zip(files, names, strict=True)]
+    return {
+        **row.item.metadata,
+        **shown_fields(row.item),
+        "images": images,
+        "reviewed": row.reviewed,
+    }
 
 
 def shown_fields(item: Item) -> dict[str, Any]:

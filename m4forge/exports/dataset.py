@@ -1,18 +1,18 @@
-"""Writes items as a Hugging Face dataset: Parquet shards with the images embedded."""
+"""Rows as a Hugging Face dataset: Parquet shards with the images embedded."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from m4forge.exports.columns import arrow_schema, columns_of, to_row
-from m4forge.schemas.record import Item
+from m4forge.exports.columns import arrow_schema, cells_of, columns_of
+from m4forge.rules.pools import grouped
+from m4forge.schemas.row import Naming, Row
 from m4forge.store.images import ImageStore
 
-SPLIT = "test"
+T = TypeVar("T")
 
 # The Hub's viewer reads whole row groups, and gives up on large ones.
 _ROW_GROUP_ROWS = 100
@@ -20,51 +20,65 @@ _ROW_GROUP_BYTES = 64 << 20
 _SHARD_BYTES = 500 << 20
 
 
-def write_tasks(
-    tasks: Mapping[str, Sequence[Item]],
-    names: Mapping[str, Sequence[str]],
-    reviewed: frozenset[str],
-    store: ImageStore,
-    folder: Path,
-) -> None:
-    folder.mkdir()
-    for task, items in tasks.items():
-        (folder / task).mkdir()
-        columns = columns_of(items)
-        features: dict[str, Any] = {name: column.feature for name, column in columns.items()}
-        schema = arrow_schema(columns).with_metadata(
-            {"huggingface": json.dumps({"info": {"features": features}})}
-        )
-        shards = list(_runs(items, store, _SHARD_BYTES, len(items)))
-        for number, shard in enumerate(shards):
-            path = folder / task / f"{SPLIT}-{number:05}-of-{len(shards):05}.parquet"
-            # Images are compressed already, and never repeat enough for a dictionary.
-            with pq.ParquetWriter(
-                path,
-                schema,
-                compression="none",
-                use_dictionary=False,
-                write_statistics=False,
-                write_page_index=True,
-            ) as writer:
-                for group in _runs(shard, store, _ROW_GROUP_BYTES, _ROW_GROUP_ROWS):
-                    rows = [
-                        to_row(item, names[item.id], item.id in reviewed, store) for item in group
-                    ]
-                    writer.write_table(pa.Table.from_pylist(rows, schema))
+def shard_pattern(task: str, split: str) -> str:
+    return f"{task}/{split}-*.parquet"
+
+
+def write_dataset(rows: Sequence[Row], naming: Naming, store: ImageStore, folder: Path) -> None:
+    def paths(row: Row) -> list[Path]:
+        return [store.path(picture.file) for picture in row.item.images]
+
+    def weight(row: Row) -> int:
+        return sum(path.stat().st_size for path in paths(row))
+
+    for task, own in grouped(rows, lambda row: row.item.task).items():
+        (folder / task).mkdir(parents=True)
+        schema = arrow_schema(columns_of([row.item for row in own]))
+        for split, members in grouped(own, lambda row: row.item.split).items():
+            shards = list(_runs(members, weight, _SHARD_BYTES, len(members)))
+            for number, shard in enumerate(shards):
+                path = folder / task / f"{split}-{number:05}-of-{len(shards):05}.parquet"
+                cells = (
+                    cells_of(row, naming, [path.read_bytes() for path in paths(row)])
+                    for row in shard
+                )
+                write_shard(cells, schema, path)
+
+
+def write_shard(rows: Iterator[dict[str, Any]], schema: pa.Schema, path: Path) -> None:
+    """Holds one row group at a time. The rows' `images` are lists of `{bytes, path}`."""
+
+    def weight(row: dict[str, Any]) -> int:
+        return sum(len(image["bytes"]) for image in row["images"])
+
+    with shard_writer(path, schema) as writer:
+        for group in _runs(rows, weight, _ROW_GROUP_BYTES, _ROW_GROUP_ROWS):
+            writer.write_table(pa.Table.from_pylist(group, schema))
+
+
+def shard_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    # Images are compressed already, and never repeat enough for a dictionary.
+    return pq.ParquetWriter(
+        path,
+        schema,
+        compression="none",
+        use_dictionary=False,
+        write_statistics=False,
+        write_page_index=True,
+    )
 
 
 def _runs(
-    items: Sequence[Item], store: ImageStore, most_bytes: int, most_rows: int
-) -> Iterator[list[Item]]:
-    run: list[Item] = []
+    things: Sequence[T] | Iterator[T], weight: Callable[[T], int], most_bytes: int, most_rows: int
+) -> Iterator[list[T]]:
+    run: list[T] = []
     filled = 0
-    for item in items:
-        size = sum(store.path(picture.file).stat().st_size for picture in item.images)
+    for thing in things:
+        size = weight(thing)
         if run and (filled + size > most_bytes or len(run) == most_rows):
             yield run
             run, filled = [], 0
-        run.append(item)
+        run.append(thing)
         filled += size
     if run:
         yield run

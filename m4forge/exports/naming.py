@@ -2,32 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import chain
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
-from typing import Literal, get_args
 
-from m4forge.schemas.record import Item, Picture
-
-Naming = Literal["path-named", "neutral"]
-NAMINGS: tuple[Naming, ...] = get_args(Naming)
+from m4forge.schemas.record import SPLITS, Item, Picture
+from m4forge.schemas.row import Row
 
 _LONGEST_FOLDER = 60
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
 
-def image_names(tasks: Mapping[str, Sequence[Item]], naming: Naming) -> dict[str, list[str]]:
-    """The paths of each item's images, by item id. One path never names two different files."""
-    items = list(chain.from_iterable(tasks.values()))
-    if naming == "neutral":
-        return {
-            item.id: [
-                f"img{row}_{index}{_suffix(picture)}"
-                for index, picture in enumerate(item.images, start=1)
-            ]
-            for row, item in enumerate(items, start=1)
-        }
-
+def named_rows(tasks: Iterable[Sequence[Item]], reviewed: Collection[str] = ()) -> list[Row]:
+    """Each task's items, split by split, with the paths of their images."""
+    items = [
+        item for own in tasks for item in sorted(own, key=lambda item: SPLITS.index(item.split))
+    ]
     numbers: dict[str, dict[str, int]] = defaultdict(dict)
 
     def descriptive(task: str, picture: Picture) -> str:
@@ -35,7 +24,20 @@ def image_names(tasks: Mapping[str, Sequence[Item]], naming: Naming) -> dict[str
         number = numbers[folder].setdefault(picture.file, len(numbers[folder]) + 1)
         return f"{folder}/{number}{_suffix(picture)}"
 
-    return {item.id: [descriptive(item.task, image) for image in item.images] for item in items}
+    return [
+        Row(
+            item=item,
+            names={
+                "path-named": tuple(descriptive(item.task, picture) for picture in item.images),
+                "neutral": tuple(
+                    f"img{row}_{index}{_suffix(picture)}"
+                    for index, picture in enumerate(item.images, start=1)
+                ),
+            },
+            reviewed=item.id in reviewed,
+        )
+        for row, item in enumerate(items, start=1)
+    ]
 
 
 def folder_name(label: str) -> str:

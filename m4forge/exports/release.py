@@ -1,95 +1,98 @@
-"""A Release is a set of items with a manifest. Every export is a view of one."""
+"""A Release is a set of rows with a manifest. Every export is a view of one."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ValidationError
 
-from m4forge.audit.benchmark import Benchmark
-from m4forge.audit.page import render_page
-from m4forge.errors import InputError, M4ForgeError
-from m4forge.exports.card import render_card
-from m4forge.exports.dataset import write_tasks
-from m4forge.exports.naming import NAMINGS, image_names
-from m4forge.schemas.audit import AuditReport
-from m4forge.schemas.documents import to_document
+from m4forge.errors import InputError, suggest
+from m4forge.rules.pools import grouped
+from m4forge.schemas.base import Model
 from m4forge.schemas.manifest import DRAFT, Manifest
-from m4forge.schemas.recipe import Recipe
-from m4forge.schemas.record import Item
-from m4forge.store.files import replacing_folder
-from m4forge.store.images import ImageStore
+from m4forge.schemas.row import NAMINGS, Row
+from m4forge.schemas.sample import Sample
+from m4forge.store.workspace import Workspace
 
-_MANIFEST = "manifest.json"
-_AUDIT_PAGE = "audit.html"
+MANIFEST = "manifest.json"
+ROWS = "items.jsonl"
+SAMPLES = "samples.jsonl"
+
+VERSION = re.compile(r"v?\d([A-Za-z0-9.+-]{0,38}[A-Za-z0-9])?")
+
+_Line = TypeVar("_Line", bound=Model)
 
 
 @dataclass(frozen=True)
 class Release:
+    folder: Path
     manifest: Manifest
-    recipe: Recipe
-    tasks: Mapping[str, Sequence[Item]]
-    """The items of each task entry that has any, in the order of their rows."""
-    reviewed: frozenset[str]
-    """The ids of the items that people have accepted."""
-    audited: Benchmark
-    """The items as the manifest's audit saw them."""
+    rows: Sequence[Row]
+    """Task by task, and within a task split by split."""
 
-    def write(self, store: ImageStore, folder: Path) -> list[Path]:
-        """Writes both versions, the audit's page and the manifest. Returns the first three."""
-        audit = self.manifest.audit
-        if audit is None:
-            raise ValueError("a release needs an audit")
-        if self.manifest.version != DRAFT:
-            _require_a_pass(self.manifest.version, audit)
-        with replacing_folder(folder) as partial:
-            for naming in NAMINGS:
-                names = image_names(self.tasks, naming)
-                write_tasks(self.tasks, names, self.reviewed, store, partial / naming)
-                card = render_card(self.manifest, self.recipe, self.tasks, self.reviewed, naming)
-                (partial / naming / "README.md").write_bytes(card.encode())
-            page = render_page(audit, self.audited, self.manifest.sources, self.manifest.tasks)
-            (partial / _AUDIT_PAGE).write_bytes(page.encode())
-            manifest = self.manifest.model_copy(update={"files": _hashes(partial)})
-            (partial / _MANIFEST).write_bytes(to_document(manifest, indent=2).encode())
-        return [folder / name for name in (*NAMINGS, _AUDIT_PAGE)]
+    @classmethod
+    def at(cls, folder: Path) -> "Release":
+        return cls(folder, read_manifest(folder), list(_lines(folder / ROWS, Row)))
+
+    @cached_property
+    def tasks(self) -> dict[str, list[Row]]:
+        return grouped(self.rows, lambda row: row.item.task)
+
+    def samples(self) -> Iterator[Sample]:
+        """What the sources said of the images that the rows show."""
+        return _lines(self.folder / SAMPLES, Sample)
+
+
+def find_release(version: str, workspace: Workspace) -> Path:
+    """The folder of a version in the workspace, of `draft`, or of a release kept elsewhere."""
+    if (version == DRAFT or VERSION.fullmatch(version)) and workspace.release(version).is_dir():
+        return workspace.release(version)
+    if version and (Path(version) / MANIFEST).is_file():
+        return Path(version).resolve()
+    known = [*versions_in(workspace), *[DRAFT] * workspace.release(DRAFT).is_dir()]
+    cure = suggest(version, known) if known else "Run `m4forge build`, then `m4forge release`."
+    raise InputError(f"There is no release '{version}' in {workspace.root}. {cure}")
+
+
+def versions_in(workspace: Workspace) -> list[str]:
+    """From the earliest to the latest."""
+    folders = workspace.release(DRAFT).parent.glob(f"*/{MANIFEST}")
+    return sorted(filter(VERSION.fullmatch, (path.parent.name for path in folders)), key=precedence)
+
+
+def precedence(version: str) -> tuple[object, ...]:
+    """Numbers compare as numbers, and 1.0.0-rc1 comes before 1.0.0."""
+    number, _, candidate = version.removeprefix("v").partition("+")[0].partition("-")
+
+    def parts(text: str) -> list[tuple[int, str]]:
+        return [(int(p), "") if p.isdigit() else (-1, p) for p in re.findall(r"\d+|[^\d.]+", text)]
+
+    return parts(number), not candidate, parts(candidate)
 
 
 def is_release(folder: Path) -> bool:
-    return (folder / _MANIFEST).is_file() and all((folder / name).is_dir() for name in NAMINGS)
+    return (folder / MANIFEST).is_file() and all((folder / name).is_dir() for name in NAMINGS)
 
 
 def read_manifest(folder: Path) -> Manifest:
     try:
-        return Manifest.model_validate_json((folder / _MANIFEST).read_bytes())
+        return Manifest.model_validate_json((folder / MANIFEST).read_bytes())
     except (OSError, ValidationError) as error:
-        raise InputError(
-            f"{folder / _MANIFEST} is missing, damaged or from a newer m4forge. Restore it, build "
-            "again, or upgrade."
-        ) from error
+        raise _unreadable(folder / MANIFEST) from error
 
 
-def _require_a_pass(version: str, audit: AuditReport) -> None:
-    lines = []
-    for task in audit.tasks:
-        lines += [f"  {task.task} leaks ({f.probe}): {f.cue}." for f in task.blocking]
-        lines += [
-            f"  {task.task}: {fault.count} x {fault.reason} (such as {fault.examples[0]})."
-            for fault in task.faults
-        ]
-    if lines:
-        cure = (
-            "Mend the source or the task, or accept a leak in the task's entry with "
-            "`waive: {PROBE: REASON}`. Then build again."
-        )
-        raise M4ForgeError("\n".join([f"Release {version} is refused by the audit.", *lines, cure]))
-
-
-def _hashes(folder: Path) -> dict[str, str]:
-    hashes = {}
-    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+def _lines(path: Path, model: type[_Line]) -> Iterator[_Line]:
+    try:
         with path.open("rb") as file:
-            name = path.relative_to(folder).as_posix()
-            hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return hashes
+            yield from map(model.model_validate_json, file)
+    except (OSError, ValidationError) as error:
+        raise _unreadable(path) from error
+
+
+def _unreadable(path: Path) -> InputError:
+    return InputError(
+        f"{path} is missing, damaged or from a newer m4forge. Restore it, build again, or upgrade."
+    )

@@ -11,7 +11,7 @@ from m4forge.audit.page import render_page
 from m4forge.audit.solver import probe_names
 from m4forge.audit.targets import Reading, read_benchmark
 from m4forge.errors import InputError, suggest
-from m4forge.exports.naming import NAMINGS, folder_name
+from m4forge.exports.naming import folder_name
 from m4forge.exports.release import is_release, read_manifest
 from m4forge.pipeline.auditing import Audit
 from m4forge.pipeline.models import model_for
@@ -20,6 +20,7 @@ from m4forge.review.log import Status
 from m4forge.review.queue import ReviewQueue
 from m4forge.schemas.audit import AuditReport
 from m4forge.schemas.manifest import DRAFT, Manifest
+from m4forge.schemas.row import NAMINGS
 from m4forge.store.files import write_file
 from m4forge.store.workspace import Workspace
 

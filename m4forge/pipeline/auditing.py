@@ -14,12 +14,12 @@ from m4forge.audit.model_probes import HOW, guess, with_guesses
 from m4forge.audit.solver import BLIND_MODEL
 from m4forge.audit.soundness import faults_across_splits
 from m4forge.errors import M4ForgeError
-from m4forge.exports.naming import Naming, image_names
 from m4forge.llm.client import Client
 from m4forge.pipeline.recipe import CheckedRecipe
 from m4forge.pipeline.runner import Runner
+from m4forge.rules.pools import grouped
 from m4forge.schemas.audit import AuditReport
-from m4forge.schemas.record import Item
+from m4forge.schemas.row import Naming, Row
 from m4forge.store.images import ImageStore
 
 
@@ -32,16 +32,12 @@ class Audit:
     """If so, the correction leaves room for its probes, which `with_model` runs."""
 
     @classmethod
-    def of_items(
-        cls, recipe: CheckedRecipe, items: Mapping[str, Sequence[Item]], store: ImageStore
-    ) -> "Audit":
-        """As a release would show them."""
+    def of_rows(cls, recipe: CheckedRecipe, rows: Sequence[Row], store: ImageStore) -> "Audit":
 
         def questions(naming: Naming) -> dict[str, list[Question]]:
-            names = image_names(items, naming)
             return {
-                task: [as_question(item, store, names[item.id]) for item in members]
-                for task, members in items.items()
+                task: [as_question(row.item, store, row.names[naming]) for row in own]
+                for task, own in grouped(rows, lambda row: row.item.task).items()
             }
 
         settings = recipe.settings

@@ -1,6 +1,7 @@
 """A build, from a checked recipe to the queue and both draft versions."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -8,8 +9,11 @@ from typing import Literal
 
 from m4forge.audit.judging import Judgement
 from m4forge.errors import InputError
+from m4forge.exports.naming import named_rows
 from m4forge.exports.release import Release
+from m4forge.exports.writing import content_of, outputs_of, write_release
 from m4forge.llm.client import Client
+from m4forge.llm.prompts import load_prompts
 from m4forge.pipeline.auditing import Audit
 from m4forge.pipeline.filling import Filler
 from m4forge.pipeline.making import Maker
@@ -24,12 +28,14 @@ from m4forge.pipeline.supply import Supplied, Supply, written_report
 from m4forge.review.log import Status
 from m4forge.review.queue import ReviewQueue
 from m4forge.rules.dice import Dice
+from m4forge.rules.licenses import license_warnings
 from m4forge.rules.options import deal_letters
 from m4forge.rules.pools import grouped
 from m4forge.rules.task import Task
 from m4forge.schemas.audit import AuditReport
 from m4forge.schemas.documents import to_document
 from m4forge.schemas.manifest import DRAFT, Manifest
+from m4forge.schemas.recipe import About
 from m4forge.schemas.record import Item, Record
 from m4forge.schemas.report import BuildReport, TaskReport
 from m4forge.store.builds import log_build
@@ -66,7 +72,14 @@ class _Build:
         rejected = {id for id, status in statuses.items() if status is Status.REJECTED}
         self._rejected = self._edits.roots_among(rejected)
         self._stocks = {
-            name: Stock(name, pull(name, source, seed, workspace, runner), workspace, runner)
+            name: Stock(
+                name,
+                source,
+                pull(name, source, seed, workspace, runner),
+                recipe.settings,
+                workspace,
+                runner,
+            )
             for name, source in recipe.sources.items()
         }
         for task in recipe.tasks:
@@ -104,6 +117,9 @@ class _Build:
         self._runner.call("queue items", "", enqueue)
         write = partial(self._write_draft, self._report(tasks, verdicts), supplied, audit)
         report = self._report(tasks, verdicts, self._runner.call("write draft", "", write))
+        items = [item for one in supplied.values() for item in one.items]
+        warnings = tuple(license_warnings(items, report.sources))
+        report = report.model_copy(update={"license_warnings": warnings})
         log_build(self._workspace, report)
         return report
 
@@ -137,7 +153,7 @@ class _Build:
         )
 
     def _audit_of(self, supplied: Mapping[str, Supplied]) -> Audit:
-        return Audit.of_items(self._recipe, _items(supplied), self._workspace.images)
+        return Audit.of_rows(self._recipe, named_rows(_items(supplied)), self._workspace.images)
 
     def _vetted(
         self, supplies: Mapping[str, Supply], supplied: Mapping[str, Supplied]
@@ -162,13 +178,13 @@ class _Build:
         audit: AuditReport | None = None,
         outputs: Sequence[Path] = (),
     ) -> BuildReport:
-        sources = self._recipe.sources
         return BuildReport(
             name=self._recipe.settings.name,
-            sources=tuple(stock.report(sources[name].kind) for name, stock in self._stocks.items()),
+            sources=tuple(stock.report() for stock in self._stocks.values()),
             tasks=tuple(tasks),
             audit=audit,
             llm=self._client.usage if self._client else None,
+            unnamed_demo=self._recipe.unnamed_demo,
             outputs=tuple(map(str, outputs)),
         )
 
@@ -176,33 +192,41 @@ class _Build:
         self, report: BuildReport, supplied: Mapping[str, Supplied], audit: Audit
     ) -> list[Path]:
         settings = self._recipe.settings
+        prompts = [load_prompts(settings.llm)] if settings.llm else []
         manifest = Manifest(
             name=report.name,
             version=DRAFT,
             tool_version=version("m4forge"),
             seed=settings.seed,
             recipe=self._recipe.written,
+            about=About(**{key: getattr(settings, key) for key in About.model_fields}),
+            rules={task.config: task.model_dump(mode="json") for task in self._recipe.tasks},
+            prompts={one.version: asdict(one) for one in prompts},
             sources=report.sources,
             tasks=report.tasks,
             audit=report.audit,
         )
         statuses = self._queue.judged()
         accepted = frozenset(id for id, status in statuses.items() if status is Status.ACCEPTED)
-        release = Release(manifest, settings, _items(supplied), accepted, audit.benchmark)
-        return release.write(self._workspace.images, self._workspace.release(DRAFT))
+        rows = named_rows(_items(supplied), accepted)
+        manifest = manifest.model_copy(update={"content": content_of(manifest, rows)})
+        draft = Release(self._workspace.release(DRAFT), manifest, rows)
+        samples = (sample for stock in self._stocks.values() for sample in stock.samples)
+        write_release(draft, samples, audit.benchmark, self._workspace.images)
+        return outputs_of(draft.folder)
 
 
-def _items(supplied: Mapping[str, Supplied]) -> dict[str, list[Item]]:
-    return {name: one.items for name, one in supplied.items() if one.items}
+def _items(supplied: Mapping[str, Supplied]) -> list[list[Item]]:
+    return [one.items for one in supplied.values()]
 
 
 def _require_annotations(task: Task, stock: Stock) -> None:
     """A source that fits no part of a task is a slip in the recipe, not a shortfall."""
     unmet = [task.unmet_need(sample) for sample in stock.samples]
     if not unmet:
-        dropped = stock.report(kind="").dropped
+        dropped = stock.report().dropped
         why = "".join(f"\n  {d.count} x {d.reason}: {', '.join(d.examples)}" for d in dropped)
-        raise InputError(f"Source '{task.source}' has no usable samples. Check its paths.{why}")
+        raise InputError(f"Source '{task.source}' has no usable samples. Check its settings.{why}")
     if all(unmet):
         raise InputError(
             f"Task '{task.config}' needs {', '.join(task.described_needs())}, but source "

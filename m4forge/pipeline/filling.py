@@ -12,10 +12,12 @@ from dataclasses import dataclass, field, replace
 from m4forge.pipeline.making import Made, Maker
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
+from m4forge.rules.splits import plan_by_split
 from m4forge.rules.task import Draw
 from m4forge.schemas.drops import Drop, count_drops
 from m4forge.schemas.record import Record
 from m4forge.schemas.report import TaskReport
+from m4forge.schemas.sample import Annotation
 
 _LOWEST_EXPECTED_YIELD = 0.1
 
@@ -49,7 +51,7 @@ class Filler:
                 self._drops.append(Drop(f"has no {need}", sample.id))
             else:
                 suitable.append(sample)
-        self._plan = self._task.plan(suitable, self._dice)
+        self._plan = plan_by_split(self._task, suitable, stock.splits, self._dice)
         self._drops += self._plan.dropped
         outcomes, lucky = self._plan.outcomes, self._dice.roll("remainder")
         self._shares = [
@@ -77,6 +79,7 @@ class Filler:
             name=self._task.config,
             task=self._task.task,
             source=self._task.source,
+            questions_by="source" if (Annotation.QUESTION,) in self._task.needs else "rule",
             requested=self._task.count,
             built=built,
             dropped=count_drops([*self._drops, *self._unbalancing, *later_drops]),

@@ -33,6 +33,7 @@ class Maker:
         studio = Studio(
             task=self.task.config,
             group_id=draw.group_id,
+            split=draw.split,
             samples=draw.samples,
             random=self.dice.generator("draw", draw.key),
             memo=memo,

@@ -1,7 +1,7 @@
 """Checks a recipe, each entry against its own reader or task, and names every fault at once."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
@@ -27,6 +27,7 @@ class CheckedRecipe:
     sources: dict[str, Source]
     """Those that a task uses."""
     tasks: list[Task]
+    unnamed_demo: bool = False
 
     def require_inputs(self) -> None:
         if self.settings.llm:
@@ -42,7 +43,8 @@ class CheckedRecipe:
 
 
 def load_recipe(file: RecipeFile) -> CheckedRecipe:
-    return check_recipe(file.read(), file.folder, str(file.path))
+    checked = check_recipe(file.read(), file.folder, str(file.path))
+    return replace(checked, unnamed_demo=file.unnamed_demo)
 
 
 def check_recipe(written: object, folder: Path, name: str) -> CheckedRecipe:

@@ -1,7 +1,7 @@
 """Finds recipes, on disk or bundled, and reads their YAML."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,8 @@ class RecipeFile:
     folder: Path
     """What the recipe's paths are relative to."""
     description: str
+    unnamed_demo: bool = False
+    """Whether it is the demo, found only because no recipe was given."""
 
     def read(self) -> Any:
         data = self.path.read_bytes()
@@ -45,9 +47,9 @@ def bundled_recipes() -> dict[str, Path]:
 
 def find_recipe(given: str | Path | None) -> RecipeFile:
     """A file wins over a bundled name. With nothing given: ./m4forge.yaml, else the demo."""
-    if given is None:
-        given = DEFAULT_FILE if DEFAULT_FILE.is_file() else DEFAULT_TEMPLATE
-    path, bundled = Path(given).expanduser(), bundled_recipes()
+    if given is None and not DEFAULT_FILE.is_file():
+        return replace(find_recipe(DEFAULT_TEMPLATE), unnamed_demo=True)
+    path, bundled = Path(DEFAULT_FILE if given is None else given).expanduser(), bundled_recipes()
     if not path.is_file() and str(given) in bundled:
         return RecipeFile(bundled[str(given)], Path.cwd(), f"the bundled recipe '{given}'")
     if path.is_dir():

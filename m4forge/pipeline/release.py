@@ -1,80 +1,235 @@
 """Freezes what survived review as a numbered release, if it passes the audit again."""
 
-import re
-from collections.abc import Mapping
-from pathlib import Path
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib import metadata
+from pathlib import PurePosixPath
 
 from m4forge.errors import InputError, M4ForgeError
-from m4forge.exports.release import Release, read_manifest
+from m4forge.exports.changes import diff_rows
+from m4forge.exports.embedded import EmbeddedImages
+from m4forge.exports.release import (
+    VERSION,
+    Release,
+    find_release,
+    precedence,
+    read_manifest,
+    versions_in,
+)
+from m4forge.exports.verify import require_intact
+from m4forge.exports.writing import content_of, write_release
 from m4forge.pipeline.auditing import Audit
 from m4forge.pipeline.models import client_for
-from m4forge.pipeline.recipe import check_recipe
+from m4forge.pipeline.recipe import CheckedRecipe, check_recipe
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.supply import written_report
+from m4forge.pipeline.survivors import arranged
 from m4forge.review.authoring import AUTHORED
+from m4forge.review.errata import amended
+from m4forge.review.history import History
 from m4forge.review.policy import admit
 from m4forge.review.queue import ReviewQueue
-from m4forge.rules.dice import Dice
-from m4forge.rules.options import deal_letters
+from m4forge.review.stats import human_scores
 from m4forge.rules.pools import grouped
 from m4forge.schemas.drops import Drop, count_drops
 from m4forge.schemas.manifest import DRAFT, Manifest
-from m4forge.schemas.record import Item
+from m4forge.schemas.record import Item, Split
 from m4forge.schemas.report import TaskReport
+from m4forge.schemas.row import Row
+from m4forge.store.builds import latest_build
+from m4forge.store.files import remove_partials
 from m4forge.store.workspace import Workspace
 
-_VERSION = re.compile(r"v?\d([A-Za-z0-9.+-]{0,38}[A-Za-z0-9])?")
 
-
-def run_release(version: str, workspace: Workspace, runner: Runner) -> tuple[Manifest, list[Path]]:
-    if not _VERSION.fullmatch(version):
-        raise InputError(f"'{version}' is no version number. Give one such as 1.0.0.")
-    if not workspace.release(DRAFT).is_dir():
+def run_release(
+    version: str,
+    workspace: Workspace,
+    runner: Runner,
+    errata_to: str | None = None,
+    splits: Mapping[Split, float] | None = None,
+) -> Release:
+    """A version that exists is returned as it is if its content is the same, and else refused."""
+    require_version(version)
+    if errata_to and splits:
+        raise InputError("An errata release keeps its items' splits. Remove --splits.")
+    if not errata_to and not workspace.release(DRAFT).is_dir():
         raise InputError(f"Nothing has been built in {workspace.root} yet. Run `m4forge build`.")
     with workspace.sole_build():
-        if workspace.release(version).exists():
-            raise M4ForgeError(f"Release {version} exists, and never changes. Give a new number.")
-        draft = read_manifest(workspace.release(DRAFT))
-        recipe = check_recipe(draft.recipe, workspace.root, "The draft's recipe")
-        admitted, accepted, left_out = admit(ReviewQueue(workspace))
-        survivors = grouped(admitted, lambda item: item.task)
-        if not survivors:
-            raise M4ForgeError(
-                "No item has passed review. Accept some with `m4forge review accept`, or build "
-                "with `review: {policy: none}` to release items unreviewed."
-            )
-        items = {
-            name: deal_letters(members, Dice(draft.seed, name))
-            for name, members in survivors.items()
-        }
-        audit = Audit.of_items(recipe, items, workspace.images)
-        client, most = client_for(recipe.settings, workspace), recipe.settings.audit.model_items
-        repairs = {task.task: task.repaired for task in draft.audit.tasks} if draft.audit else {}
-        judgements = {
-            name: judgement.amended(repaired=repairs.get(name, 0))
-            for name, judgement in audit.with_model(audit.run(runner), client, most, runner).items()
-        }
-        built = [task for task in draft.tasks if task.task != AUTHORED]
-        written = [
-            written_report(name, items[name])
-            for name in items
-            if name not in {t.name for t in built}
-        ]
-        manifest = draft.model_copy(
+        remove_partials(workspace.release(version).parent)
+        freezer = _Freezer(version, workspace, runner)
+        return freezer.errata(errata_to) if errata_to else freezer.from_queue(splits)
+
+
+def require_version(version: str) -> None:
+    if not VERSION.fullmatch(version):
+        raise InputError(f"'{version}' is no version number. Give one such as 1.0.0.")
+
+
+class _Freezer:
+    def __init__(self, version: str, workspace: Workspace, runner: Runner) -> None:
+        self._version, self._workspace, self._runner = version, workspace, runner
+
+    def from_queue(self, splits: Mapping[Split, float] | None) -> Release:
+        draft, history = Release.at(self._workspace.release(DRAFT)), History(self._workspace)
+        recipe = self._recipe_of(draft.manifest)
+        admission = admit(ReviewQueue(self._workspace))
+        rows, left_out = arranged(admission, recipe.settings, splits)
+        build = latest_build(self._workspace)
+        built = [task for task in draft.manifest.tasks if task.task != AUTHORED]
+        manifest = draft.manifest.model_copy(
             update={
-                "version": version,
-                "tasks": tuple(_after_review(task, items, left_out) for task in built + written),
-                "audit": audit.report(judgements),
+                "tasks": _reports(built, rows, left_out),
+                "unnamed_demo": bool(build and build.unnamed_demo),
             }
         )
-        release = Release(manifest, recipe.settings, items, accepted, audit.benchmark)
-        return manifest, release.write(workspace.images, workspace.release(version))
+        if previous := self._previous(manifest.name):
+            reasons = _reasons(previous.rows, rows, history)
+            manifest = self._following(previous, manifest, rows, reasons, errata_only=False)
+        return self._freeze(replace(draft, manifest=manifest, rows=rows), recipe, history)
+
+    def errata(self, base_version: str) -> Release:
+        base = Release.at(find_release(base_version, self._workspace))
+        if (since := base.manifest.version) == DRAFT or (
+            precedence(since) >= precedence(self._version)
+        ):
+            raise InputError(f"--from must name a release before {self._version}, not {since}.")
+        require_intact(base.folder)
+        history = History(self._workspace)
+        rows, reasons = amended(base.rows, history)
+        if not reasons:
+            raise M4ForgeError(
+                f"No item of {since} was corrected or withdrawn. Use `m4forge review edit ID "
+                "--reason WHY` or `m4forge review reject ID --reason WHY` first."
+            )
+        if not rows:
+            raise M4ForgeError(f"Every item of {since} was withdrawn, so nothing is left.")
+        self._restore_images(base)
+        left = {row.item.root for row in rows}
+        gone = [
+            (r.item, f"withdrawn in {self._version}") for r in base.rows if r.item.root not in left
+        ]
+        tasks = _reports(base.manifest.tasks, rows, gone)
+        manifest = base.manifest.model_copy(update={"tasks": tasks})
+        manifest = self._following(base, manifest, rows, reasons, errata_only=True)
+        recipe = self._with_later_waivers(self._recipe_of(base.manifest))
+        return self._freeze(replace(base, manifest=manifest, rows=rows), recipe, history)
+
+    def _freeze(self, source: Release, recipe: CheckedRecipe, history: History) -> Release:
+        """`source` has the new rows, and the folder of the release that they come from."""
+        folder, store = self._workspace.release(self._version), self._workspace.images
+        content = content_of(source.manifest, source.rows)
+        if folder.exists():
+            return self._existing(content)
+        items = [row.item for row in source.rows]
+        rows = [row.model_copy(update={"events": history.events(row.item)}) for row in source.rows]
+        audit = Audit.of_rows(recipe, rows, store)
+        client, most = (
+            client_for(recipe.settings, self._workspace),
+            recipe.settings.audit.model_items,
+        )
+        judged = audit.with_model(audit.run(self._runner), client, most, self._runner)
+        for task in source.manifest.audit.tasks if source.manifest.audit else ():
+            if task.task in judged:
+                judged[task.task] = judged[task.task].amended(repaired=task.repaired)
+        canary = (
+            f"BENCHMARK DATA, NOT FOR TRAINING. canary GUID {uuid.UUID(content[:32], version=4)}"
+        )
+        manifest = source.manifest.model_copy(
+            update={
+                "version": self._version,
+                "tool_version": metadata.version("m4forge"),
+                "audit": audit.report(judged),
+                "human": human_scores(self._workspace, items),
+                "canary": source.manifest.canary or canary,
+                "content": content,
+            }
+        )
+        ReviewQueue(self._workspace).pin(items)
+        release = Release(folder, manifest, rows)
+        return write_release(release, source.samples(), audit.benchmark, store)
+
+    def _existing(self, content: str) -> Release:
+        folder = self._workspace.release(self._version)
+        if read_manifest(folder).content != content:
+            raise M4ForgeError(
+                f"Release {self._version} exists with other content, and never changes. Give a "
+                "new number."
+            )
+        require_intact(folder)
+        return Release.at(folder)
+
+    def _previous(self, name: str) -> Release | None:
+        for version in reversed(versions_in(self._workspace)):
+            folder = self._workspace.release(version)
+            if (
+                precedence(version) < precedence(self._version)
+                and read_manifest(folder).name == name
+            ):
+                return Release.at(folder)
+        return None
+
+    def _following(
+        self,
+        previous: Release,
+        manifest: Manifest,
+        rows: Sequence[Row],
+        reasons: Mapping[str, str],
+        errata_only: bool,
+    ) -> Manifest:
+        earlier = previous.manifest
+        changes = diff_rows(previous.rows, rows, reasons)
+        log = changes.changelog(earlier.version, self._version, errata_only)
+        return manifest.model_copy(
+            update={"changelog": (log, *earlier.changelog), "canary": earlier.canary}
+        )
+
+    def _recipe_of(self, manifest: Manifest) -> CheckedRecipe:
+        return check_recipe(manifest.recipe, self._workspace.root, f"{manifest.version}'s recipe")
+
+    def _with_later_waivers(self, recipe: CheckedRecipe) -> CheckedRecipe:
+        """The old recipe is frozen, so a waiver that errata need has to come from the draft."""
+        if not self._workspace.release(DRAFT).is_dir():
+            return recipe
+        latest = self._recipe_of(read_manifest(self._workspace.release(DRAFT)))
+        waivers = {task.config: task.waive for task in latest.tasks}
+        tasks = [
+            task.model_copy(update={"waive": waivers.get(task.config, {}) | task.waive})
+            for task in recipe.tasks
+        ]
+        return replace(recipe, tasks=tasks)
+
+    def _restore_images(self, release: Release) -> None:
+        store, embedded = self._workspace.images, EmbeddedImages(release)
+        for row in release.rows:
+            if not all(store.path(picture.file).exists() for picture in row.item.images):
+                for picture, file in zip(row.item.images, embedded.of(row), strict=True):
+                    store.put(file, PurePosixPath(picture.file).suffix[1:])
 
 
-def _after_review(
-    task: TaskReport, items: Mapping[str, list[Item]], left_out: list[tuple[Item, str]]
-) -> TaskReport:
-    drops = count_drops(Drop(why, item.id) for item, why in left_out if item.task == task.name)
-    # The queue also holds those that the build found rejected, so its count includes the build's.
-    others = (drop for drop in task.dropped if drop.reason not in {d.reason for d in drops})
-    return task.counting(items.get(task.name, []), dropped=(*others, *drops))
+def _reasons(old: Sequence[Row], new: Sequence[Row], history: History) -> dict[str, str]:
+    """For the changes that reviewers asked for, by the id of the item's first version."""
+    current, reasons = {row.item.root: row.item for row in new}, {}
+    for before in (row.item for row in old):
+        if (after := current.get(before.root)) is None:
+            reasons[before.root] = history.why_withdrawn(before)
+        elif after.id != before.id:
+            reasons[before.root] = history.why_corrected(before, after)
+    return {root: reason for root, reason in reasons.items() if reason}
+
+
+def _reports(
+    tasks: Sequence[TaskReport], rows: Sequence[Row], left_out: Sequence[tuple[Item, str]]
+) -> tuple[TaskReport, ...]:
+    """With a report for each task that people wrote, which `tasks` may lack."""
+    items = grouped((row.item for row in rows), lambda item: item.task)
+    known = {task.name for task in tasks}
+    written = [written_report(name, own) for name, own in items.items() if name not in known]
+
+    def recounted(task: TaskReport) -> TaskReport:
+        drops = count_drops(Drop(why, item.id) for item, why in left_out if item.task == task.name)
+        # The queue also holds those that the build found rejected, so its count includes them.
+        others = (drop for drop in task.dropped if drop.reason not in {d.reason for d in drops})
+        return task.counting(items.get(task.name, []), dropped=(*others, *drops))
+
+    return tuple(map(recounted, [*tasks, *written]))

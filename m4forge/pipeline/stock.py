@@ -1,12 +1,16 @@
 """A source's samples during a build. Their images are taken in when a task first needs them."""
 
 from collections.abc import Iterable
-from functools import partial
+from functools import cached_property, partial
 
 from m4forge.pipeline.pulling import Pulled
 from m4forge.pipeline.runner import Runner
+from m4forge.rules.licenses import by_license
+from m4forge.rules.splits import deal_samples
 from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop, count_drops
+from m4forge.schemas.recipe import Recipe, SourceEntry
+from m4forge.schemas.record import Split
 from m4forge.schemas.report import SourceReport
 from m4forge.schemas.sample import Sample
 from m4forge.schemas.settings import is_url
@@ -21,24 +25,38 @@ _CHECKED_IN_ADVANCE = 2000
 
 
 class Stock:
-    def __init__(self, name: str, pulled: Pulled, workspace: Workspace, runner: Runner) -> None:
-        self._name = name
+    def __init__(
+        self,
+        name: str,
+        source: SourceEntry,
+        pulled: Pulled,
+        recipe: Recipe,
+        workspace: Workspace,
+        runner: Runner,
+    ) -> None:
+        self._name, self._source, self._recipe = name, source, recipe
         self._workspace = workspace
         self._runner = runner
         self._revision = pulled.revision
-        self._samples = {sample.id: sample for sample in pulled.samples}
-        self._drops = list(pulled.drops)
+        allowed, refused = by_license(pulled.samples, recipe.licenses)
+        self._samples = {sample.id: sample for sample in allowed}
+        self._drops = [*pulled.drops, *refused]
         self._copies = CopyIndex()
         self._pairs: dict[str, str] = {}
         self._groups = QuestionGroups()
-        images = {image.location for sample in pulled.samples for image in sample.images}
-        if min(len(pulled.samples), len(images)) <= _CHECKED_IN_ADVANCE:
-            self.take_in(sample for sample in pulled.samples if not _is_remote(sample))
+        images = {image.location for sample in allowed for image in sample.images}
+        if min(len(allowed), len(images)) <= _CHECKED_IN_ADVANCE:
+            self.take_in(sample for sample in allowed if not _is_remote(sample))
 
     @property
     def samples(self) -> list[Sample]:
         """All that have not been dropped."""
         return sorted(self._samples.values(), key=lambda sample: sample.id)
+
+    @cached_property
+    def splits(self) -> dict[str, Split]:
+        """By sample id. Dealt once, so that all tasks on this source agree."""
+        return deal_samples(self.samples, self._recipe.splits, self._recipe.seed)
 
     def get(self, id: str) -> Sample | None:
         return self._samples.get(id)
@@ -66,11 +84,14 @@ class Stock:
             self._drops.append(Drop("copy of another image", f"{copy} (of {original})"))
         self._regroup_questions(intakes)
 
-    def report(self, kind: str) -> SourceReport:
+    def report(self) -> SourceReport:
         return SourceReport(
             name=self._name,
-            kind=kind,
+            kind=self._source.kind,
             revision=self._revision,
+            credit=self._source.credit,
+            stands_in_for=self._source.stands_in_for,
+            redistributable=self._source.redistributable,
             samples=len(self._samples),
             dropped=count_drops(self._drops),
         )

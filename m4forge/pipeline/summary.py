@@ -59,6 +59,7 @@ def making_remarks(report: BuildReport) -> Iterator[str]:
                 yield f"{task.name}: {fallback.count} fell back on rules ({fallback.reason})."
         if task.flagged:
             yield f"{task.name}: {task.flagged} items are in `m4forge review list --flagged`."
+    yield from report.license_warnings
     if usage := report.llm:
         yield f"Model: {spending(usage)}. Replies cached: {usage.cached}; failed: {usage.failed}."
 

@@ -82,5 +82,11 @@ def written_report(name: str, items: Sequence[Item]) -> TaskReport:
     """Of a task that people wrote, and that the recipe therefore has no entry for."""
     sources = ", ".join(sorted({item.source for item in items}))
     return TaskReport(
-        name=name, task=AUTHORED, source=sources, requested=len(items), built=len(items), dropped=()
+        name=name,
+        task=AUTHORED,
+        source=sources,
+        questions_by="person",
+        requested=len(items),
+        built=len(items),
+        dropped=(),
     )

@@ -19,7 +19,7 @@ _MAX_SIDE = 1024
 
 
 def written_on(base: Item, draft: Draft, task: str, store: ImageStore) -> Item:
-    """It keeps the images' group, source and licence, and nothing else."""
+    """It keeps the images' group, split, source and licence, and nothing else."""
     from m4forge.rules.wording import with_images
 
     try:
@@ -31,7 +31,9 @@ def written_on(base: Item, draft: Draft, task: str, store: ImageStore) -> Item:
     if draft.question.strip() and IMAGE_MARK not in draft.context + draft.question:
         question = with_images(draft.question.strip(), len(base.images))
         draft = draft.model_copy(update={"question": question})
-    kept = {name: getattr(base, name) for name in ("group_id", "source", "license", "credits")}
+    kept = {
+        name: getattr(base, name) for name in ("group_id", "split", "source", "license", "credits")
+    }
     return finished(draft, _blank(base.images, task, **kept), store, options_by="person")
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 from duckdb import DuckDBPyConnection
 
 from m4forge.review.log import person, storable
+from m4forge.rules.pools import grouped
 from m4forge.schemas.documents import to_document
 from m4forge.schemas.record import Item
 from m4forge.store.database import now
@@ -26,6 +27,7 @@ class Edits:
         self._log = log
         self._latest = {edit.after.root: edit.after for edit in log}
         self._roots = {edit.after.id: edit.after.root for edit in log}
+        self._histories = grouped(log, lambda edit: edit.after.root)
         self._first = {edit.after.root: edit.before for edit in reversed(log)}
 
     @classmethod
@@ -46,7 +48,7 @@ class Edits:
         return [self._latest[root] for root, first in self._first.items() if first is None]
 
     def history(self, item: Item) -> list[Edit]:
-        return [edit for edit in self._log if edit.after.root == item.root]
+        return self._histories.get(item.root, [])
 
     def current_id(self, id: str) -> str:
         """Of whichever version has this id."""
@@ -69,7 +71,12 @@ class Edits:
             if link and (self._has_new_key(link) or self._has_new_key(item.id)):
                 link = None
             latest = self._latest.get(item.root, item)
-            placing = {"task": item.task, "group_id": item.group_id, "counterpart_id": link}
+            placing = {
+                "task": item.task,
+                "group_id": item.group_id,
+                "split": item.split,
+                "counterpart_id": link,
+            }
             is_as_built = latest is item and link == item.counterpart_id
             current.append(item if is_as_built else latest.model_copy(update=placing))
         return current

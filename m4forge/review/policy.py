@@ -1,5 +1,6 @@
 """Which queued items the recipe's review policy lets into a release."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from m4forge.errors import M4ForgeError
@@ -9,6 +10,8 @@ from m4forge.review.queue import ReviewQueue
 from m4forge.review.sampling import samples_in
 from m4forge.schemas.record import Item
 from m4forge.store.database import transaction
+
+ORPHANED = "its original was left out"
 
 
 class Admission(NamedTuple):
@@ -47,17 +50,24 @@ def admit(queue: ReviewQueue) -> Admission:
 
     queued = queue.items()
     reasons = {item.id: why for item, status in queued if (why := objection(item, status))}
-    passed = {item.id for item, _ in queued} - reasons.keys()
-    items = []
-    for item in (item for item, _ in queued if item.id in passed):
-        if item.counterpart_id is None or item.counterpart_id in passed:
-            items.append(item)
-        elif item.answerable:
-            items.append(item.changed(counterpart_id=None))
-        else:
-            reasons[item.id] = "its original was left out"
+    items, orphans = with_twins_intact([item for item, _ in queued if item.id not in reasons])
+    reasons |= {item.id: ORPHANED for item in orphans}
     return Admission(
         items,
         frozenset(item.id for item, status in queued if status is Status.ACCEPTED),
         [(item, reasons[item.id]) for item, _ in queued if item.id in reasons],
     )
+
+
+def with_twins_intact(items: Sequence[Item]) -> tuple[list[Item], list[Item]]:
+    """Those that can stand among these alone, and the twins whose originals are not here."""
+    present = {item.id for item in items}
+    kept, orphans = [], []
+    for item in items:
+        if item.counterpart_id is None or item.counterpart_id in present:
+            kept.append(item)
+        elif item.answerable:
+            kept.append(item.model_copy(update={"counterpart_id": None}))
+        else:
+            orphans.append(item)
+    return kept, orphans

@@ -49,7 +49,10 @@ class ReviewQueue:
         settings: ReviewSettings | None = None,
         guessable: Collection[str] = (),
     ) -> None:
-        """Makes these, and those that people wrote, the queue. Judged items that leave are kept."""
+        """Makes these, and those that people wrote, the queue.
+
+        Judged and released items that leave it are kept.
+        """
         # Checking every item against the schema is slow, and reviewers must not wait for it.
         documents = {item.id: (item, to_document(item)) for item in items}
         with transaction(self.workspace, create=True) as database:
@@ -67,6 +70,7 @@ class ReviewQueue:
                 """
                 DELETE FROM items WHERE id IN (SELECT id FROM incoming) OR id NOT IN (
                     SELECT item_id FROM verdicts UNION ALL SELECT item_id FROM answers
+                    UNION ALL SELECT item_id FROM pinned
                 );
                 UPDATE items SET position = NULL;
                 INSERT INTO items BY NAME SELECT * FROM incoming;
@@ -75,6 +79,19 @@ class ReviewQueue:
             )
             review = (settings or ReviewSettings()).model_dump_json()
             database.execute("INSERT INTO settings VALUES (?)", [review])
+
+    def pin(self, items: Sequence[Item]) -> None:
+        """Lets these be corrected and withdrawn whatever later builds do to the queue."""
+        incoming = _table(items, [item.model_dump_json() for item in items], ())
+        with transaction(self.workspace, create=True) as database:
+            database.register("incoming", incoming)
+            database.execute(
+                """
+                INSERT INTO items BY NAME SELECT * EXCLUDE (position) FROM incoming
+                WHERE id NOT IN (SELECT id FROM items);
+                INSERT INTO pinned SELECT id FROM incoming EXCEPT SELECT item_id FROM pinned;
+                """
+            )
 
     def judged(self, settings: ReviewSettings | None = None) -> dict[str, Status]:
         """The status of every item that has a verdict, whether or not it is still queued."""
@@ -144,23 +161,23 @@ class ReviewQueue:
         elif set(map(after.render, after.options)) != set(map(before.render, before.options)):
             after = after.changed(options_by="person")
         with transaction(self.workspace) as database:
-            place = database.execute(
-                "SELECT position, urgency FROM items WHERE id = ? AND position IS NOT NULL",
+            edits = Edits.read(database)
+            if (current := edits.current_id(before.id)) != before.id:
+                raise InputError(f"Item {before.id} was edited, and is now {current}.")
+            position, urgency, pinned = database.execute(
+                """SELECT position, urgency, id IN (SELECT item_id FROM pinned)
+                FROM items WHERE id = ?""",
                 [before.id],
-            ).fetchone()
-            if place is None:
-                current = Edits.read(database).current_id(before.id)
-                why = (
-                    f"was edited, and is now {current}"
-                    if current != before.id
-                    else "left the queue"
-                )
-                raise InputError(f"Item {before.id} {why}.")
+            ).fetchone() or (None, None, False)
+            if position is None and not pinned:
+                raise InputError(f"Item {before.id} left the queue.")
+            if pinned:
+                database.execute("INSERT INTO pinned VALUES (?)", [after.id])
             leaving = [before.id]
             if before.answerable and before.counterpart_id and has_other_key(before, after):
-                leaving.append(Edits.read(database).current_id(before.counterpart_id))
+                leaving.append(edits.current_id(before.counterpart_id))
             database.execute("UPDATE items SET position = NULL WHERE id IN ?", [leaving])
-            _insert(database, after, *place)
+            _insert(database, after, position, urgency)
             add_edit(database, editor, note, before, after)
         return after
 
@@ -228,7 +245,7 @@ def complete_id(database: DuckDBPyConnection, start: str) -> str:
     return str(matches[0][0])
 
 
-def _insert(database: DuckDBPyConnection, item: Item, position: int, urgency: int) -> None:
+def _insert(database: DuckDBPyConnection, item: Item, position: int | None, urgency: int) -> None:
     if database.execute(
         "SELECT 1 FROM items WHERE id = ? AND position IS NOT NULL", [item.id]
     ).fetchone():

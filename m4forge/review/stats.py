@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
@@ -10,6 +11,8 @@ from m4forge.review.log import Status
 from m4forge.review.queue import queued
 from m4forge.review.sampling import Sample, samples_in
 from m4forge.schemas.base import Model
+from m4forge.schemas.manifest import HumanScore
+from m4forge.schemas.record import Item
 from m4forge.store.database import transaction
 from m4forge.store.workspace import Workspace
 
@@ -59,10 +62,7 @@ def review_stats(workspace: Workspace) -> Stats:
         human, model = (_accuracies(database, table, "task") for table in ("answers", "opinions"))
         personal = _accuracies(database, "answers", "reviewer")
         samples: dict[str, Sample] = samples_in(database) if policy == "sample" else {}
-        votes = database.execute(
-            f"""SELECT any_value(task), count(*) FILTER (accepts), count(*) FILTER (NOT accepts)
-            FROM {log.VOTES} JOIN items ON id = item_id WHERE NOT final GROUP BY id"""
-        ).fetchall()
+        votes = _votes(database)
         reviewers = database.execute(
             f"""SELECT reviewer, count(*), round(3600 * count(seconds) / nullif(sum(seconds), 0))
             FROM {log.STANDING} GROUP BY reviewer ORDER BY reviewer"""
@@ -101,6 +101,22 @@ def review_stats(workspace: Workspace) -> Stats:
     )
 
 
+def human_scores(workspace: Workspace, items: Sequence[Item]) -> dict[str, HumanScore]:
+    """For the tasks of these items that have a figure. Only answers to these items count."""
+    with transaction(workspace, create=True) as database:
+        answers = database.execute("SELECT item_id, is_right FROM answers").fetchall()
+        votes = _votes(database)
+    tasks = {item.id: item.task for item in items}
+    scores = {}
+    for task in dict.fromkeys(tasks.values()):
+        right = [is_right for id, is_right in answers if tasks.get(id) == task]
+        alpha = krippendorff_alpha(row[1:] for row in votes if row[0] == task)
+        if right or alpha is not None:
+            accuracy = round(sum(right) / len(right), 4) if right else None
+            scores[task] = HumanScore(answers=len(right), accuracy=accuracy, alpha=alpha)
+    return scores
+
+
 def krippendorff_alpha(units: Iterable[Sequence[int]]) -> float | None:
     """Nominal. Each unit says how many of its votes went to each value."""
     paired = [unit for unit in units if sum(unit) > 1]
@@ -110,6 +126,14 @@ def krippendorff_alpha(units: Iterable[Sequence[int]]) -> float | None:
 
     expected = unlike_pairs([sum(column) for column in zip(*paired, strict=True)]) if paired else 0
     return round(1 - sum(map(unlike_pairs, paired)) / expected, 4) if expected else None
+
+
+def _votes(database: DuckDBPyConnection) -> list[tuple[Any, ...]]:
+    """For each item with votes: its task, and how many accept and reject it."""
+    return database.execute(
+        f"""SELECT any_value(task), count(*) FILTER (accepts), count(*) FILTER (NOT accepts)
+        FROM {log.VOTES} JOIN items ON id = item_id WHERE NOT final GROUP BY id"""
+    ).fetchall()
 
 
 def _accuracies(database: DuckDBPyConnection, table: str, by: str) -> dict[str, Accuracy]:

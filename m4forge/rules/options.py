@@ -26,16 +26,19 @@ def to_item(record: Record) -> Item:
 def deal_letters(items: Sequence[Item], dice: Dice) -> list[Item]:
     """Orders each item's options so that every letter is right equally often.
 
-    That holds for each recurring answer too: "Yes" is A as often as B. Options such as "No
-    difference" are always last, so the other answers share the letters before them.
+    That holds in each split, and for each recurring answer too: "Yes" is A as often as B. Options
+    such as "No difference" are always last, so the other answers share the letters before them.
     """
     dealt = []
-    for (places, pinned), alike in grouped(items, _layout).items():
+    for (places, pinned, _), alike in grouped(items, _layout).items():
         turns = count(dice.roll("first letter", places, pinned))
         order = dice.shuffled(alike, key=lambda item: (item.id, item.answer))
         for item in sorted(order, key=_recurring_answer):
             movable = [option for option in item.options if not is_catch_all(option)]
-            options = sorted(movable, key=lambda option: dice.roll(item.id, item.render(option)))
+            # Were the order to follow from the seed and the id alone, the one option that is out
+            # of order would give a withheld key away.
+            secret = dice.roll([(picture.origin, picture.edits) for picture in item.images])
+            options = sorted(movable, key=lambda o: dice.roll(secret, item.id, item.render(o)))
             if item.answer in movable:
                 options.remove(item.answer)
                 options.insert(next(turns) % places, item.answer)
@@ -44,9 +47,9 @@ def deal_letters(items: Sequence[Item], dice: Dice) -> list[Item]:
     return sorted(dealt, key=lambda item: item.id)
 
 
-def _layout(item: Item) -> tuple[int, int]:
+def _layout(item: Item) -> tuple[int, int, str]:
     pinned = sum(map(is_catch_all, item.options))
-    return len(item.options) - pinned, pinned
+    return len(item.options) - pinned, pinned, item.split
 
 
 def _recurring_answer(item: Item) -> str:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from m4forge.rules.encoding import EXTENSIONS, ImageFormat, encode_alike
 from m4forge.rules.views import View
-from m4forge.schemas.record import Picture, Record
+from m4forge.schemas.record import Picture, Record, Split
 from m4forge.schemas.sample import Sample
 from m4forge.store.images import ImageStore
 from m4forge.store.pixels import load_pixels
@@ -36,6 +36,7 @@ class Memo:
 class Studio:
     task: str
     group_id: str
+    split: Split
     samples: tuple[Sample, ...]
     random: random.Random
     """Seeded by the recipe, the task and the draw."""
@@ -70,6 +71,7 @@ class Studio:
         fields.setdefault("group_id", self.group_id)
         return Record(
             task=self.task,
+            split=self.split,
             images=tuple(images),
             source=shown[0].source,
             license="; ".join(sorted({sample.license for sample in shown})),

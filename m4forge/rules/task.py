@@ -18,7 +18,7 @@ from m4forge.rules.pools import Pool, make_pools
 from m4forge.rules.studio import Studio
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.recipe import TaskEntry
-from m4forge.schemas.record import NONE_OF_THESE, Record, Strategy
+from m4forge.schemas.record import NONE_OF_THESE, Record, Split, Strategy
 from m4forge.schemas.sample import Annotation, Sample
 
 
@@ -32,6 +32,8 @@ class Draw:
     """Which of the plan's outcomes is to be made true."""
     detail: Any = None
     """Whatever else `plan` has to tell `make`."""
+    split: Split = "test"
+    """Set by the pipeline, which has each split's samples planned apart."""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,15 @@
 """Phrases that tasks share."""
 
+import re
 from collections.abc import Sequence
 
 from m4forge.schemas.record import IMAGE_MARK, Picture, Region
+
+_CORNERS = (
+    "A box is given by its top left and bottom right corners, measured from the top left of its "
+    "image."
+)
+_CONVENTION = re.compile(rf"Each image is \d+ pixels wide and \d+ high\. {re.escape(_CORNERS)}")
 
 
 def with_images(question: str, count: int = 2) -> str:
@@ -24,10 +31,12 @@ def category_noun(label: str | None) -> str:
 def box_convention(images: Sequence[Picture]) -> str:
     """For images of one size."""
     width, height = images[0].size
-    return (
-        f"Each image is {width} pixels wide and {height} high. A box is given by its top left "
-        "and bottom right corners, measured from the top left of its image."
-    )
+    return f"Each image is {width} pixels wide and {height} high. {_CORNERS}"
+
+
+def with_box_convention(text: str, convention: str) -> str:
+    """Puts another sentence in the place of `box_convention`'s, for boxes that are not pixels."""
+    return _CONVENTION.sub(lambda _: convention, text)
 
 
 def box_pair(first: Region, second: Region) -> str:

@@ -1,14 +1,21 @@
 """The recipe. Each source kind and task extends its entry here with settings of its own."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import (
-    Field,
-    SerializeAsAny,
-)
+from pydantic import AfterValidator, Field, SerializeAsAny
 
 from m4forge.schemas.llm import LlmSettings
-from m4forge.schemas.settings import Name, Reason, Settings
+from m4forge.schemas.record import SPLITS, Split
+from m4forge.schemas.settings import Name, Reason, Settings, Texts
+
+
+def _whole(shares: dict[Split, float]) -> dict[Split, float]:
+    if abs((total := sum(shares.values())) - 1) > 0.011:
+        raise ValueError(f"the shares must add up to 1, not {total:g}")
+    return {split: shares[split] / total for split in SPLITS if shares.get(split)}
+
+
+Shares = Annotated[dict[Split, Annotated[float, Field(ge=0, le=1)]], AfterValidator(_whole)]
 
 
 class SourceEntry(Settings):
@@ -17,6 +24,8 @@ class SourceEntry(Settings):
     """For images whose licence the source does not state."""
     credit: str | None = None
     """Who made the images and labels; shown on the card."""
+    redistributable: bool = True
+    """Set it to false if the images may not be passed on. `publish` then refuses."""
     how_to_get: str | None = None
     """Shown when the source's files are missing."""
     stands_in_for: str | None = None
@@ -60,11 +69,31 @@ class AuditSettings(Settings):
     """If there is an `llm`: how many items of each task it tries blind, and with one image."""
 
 
-class Recipe(Settings):
-    name: str = Field("benchmark", min_length=1)
+class LicenseSettings(Settings):
+    """Patterns such as `CC BY *`. Case is ignored, and a space matches `-` and `_` too."""
+
+    allow: Texts = ("*",)
+    """Only images under one of these licences are used."""
+    deny: Texts = ()
+    """Images under these are left out."""
+
+
+class About(Settings):
     description: str | None = None
     """Opens the card."""
+    authors: Texts = ()
+    citation: str | None = None
+    """BibTeX. Default: an entry made from the name, the version and the authors."""
+    license: str | None = None
+    """Of the questions and answers, such as CC-BY-4.0. Images keep their own."""
+
+
+class Recipe(About):
+    name: str = Field("benchmark", min_length=1)
     seed: int = 0
+    splits: Shares = {"test": 1.0}
+    """The share of each source's samples that goes to `train`, `val` and `test`."""
+    licenses: LicenseSettings = LicenseSettings()
     sources: dict[str, SerializeAsAny[SourceEntry]] = Field(min_length=1)
     tasks: tuple[SerializeAsAny[TaskEntry], ...] = Field(min_length=1)
     llm: LlmSettings | None = None

@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Callable
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from pydantic import Field, JsonValue, model_validator
 
@@ -26,10 +26,16 @@ Strategy = Literal[
 ]
 """A way to make a question unanswerable."""
 
+Split = Literal["train", "val", "test"]
+SPLITS: tuple[Split, ...] = get_args(Split)
+
+BoxText = Callable[[Box, Size], str]
+"""Spells out a box that lies in an image of this size."""
+
 _BOX_MARK = re.compile(r"<box:(\w+)>")
 
 
-def pixel_text(box: Box) -> str:
+def pixel_text(box: Box, size: Size) -> str:
     return str(list(box))
 
 
@@ -99,6 +105,7 @@ class Record(Model):
     evidence: dict[str, JsonValue] = {}
     """The facts that the answer follows from. Never released."""
     group_id: str
+    split: Split = "test"
     source: str
     license: str
     credits: tuple[str, ...] = ()
@@ -125,9 +132,11 @@ class Record(Model):
     def _choices(self) -> tuple[str, ...]:
         return self.candidates
 
-    def render(self, text: str, box_text: Callable[[Box], str] = pixel_text) -> str:
-        boxes = {region.name: region.box for region in self.regions}
-        return _BOX_MARK.sub(lambda m: box_text(boxes[m[1]]) if m[1] in boxes else m[0], text)
+    def render(self, text: str, box_text: BoxText = pixel_text) -> str:
+        if "<box:" not in text:
+            return text
+        boxes = {r.name: (r.box, self.images[r.image].size) for r in self.regions}
+        return _BOX_MARK.sub(lambda m: box_text(*boxes[m[1]]) if m[1] in boxes else m[0], text)
 
     @model_validator(mode="after")
     def _regions_lie_in_their_images(self) -> Self:

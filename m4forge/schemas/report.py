@@ -1,7 +1,7 @@
 """What a build made, and what it left out and why."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Literal, Self
 
 from m4forge.schemas.audit import AuditReport
 from m4forge.schemas.base import Model
@@ -14,6 +14,9 @@ class SourceReport(Model):
     name: str
     kind: str
     revision: str | None = None
+    credit: str | None = None
+    stands_in_for: str | None = None
+    redistributable: bool = True
     samples: int
     dropped: tuple[DropCount, ...]
 
@@ -32,6 +35,7 @@ class TaskReport(Model):
     name: str
     task: str
     source: str
+    questions_by: Literal["rule", "source", "person"] = "rule"
     requested: int
     built: int
     twins: int = 0
@@ -60,5 +64,8 @@ class BuildReport(Model):
     tasks: tuple[TaskReport, ...]
     audit: AuditReport | None = None
     llm: Usage | None = None
+    license_warnings: tuple[str, ...] = ()
+    unnamed_demo: bool = False
+    """Whether the demo was built only because no recipe was given."""
     outputs: tuple[str, ...]
     """The folders or files that were written."""

@@ -3,7 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+)
 
 from m4forge.schemas.base import Model
 
@@ -32,6 +39,15 @@ Location = Annotated[str, AfterValidator(_url_or_path)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=80)]
 
 Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+Texts = Annotated[
+    tuple[Reason, ...],
+    BeforeValidator(
+        lambda given: [given] if isinstance(given, str) else given,
+        json_schema_input_type=str | list[str],
+    ),
+]
+"""A list, or one text alone."""
 
 
 class Settings(Model):

@@ -1,5 +1,6 @@
 """Writes that a reader never sees half done."""
 
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -38,6 +39,19 @@ def replacing_folder(path: Path) -> Iterator[Path]:
     finally:
         shutil.rmtree(partial, ignore_errors=True)
         shutil.rmtree(old, ignore_errors=True)
+
+
+def flush_folder(folder: Path) -> None:
+    """Waits until its files are on the disk, so that a power cut leaves none of them empty."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+
+
+def remove_partials(folder: Path) -> None:
+    """What a killed process left. Call it only while no other can be writing there."""
+    for path in folder.glob(".*.partial"):
+        shutil.rmtree(path, ignore_errors=True)
 
 
 def write_file(path: Path, data: bytes) -> None:

@@ -63,6 +63,10 @@ MIGRATIONS = (
     );
     CREATE TABLE settings (review VARCHAR NOT NULL);
     """,
+    """
+    -- Items of releases, and their corrections. They stay in `items` for errata.
+    CREATE TABLE pinned (item_id VARCHAR NOT NULL);
+    """,
 )
 
 

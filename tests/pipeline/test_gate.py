@@ -118,11 +118,12 @@ def test_a_release_holds_what_its_policy_admits_and_never_changes(planted):
     with pytest.raises(M4ForgeError, match="No item has passed review"):
         run_release("1.0.0", built.workspace, Runner())
     accepted = built.queue.decide(list(built.items())[:8], "r", "accept")
-    manifest, _ = run_release("1.0.0", built.workspace, Runner())
+    manifest = run_release("1.0.0", built.workspace, Runner()).manifest
     rows = built.rows("planted", version="1.0.0")
     assert [row["id"] for row in rows] == accepted
     assert sorted(row["answer"] for row in rows) == sorted("ABCD" * 2)
     assert [(d.reason, d.count) for d in manifest.tasks[0].dropped] == [("pending in review", 12)]
+    built.queue.decide(list(built.items())[8:9], "r", "accept")
     with pytest.raises(M4ForgeError, match="never changes"):
         run_release("1.0.0", built.workspace, Runner())
 

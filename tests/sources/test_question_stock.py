@@ -7,6 +7,7 @@ import pytest
 from m4forge.pipeline.pulling import pull
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
+from m4forge.schemas.recipe import Recipe
 from m4forge.sources import intake
 from m4forge.sources.table import TableFile
 from m4forge.store.workspace import Workspace
@@ -23,7 +24,8 @@ def stock(tmp_path):
         write_lines(tmp_path / "q.jsonl", *({"question": "Q", "answer": "x"} | row for row in rows))
         workspace, runner = Workspace(tmp_path / "workspace"), Runner()
         table = source("table", tmp_path, path="q.jsonl", **settings)
-        return Stock("s", pull("s", table, 0, workspace, runner), workspace, runner)
+        recipe = Recipe.model_construct()
+        return Stock("s", table, pull("s", table, 0, workspace, runner), recipe, workspace, runner)
 
     return write_and_stock
 

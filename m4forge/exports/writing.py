@@ -1,0 +1,97 @@
+"""Writes a release's folder, whole or not at all."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from m4forge.audit.benchmark import Benchmark
+from m4forge.audit.page import render_page
+from m4forge.errors import M4ForgeError
+from m4forge.exports.card import CARD, render_card
+from m4forge.exports.card_pictures import card_pictures
+from m4forge.exports.dataset import write_dataset
+from m4forge.exports.release import MANIFEST, ROWS, SAMPLES, Release
+from m4forge.exports.verify import file_hashes
+from m4forge.schemas.audit import AuditReport
+from m4forge.schemas.base import Model, digest
+from m4forge.schemas.documents import to_document
+from m4forge.schemas.manifest import DRAFT, Manifest
+from m4forge.schemas.row import NAMINGS, Row
+from m4forge.schemas.sample import Sample
+from m4forge.store.files import flush_folder, replacing_folder
+from m4forge.store.images import ImageStore
+
+_AUDIT_PAGE = "audit.html"
+
+
+def write_release(
+    release: Release, samples: Iterable[Sample], audited: Benchmark, store: ImageStore
+) -> Release:
+    """`audited` is the rows as the manifest's audit saw them. Returns it with the files' hashes."""
+    manifest, rows = release.manifest, release.rows
+    if manifest.audit is None:
+        raise ValueError("a release needs an audit")
+    if manifest.version != DRAFT:
+        _require_a_pass(manifest.version, manifest.audit)
+    pictures = card_pictures(release, store)
+    with replacing_folder(release.folder) as partial:
+        for naming in NAMINGS:
+            write_dataset(rows, naming, store, partial / naming)
+            for name, data in {CARD: render_card(release, naming).encode(), **pictures}.items():
+                (partial / naming / name).parent.mkdir(exist_ok=True)
+                (partial / naming / name).write_bytes(data)
+        _write_lines(rows, partial / ROWS)
+        _write_lines(_shown_in(rows, samples), partial / SAMPLES)
+        page = render_page(manifest.audit, audited, manifest.sources, manifest.tasks)
+        (partial / _AUDIT_PAGE).write_bytes(page.encode())
+        manifest = manifest.model_copy(update={"files": file_hashes(partial)})
+        (partial / MANIFEST).write_bytes(to_document(manifest, indent=2).encode())
+        if manifest.version != DRAFT:
+            flush_folder(partial)
+    return replace(release, manifest=manifest)
+
+
+def outputs_of(folder: Path) -> list[Path]:
+    """What a person opens."""
+    return [folder / name for name in (*NAMINGS, _AUDIT_PAGE)]
+
+
+def content_of(manifest: Manifest, rows: Sequence[Row]) -> str:
+    """Blind to the verdicts' dates and to the tool's version, which change no row."""
+    lines = [digest(row.model_dump_json(exclude={"events"})) for row in rows]
+    return digest(manifest.recipe, lines)
+
+
+def _shown_in(rows: Sequence[Row], samples: Iterable[Sample]) -> list[Sample]:
+    """Without their places on this machine."""
+    shown = {(row.item.source, picture.sample) for row in rows for picture in row.item.images}
+    found = {(s.source, s.id): s for s in samples if (s.source, s.id) in shown}
+    return [
+        sample.model_copy(
+            update={
+                "images": tuple(i.model_copy(update={"location": i.name}) for i in sample.images)
+            }
+        )
+        for _, sample in sorted(found.items())
+    ]
+
+
+def _write_lines(models: Iterable[Model], path: Path) -> None:
+    with path.open("wb") as file:
+        file.writelines(m.model_dump_json(exclude_defaults=True).encode() + b"\n" for m in models)
+
+
+def _require_a_pass(version: str, audit: AuditReport) -> None:
+    lines = []
+    for task in audit.tasks:
+        lines += [f"  {task.task} leaks ({f.probe}): {f.cue}." for f in task.blocking]
+        lines += [
+            f"  {task.task}: {fault.count} x {fault.reason} (such as {fault.examples[0]})."
+            for fault in task.faults
+        ]
+    if lines:
+        cure = (
+            "Mend the source or the task, or accept a leak in the task's entry with "
+            "`waive: {PROBE: REASON}`. Then build again."
+        )
+        raise M4ForgeError("\n".join([f"Release {version} is refused by the audit.", *lines, cure]))

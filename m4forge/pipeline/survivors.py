@@ -1,0 +1,68 @@
+"""Turns what passed review into a release's rows: split, balanced and lettered."""
+
+from collections.abc import Mapping
+
+from m4forge.errors import M4ForgeError
+from m4forge.exports.naming import named_rows
+from m4forge.review.policy import ORPHANED, Admission, with_twins_intact
+from m4forge.rules.balance import surplus
+from m4forge.rules.dice import Dice
+from m4forge.rules.options import deal_letters
+from m4forge.rules.pools import grouped
+from m4forge.rules.splits import deal_groups, straddlers
+from m4forge.schemas.recipe import Recipe
+from m4forge.schemas.record import Item, Split
+from m4forge.schemas.report import TaskReport
+from m4forge.schemas.row import Row
+
+STRADDLES = "with a source image that another split has"
+UNBALANCES = "in surplus for balanced answers"
+
+
+def arranged(
+    admission: Admission, recipe: Recipe, splits: Mapping[Split, float] | None
+) -> tuple[list[Row], list[tuple[Item, str]]]:
+    """The rows, and the items that were left out, each with its reason."""
+    items, left_out = admission.items, list(admission.left_out)
+    if not items:
+        raise M4ForgeError(
+            "No item has passed review. Accept some with `m4forge review accept`, or build "
+            "with `review: {policy: none}` to release items unreviewed."
+        )
+
+    def without(ids: set[str], reason: str) -> list[Item]:
+        kept, orphans = with_twins_intact([item for item in items if item.id not in ids])
+        left_out.extend((item, reason) for item in [*(i for i in items if i.id in ids), *orphans])
+        return kept
+
+    if splits:
+        items = deal_groups(items, splits, recipe.seed)
+    items = without(straddlers(items), STRADDLES)
+    if empty := [s for s in splits or () if all(item.split != s for item in items)]:
+        raise M4ForgeError(
+            f"Nothing is left for the {empty[0]} split: the groups are too few, or share too many "
+            "images. Put `splits` in the recipe and build again, which divides the images first."
+        )
+    # A recipe that waives this probe has chosen its answers' frequencies.
+    uneven = {task.config for task in recipe.tasks if "answer_text" in task.waive}
+    extra = [
+        surplus(members, Dice(recipe.seed, name))
+        for name, members in grouped(items, lambda item: item.task).items()
+        if name not in uneven
+    ]
+    items = without(set().union(*extra), UNBALANCES)
+    tasks = [
+        deal_letters(members, Dice(recipe.seed, name))
+        for name, members in grouped(items, lambda item: item.task).items()
+    ]
+    return named_rows(tasks, admission.accepted), left_out
+
+
+def left_out_by_release(task: TaskReport) -> str:
+    """What the release left out of the task, rather than the build, in words."""
+    own = (STRADDLES, UNBALANCES, ORPHANED)
+    return "; ".join(
+        f"{drop.count} {drop.reason}"
+        for drop in task.dropped
+        if drop.reason in own or drop.reason.endswith(" in review") or "withdrawn" in drop.reason
+    )

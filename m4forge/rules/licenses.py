@@ -1,0 +1,82 @@
+"""Which images a recipe may use, and what their licences mean for a release."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+
+from m4forge.schemas.drops import Drop
+from m4forge.schemas.recipe import LicenseSettings
+from m4forge.schemas.record import Item
+from m4forge.schemas.report import SourceReport
+from m4forge.schemas.sample import Sample
+
+_CONCERNS = {
+    r"\bnd\b|no ?deriv": (
+        "a no-derivatives licence ({}), yet released images are resized or edited.",
+        'To leave them out, give the recipe `licenses: {deny: "* ND *"}`.',
+    ),
+    r"\bnc\b|non ?commercial|research (use )?only": (
+        "a non-commercial licence ({}).",
+        "To leave them out, name it in the recipe's `licenses: {deny: ...}`.",
+    ),
+    r"^(unknown|unclear)\b": ("no stated licence.", "Give the source a `license`."),
+}
+
+
+def by_license(
+    samples: Sequence[Sample], settings: LicenseSettings
+) -> tuple[list[Sample], list[Drop]]:
+    """Those that the recipe allows, and a Drop for each of the others."""
+
+    @cache
+    def allows(licenses: str) -> bool:
+        return all(
+            _matches(one, settings.allow) and not _matches(one, settings.deny)
+            for one in licenses.split("; ")
+        )
+
+    refused = [
+        Drop(f"its licence is not allowed ({sample.license})", sample.id)
+        for sample in samples
+        if not allows(sample.license)
+    ]
+    return [sample for sample in samples if allows(sample.license)], refused
+
+
+def license_warnings(
+    items: Sequence[Item], sources: Sequence[SourceReport], cures: bool = True
+) -> Iterator[str]:
+    terms = Counter((item.source, item.license) for item in items)
+    closed = {source.name for source in sources if not source.redistributable}
+    for source in dict.fromkeys(source for source, _ in terms):
+        if source in closed:
+            yield f"Source {source}: it is not redistributable, so its images cannot be published."
+            continue
+        for pattern, (concern, cure) in _CONCERNS.items():
+            names, count = set[str](), 0
+            for (owner, licenses), uses in terms.items():
+                found = {one for one in licenses.split("; ") if re.search(pattern, _plain(one))}
+                if found and owner == source:
+                    names, count = names | found, count + uses
+            if count:
+                described = concern.format(", ".join(sorted(names)))
+                yield (
+                    f"Source {source}: {count} items show an image with {described}"
+                    + f" {cure}" * cures
+                )
+
+
+def _matches(license: str, patterns: Sequence[str]) -> bool:
+    """The spaces around it let `* ND *` find a word at either end."""
+    plain = _plain(license)
+    return any(
+        fnmatchcase(padded, _plain(pattern))
+        for pattern in patterns
+        for padded in (plain, f" {plain}", f"{plain} ", f" {plain} ")
+    )
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.split(r"[\s_-]+", text.strip().casefold()))
