@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from m4forge.pipeline.making import Made, Maker
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
-from m4forge.rules.splits import plan_by_split
+from m4forge.rules.splits import interleaved, plan_by_split
 from m4forge.rules.task import Draw
 from m4forge.schemas.drops import Drop, count_drops
 from m4forge.schemas.record import Record
@@ -101,7 +101,7 @@ class Filler:
 
     def _open_round(self) -> bool:
         draws = next(self._plan.rounds, None)
-        for draw in self._dice.shuffled(draws or [], key=lambda draw: draw.key):
+        for draw in interleaved(self._dice.shuffled(draws or [], key=lambda draw: draw.key)):
             self._shares[draw.outcome].waiting.append(draw)
         return draws is not None
 

@@ -61,6 +61,13 @@ def plan_by_split(
     return replace(plans[largest], rounds=rounds(), dropped=dropped)
 
 
+def interleaved(draws: Sequence[Draw]) -> list[Draw]:
+    """In an order in which any stretch of one outcome's draws has each split's share."""
+    lines = grouped(draws, lambda draw: (draw.split, draw.outcome)).values()
+    places = [((rank + 0.5) / len(line), draw) for line in lines for rank, draw in enumerate(line)]
+    return [draw for _, draw in sorted(places, key=lambda place: place[0])]
+
+
 def deal_groups(items: Sequence[Item], shares: Shares, seed: int) -> list[Item]:
     """Splits finished items by whole groups, keeping together those that share images."""
     groups = grouped(items, lambda item: item.group_id)

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from m4forge.errors import M4ForgeError
+from m4forge.pipeline.tracing import trace
 from tests.building import build, command, right_option, write_recipe
 from tests.llm_double import LlmDouble, error, plausible, sensible
 from tests.quiz import COLOURS, build_quiz, colour_and_animal_rows, write_quiz
@@ -41,6 +42,8 @@ def test_options_are_model_made_recorded_and_never_paid_for_twice(tmp_path):
     assert sorted(map(right_option, first)) == sorted(row["answer"] for row in rows)
     card = (built.folder() / "README.md").read_text()
     assert f"model-made by m, prompts {made[0]['options_prompt']} (13); rule (2)" in card
+    prompts = trace(made[0]["id"], "draft", built.workspace).prompts
+    assert prompts["propose"] == server.requests[0].system
 
 
 def test_only_the_items_that_are_kept_are_paid_for_and_twins_are_free(tmp_path):
