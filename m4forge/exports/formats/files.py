@@ -1,0 +1,37 @@
+from pathlib import Path
+
+from m4forge.exports.columns import columns_of, shown_fields
+from m4forge.exports.format import FORMATS, Format, Selection
+from m4forge.exports.json_files import write_json_lines
+from m4forge.schemas.record import SPLITS
+from m4forge.schemas.row import Row
+
+_TABLE = "questions.jsonl"
+
+
+@FORMATS.register("files")
+class Files(Format):
+    """JSON lines with the release's columns, and the images as files."""
+
+    splits = SPLITS
+
+    def write(self, selection: Selection, folder: Path) -> str:
+        blank = dict.fromkeys(columns_of([row.item for row in selection.rows]))
+
+        def line(row: Row) -> dict[str, object]:
+            return {
+                **blank,
+                **row.item.metadata,
+                **shown_fields(row.item),
+                **selection.wording(row)._asdict(),
+                "images": selection.save_images(row, folder),
+                "reviewed": row.reviewed,
+                "split": row.item.split,
+            }
+
+        write_json_lines(folder / _TABLE, map(line, selection.rows))
+        return (
+            f"`{_TABLE}` has an item a line, in UTF-8. `images` are paths from this folder, and "
+            "the `<image>` marks of `context` and `question` take them in order. `answer` is the "
+            "letter of the right one of `options`. `regions` are always in pixels."
+        )
