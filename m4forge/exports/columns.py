@@ -43,6 +43,7 @@ _TEXT, _FLAG, _NUMBER = _value("string"), _value("bool"), _value("int32")
 _IMAGE = Column(
     pa.struct({"bytes": pa.binary(), "path": pa.string()}), {"_type": "Image"}, {"dtype": "image"}
 )
+CHAT = _list(_struct(role=_TEXT, content=_list(_struct(type=_TEXT, text=_TEXT))))
 
 COLUMNS = {
     "id": _TEXT,

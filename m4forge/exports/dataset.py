@@ -1,6 +1,7 @@
 """Rows as a Hugging Face dataset: Parquet shards with the images embedded."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -45,14 +46,30 @@ def write_dataset(rows: Sequence[Row], naming: Naming, store: ImageStore, folder
                 write_shard(cells, schema, path)
 
 
+def write_shards(
+    rows: Iterator[dict[str, Any]], schema: pa.Schema, folder: Path, split: str
+) -> list[Path]:
+    """For rows whose sizes are known only as they come. A shard ends with the row that fills it."""
+
+    def shardful(first: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        filled = 0
+        for row in chain([first], rows):
+            yield row
+            if (filled := filled + _image_bytes(row)) >= _SHARD_BYTES:
+                return
+
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = []
+    for number, first in enumerate(rows):
+        paths.append(folder / f"{split}-{number:05}")
+        write_shard(shardful(first), schema, paths[-1])
+    return [path.rename(f"{path}-of-{len(paths):05}.parquet") for path in paths]
+
+
 def write_shard(rows: Iterator[dict[str, Any]], schema: pa.Schema, path: Path) -> None:
     """Holds one row group at a time. The rows' `images` are lists of `{bytes, path}`."""
-
-    def weight(row: dict[str, Any]) -> int:
-        return sum(len(image["bytes"]) for image in row["images"])
-
     with shard_writer(path, schema) as writer:
-        for group in _runs(rows, weight, _ROW_GROUP_BYTES, _ROW_GROUP_ROWS):
+        for group in _runs(rows, _image_bytes, _ROW_GROUP_BYTES, _ROW_GROUP_ROWS):
             writer.write_table(pa.Table.from_pylist(group, schema))
 
 
@@ -66,6 +83,10 @@ def shard_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
         write_statistics=False,
         write_page_index=True,
     )
+
+
+def _image_bytes(row: dict[str, Any]) -> int:
+    return sum(len(image["bytes"]) for image in row["images"])
 
 
 def _runs(
