@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from m4forge.cli import auditing, building, exporting, releasing, review
+from m4forge.cli import auditing, building, exporting, publishing, releasing, review
 from m4forge.errors import M4ForgeError, printable
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app.add_typer(building.app)
 app.add_typer(auditing.app)
 app.add_typer(releasing.app)
 app.add_typer(exporting.app)
+app.add_typer(publishing.app)
 app.add_typer(review.app, name="review")
 
 

@@ -167,10 +167,15 @@ def _file_behind(path: str) -> bytes | str | None:
         return None
 
 
-@contextmanager
-def _calling_libraries(name: str) -> Iterator[None]:
+def quiet_libraries() -> None:
+    """Call it before importing them."""
     for variable, value in _QUIET.items():
         os.environ.setdefault(variable, value)
+
+
+@contextmanager
+def _calling_libraries(name: str) -> Iterator[None]:
+    quiet_libraries()
     from datasets.exceptions import DatasetNotFoundError, DatasetsError
     from huggingface_hub import errors
     from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
@@ -192,7 +197,7 @@ def _calling_libraries(name: str) -> Iterator[None]:
         ValueError,
         RuntimeError,
     ) as error:
-        if fault := _passing_fault(error):
+        if fault := passing_fault(error):
             raise PullError(f"Could not download {name}: {fault}") from error
         raise InputError(
             f"`datasets` cannot read {name}: {error.__cause__ or error}. "
@@ -200,7 +205,7 @@ def _calling_libraries(name: str) -> Iterator[None]:
         ) from error
 
 
-def _passing_fault(error: BaseException | None) -> BaseException | None:
+def passing_fault(error: BaseException | None) -> BaseException | None:
     """The network's part in an error, which the libraries often wrap in a FileNotFoundError."""
     from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
