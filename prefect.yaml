@@ -9,3 +9,10 @@ deployments:
     concurrency_limit: 1
     work_pool:
       name: local
+  - name: publish-release
+    entrypoint: m4forge/flows/publish.py:publish
+    parameters:
+      workspace: workspace
+    concurrency_limit: 1
+    work_pool:
+      name: local

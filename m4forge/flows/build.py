@@ -1,14 +1,21 @@
 """The `m4bench` flow."""
 
+from functools import partial
 from typing import Literal
 
 from prefect import flow, get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
-from m4forge.flows.runner import prefect_runner
+from m4forge.errors import InputError
+from m4forge.exports.hub.destinations import open_destinations
+from m4forge.exports.hub.gates import require_taggable
+from m4forge.exports.hub.request import Request
+from m4forge.flows.publish import publish_stage
+from m4forge.flows.runner import prefect_runner, run_stage
 from m4forge.pipeline.build import run_build
-from m4forge.pipeline.recipe import load_recipe
+from m4forge.pipeline.recipe import CheckedRecipe, load_recipe
 from m4forge.pipeline.recipe_files import find_recipe
+from m4forge.pipeline.release import require_version, run_release
 from m4forge.pipeline.runner import usable_cores
 from m4forge.pipeline.summary import require_success, summary_markdown
 from m4forge.schemas.report import BuildReport
@@ -21,6 +28,13 @@ def build(
     workspace: str = "workspace",
     workers: int | None = None,
     until: Literal["records"] | None = None,
+    version: str | None = None,
+    repo: str | None = None,
+    paths_repo: str | None = None,
+    public: bool = False,
+    only: Literal["neutral", "path-named"] | None = None,
+    withhold_answers: bool | None = None,
+    exports: list[str] | None = None,
 ) -> BuildReport:
     """Builds a benchmark from a recipe, into the review queue and both draft versions.
 
@@ -29,11 +43,48 @@ def build(
         workspace: The folder for the database, the images and the releases.
         workers: How many processes do image work. Default: one for each core.
         until: Stop after this stage.
+        version: Then release it under this number, if review and the audit allow.
+        repo: Then publish the release there, as ORG/NAME on the Hugging Face Hub.
+        paths_repo: Gets the path-named version. Default: ORG/NAME-paths.
+        public: Open the repositories, and their history, to all.
+        only: Publish only this version.
+        withhold_answers: Leave out the test split's keys; if false, reveal withheld ones.
+        exports: Formats to publish too.
     """
-    file = find_recipe(recipe)
+    if version is not None:
+        require_version(version)
+    if version and until:
+        raise InputError("A build that stops early cannot be released. Remove `until`.")
+    if repo is not None and not version:
+        raise InputError("Only a numbered release is published. Give `version` with `repo`.")
+    if repo is None and any((paths_repo, public, only, withhold_answers, exports)):
+        raise InputError("The parameters for publishing need `repo`.")
+    request = None
+    if repo is not None:
+        request = Request(repo, paths_repo, public, only, withhold_answers, exports or ())
+    file, place = find_recipe(recipe), Workspace.at(workspace)
+    checked = load_recipe(file)
+    if version and request:
+        _require_a_way_to_publish(checked, version, request)
+
     get_run_logger().info("Building %s", file.description)
     with prefect_runner(workers or usable_cores()) as runner:
-        report = run_build(load_recipe(file), Workspace.at(workspace), runner, until)
-    create_markdown_artifact(summary_markdown(report), key="build-summary")
-    require_success(report)
+        report = run_build(checked, place, runner, until)
+        create_markdown_artifact(summary_markdown(report), key="build-summary")
+        require_success(report)
+        if version:
+            get_run_logger().info("Released %s", run_release(version, place, runner).folder)
+    if version and request:
+        publish_stage(version, place, request)
     return report
+
+
+def _require_a_way_to_publish(recipe: CheckedRecipe, version: str, request: Request) -> None:
+    """What can be known before hours are spent on the build."""
+    require_taggable(version)
+    if recipe.unnamed_demo:
+        raise InputError(
+            "No recipe was given or found, and the demo is published only by name. Give `recipe`."
+        )
+    check = partial(open_destinations, recipe.settings.name, version, request)
+    run_stage("check the Hub for", request.repo, check)

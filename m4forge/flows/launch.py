@@ -1,8 +1,9 @@
-"""Starts the flow: here and now, or as a served deployment. Imports Prefect only then."""
+"""Starts the flows: here and now, or as served deployments. Imports Prefect only then."""
 
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +14,7 @@ from m4forge.schemas.report import BuildReport
 from m4forge.store.workspace import Workspace
 
 DEPLOYMENT = "build-m4bench-v2"
+PUBLISH_DEPLOYMENT = "publish-release"
 
 _USUAL_API_URL = "http://127.0.0.1:4200/api"
 
@@ -59,19 +61,26 @@ def build(
 
 
 def serve(workspace: Workspace) -> None:
+    from prefect import serve as serve_deployments
+    from prefect.deployments.runner import RunnerDeployment
     from prefect.settings import PREFECT_API_URL, temporary_settings
     from prefect.types.entrypoint import EntrypointType
 
-    from m4forge.flows.build import build as flow
+    from m4forge.flows.build import build as build_flow
+    from m4forge.flows.publish import publish as publish_flow
 
     url = PREFECT_API_URL.value() or _USUAL_API_URL
     _require_server(url, "Run `prefect server start`, or set PREFECT_API_URL to your server.")
     with temporary_settings({PREFECT_API_URL: url}):
-        flow.serve(
-            name=DEPLOYMENT,
+        deployment = partial(
+            RunnerDeployment.from_flow,
             parameters={"workspace": str(workspace.root)},
-            limit=1,
             entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+        serve_deployments(
+            deployment(build_flow, DEPLOYMENT),
+            deployment(publish_flow, PUBLISH_DEPLOYMENT),
+            limit=1,
         )
 
 

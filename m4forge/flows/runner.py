@@ -58,8 +58,13 @@ class PrefectRunner(Runner):
         return (future.result() for future in futures)
 
     def call(self, stage: str, subject: str, function: Callable[[], Result]) -> Result:
-        result: Result = _named(stage, subject)(quote(function))
-        return result
+        return run_stage(stage, subject, function)
+
+
+def run_stage(stage: str, subject: str, function: Callable[[], Result]) -> Result:
+    """As a task in this process, which is tried again after a PullError."""
+    result: Result = _named(stage, subject)(quote(function))
+    return result
 
 
 @contextmanager

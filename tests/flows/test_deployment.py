@@ -8,16 +8,22 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import httpx
 import pytest
 
+from m4forge.errors import InputError
+from m4forge.flows.build import build
 from tests.building import command, write_recipe
+from tests.hub_double import WRITER, HubDouble
+from tests.sources.support import serving
 
 ROOT = Path(__file__).parents[2]
 PREFECT = [sys.executable, "-m", "prefect", "--no-prompt"]
 DEPLOYMENT = "m4bench/build-m4bench-v2"
+PUBLISHING = "publish/publish-release"
 
 
 def free_port():
@@ -46,7 +52,14 @@ def running(arguments, environment, cwd):
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def hub():
+    double = HubDouble()
+    with serving(double.handler) as double.url:
+        yield double
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, hub):
     home, port = tmp_path_factory.mktemp("prefect"), free_port()
     url = f"http://127.0.0.1:{port}/api"
     environment = os.environ | {
@@ -55,6 +68,10 @@ def server(tmp_path_factory):
         "PREFECT_UI_ENABLED": "false",
         "PREFECT_RUNNER_POLL_FREQUENCY": "1",
         "PREFECT_WORKER_QUERY_SECONDS": "1",
+        "HF_ENDPOINT": hub.url,
+        "HF_HOME": str(home / "hf"),
+        "HF_HUB_OFFLINE": "0",
+        "HF_TOKEN": WRITER,
     }
     start = [*PREFECT, "server", "start", "--host", "127.0.0.1", "--port", str(port)]
     with running(start, environment, home), httpx.Client(base_url=url, timeout=60) as api:
@@ -66,41 +83,88 @@ def prefect(environment, cwd, *arguments):
     subprocess.run([*PREFECT, *arguments], env=environment, cwd=cwd, check=True, timeout=300)
 
 
-def small_recipe(folder):
+def run(environment, cwd, deployment, **parameters):
+    given = (f"--param={name}={value}" for name, value in parameters.items())
+    prefect(
+        environment, cwd, "deployment", "run", deployment, *given, "--watch", "--watch-interval=1"
+    )
+
+
+def small_recipe(folder, **settings):
     sources = {"s": {"kind": "scenes", "count": 32, "size": [320, 240]}}
-    return write_recipe(folder, sources, [{"task": "state_invariance", "source": "s", "count": 16}])
+    tasks = [{"task": "state_invariance", "source": "s", "count": 16}]
+    return write_recipe(folder, sources, tasks, **settings)
 
 
 def built(workspace):
     return json.loads((workspace / "releases/draft/manifest.json").read_text())["tasks"][0]["built"]
 
 
-def test_serve_runs_the_local_recipe_in_its_workspace_with_visible_stages(server, tmp_path):
+def test_one_served_run_builds_the_local_recipe_releases_and_publishes(server, hub, tmp_path):
     api, environment = server
-    small_recipe(tmp_path).rename(tmp_path / "m4forge.yaml")
+    small_recipe(tmp_path, review={"policy": "none"}).rename(tmp_path / "m4forge.yaml")
+    tags = count()
+    hub.cuts = lambda route, _: route == "tag" and next(tags) == 0
 
     serve = [sys.executable, "-m", "m4forge", "serve", "--workspace", "served"]
     with running(serve, environment, tmp_path):
-        eventually(lambda: api.get(f"/deployments/name/{DEPLOYMENT}").is_success)
-        prefect(environment, tmp_path, "deployment", "run", DEPLOYMENT, "--watch")
+        eventually(lambda: api.get(f"/deployments/name/{PUBLISHING}").is_success)
+        run(environment, tmp_path, DEPLOYMENT, version="1.0.0", repo="org/served")
+        assert [repo.private for repo in hub.repos.values()] == [True, True]
+        opening = {"public": "true", "only": "neutral"}
+        run(environment, tmp_path, PUBLISHING, version="1.0.0", repo="org/served", **opening)
 
     assert built(tmp_path / "served") == 16
     stages = {"pull s", "check images s", "make records state_invariance", "write draft"}
-    eventually(lambda: stages <= {run["name"] for run in api.post("/task_runs/filter").json()}, 30)
-    [artifact] = api.post("/artifacts/latest/filter").json()
-    assert "| state_invariance | s | 16 | 16 | 0 |" in artifact["data"]
+    eventually(lambda: stages <= {one["name"] for one in api.post("/task_runs/filter").json()}, 30)
+    artifacts = {one["key"]: one["data"] for one in api.post("/artifacts/latest/filter").json()}
+    assert "| state_invariance | s | 16 | 16 | 0 |" in artifacts["build-summary"]
+    assert "org/served (neutral, public)" in artifacts["publish-summary"]
+    shard = "state_invariance/test-00000-of-00001.parquet"
+    for repo, naming in {"org/served": "neutral", "org/served-paths": "path-named"}.items():
+        released = tmp_path / "served/releases/1.0.0" / naming / shard
+        assert hub.repos[repo].files("1.0.0")[shard] == released.read_bytes()
+        assert hub.repos[repo].private == (naming == "path-named")
 
 
-def test_a_worker_runs_the_deployment_of_prefect_yaml(server, tmp_path):
-    _, environment = server
+def test_a_worker_runs_prefect_yaml_and_a_failed_gate_publishes_nothing(server, hub, tmp_path):
+    api, environment = server
     prefect(environment, ROOT, "work-pool", "create", "local", "--type", "process")
     prefect(environment, ROOT, "deploy", "--all")
-    parameters = ["-p", f"recipe={small_recipe(tmp_path)}", "-p", f"workspace={tmp_path / 'w'}"]
+    parameters = {"recipe": small_recipe(tmp_path), "workspace": tmp_path / "w"}
+    hub.served.clear()
 
-    with running([*PREFECT, "worker", "start", "--pool", "local"], environment, tmp_path):
-        prefect(environment, tmp_path, "deployment", "run", DEPLOYMENT, *parameters, "--watch")
+    with (
+        running([*PREFECT, "worker", "start", "--pool", "local"], environment, tmp_path),
+        pytest.raises(subprocess.CalledProcessError),
+    ):
+        run(environment, tmp_path, DEPLOYMENT, **parameters, version="1.0.0", repo="org/unseen")
 
     assert built(tmp_path / "w") == 16
+    endings = [one["state"]["message"] or "" for one in api.post("/flow_runs/filter").json()]
+    assert any("No item has passed review" in ending for ending in endings)
+    assert (bool(hub.served), hub.writes()) == (True, [])
+    assert api.get(f"/deployments/name/{PUBLISHING}").json()["work_pool_name"] == "local"
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"version": "draft"}, "no version number"),
+        ({"version": "1.0.0", "until": "records"}, "stops early"),
+        ({"repo": "org/name"}, "Give `version`"),
+        ({"version": "1.0.0", "public": True}, "need `repo`"),
+        ({"version": "1.0.0", "repo": "name"}, "ORG/NAME"),
+        ({"version": "1..0", "repo": "org/name"}, "no tag"),
+        ({"version": "1.0.0", "repo": "org/name", "exports": ["nope"]}, "Unknown format"),
+        ({"version": "1.0.0", "repo": "org/name"}, "demo is published only by name"),
+    ],
+)
+def test_bad_parameters_fail_before_anything_is_built(tmp_path, monkeypatch, parameters, message):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=message):
+        build.fn(**parameters)
+    assert not any(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("name", ["serve", "build"])
