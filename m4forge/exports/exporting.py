@@ -1,7 +1,7 @@
 """Writes a release in one of the formats, and accounts for what that could not hold."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from m4forge.errors import InputError, M4ForgeError, suggest
@@ -16,6 +16,7 @@ from m4forge.schemas.row import Naming, Row
 from m4forge.store.files import replacing_folder
 
 _RECEIPT = "m4forge-export.json"
+_LITTER = frozenset({"__pycache__", ".DS_Store"})
 
 
 class LeftOut(Model):
@@ -41,6 +42,11 @@ class ExportReport(Model):
     left_out: tuple[LeftOut, ...]
     files: tuple[str, ...] = ()
     """The entries at the top of the folder."""
+
+
+class _Receipt(ExportReport):
+    written: tuple[str, ...]
+    """Every file's path, so that a later export can tell that it replaces nothing else."""
 
 
 def export(
@@ -79,7 +85,8 @@ def export(
             (partial / "README.md").write_bytes(_readme(report, usage, manifest.canary).encode())
             files = sorted([_RECEIPT, *(path.name for path in partial.iterdir())])
             report = report.model_copy(update={"files": tuple(files)})
-            (partial / _RECEIPT).write_bytes(report.model_dump_json(indent=2).encode())
+            receipt = _Receipt(**dict(report), written=tuple(sorted(_files_in(partial))))
+            (partial / _RECEIPT).write_bytes(receipt.model_dump_json(indent=2).encode())
     except OSError as error:
         raise InputError(
             f"Cannot write {folder} ({error.strerror}). Give another --out."
@@ -127,15 +134,21 @@ def _require_replaceable(folder: Path, release: Release) -> None:
     if folder == Path.cwd().resolve():
         raise InputError("An export takes its folder's place. Give one other than the current.")
     try:
-        ours = ExportReport.model_validate_json((folder / _RECEIPT).read_bytes()).files
+        ours = {_RECEIPT, *_Receipt.model_validate_json((folder / _RECEIPT).read_bytes()).written}
     except (OSError, ValueError):
-        ours = ()
-    present = {path.name for path in folder.iterdir()} - {"__pycache__", ".DS_Store"}
-    if others := sorted(present - set(ours)):
+        ours = set()
+    if other := next((path for path in _files_in(folder) if path not in ours), None):
         raise InputError(
-            f"{folder} holds '{others[0]}', which is from no export and would be lost. Give a new "
+            f"{folder} holds '{other}', which is from no export and would be lost. Give a new "
             "or empty folder with --out."
         )
+
+
+def _files_in(folder: Path) -> Iterator[str]:
+    for path in folder.rglob("*"):
+        inner = path.relative_to(folder)
+        if (path.is_symlink() or not path.is_dir()) and _LITTER.isdisjoint(inner.parts):
+            yield inner.as_posix()
 
 
 def _readme(report: ExportReport, usage: str, canary: str | None) -> str:

@@ -63,4 +63,11 @@ class Format(ABC):
         """Fills an empty folder, which is moved afterwards. Returns Markdown on how to use it."""
 
 
+def objection_to_letters(row: Row) -> str | None:
+    """For a format whose reader asks for a letter, whatever the question says."""
+    if row.item.metadata.get("reply_format"):
+        return "asks for a reply other than a letter"
+    return None
+
+
 FORMATS: Registry[type[Format]] = Registry("format", "m4forge.exports.formats", "m4forge.formats")

@@ -2,11 +2,13 @@
 
 import io
 import json
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
 from m4forge.exports.release import Release
+from m4forge.store.workspace import Workspace
 from tests.building import build, save
 
 COLOURS = [(20 * place + 10, 245 - 20 * place, 97 * place % 256) for place in range(11)]
@@ -72,8 +74,25 @@ def eleven_colours(folder) -> Release:
     )
 
 
+def shared_colours(tmp_path_factory) -> Release:
+    """`eleven_colours`, built once a session. Tests must not change it."""
+    folder = tmp_path_factory.getbasetemp() / "shared-colours"
+    draft = Workspace.at(folder / "workspace").release("draft")
+    return Release.at(draft) if draft.exists() else eleven_colours(folder)
+
+
 def draft_of(built) -> Release:
     return Release.at(built.workspace.release("draft"))
+
+
+def with_items(release, *changes) -> Release:
+    """Its first rows, each with some fields changed. They keep the ids that find their images."""
+    rows = []
+    for row, fields in zip(release.rows, changes, strict=False):
+        item = row.item.changed(**fields)
+        vars(item)["id"] = row.item.id
+        rows.append(row.model_copy(update={"item": item}))
+    return replace(release, rows=rows)
 
 
 def row_of_eleven(release, split="test"):

@@ -3,10 +3,11 @@ from pathlib import Path
 from typing import Any
 
 from m4forge.exports.columns import COLUMNS, arrow_schema
-from m4forge.exports.dataset import write_shard
+from m4forge.exports.dataset import write_shards
 from m4forge.exports.dialects import Wording
-from m4forge.exports.format import FORMATS, Format, Selection
+from m4forge.exports.format import FORMATS, Format, Selection, objection_to_letters
 from m4forge.exports.images_first import with_context
+from m4forge.exports.prompting import prompt_fault
 from m4forge.rules.pools import grouped
 from m4forge.rules.wording import with_images
 from m4forge.schemas.manifest import Manifest
@@ -29,20 +30,14 @@ class MuirBench(Format):
     """A Hugging Face dataset with MuirBench's columns."""
 
     def objection(self, row: Row, manifest: Manifest) -> str | None:
-        item = row.item
-        marks = sum(text.count(IMAGE_MARK) for text in (item.context, item.question, *item.options))
-        return None if marks == len(item.images) else "does not have one mark for each image"
+        return objection_to_letters(row) or prompt_fault(row.item)
 
     def write(self, selection: Selection, folder: Path) -> str:
         present = {row.item.id for row in selection.rows}
         splits = grouped(selection.rows, lambda row: row.item.split)
-        (folder / "data").mkdir()
         for split, rows in splits.items():
-            write_shard(
-                (_cells(selection, row, present) for row in rows),
-                arrow_schema(_COLUMNS),
-                folder / "data" / f"{split}-00000-of-00001.parquet",
-            )
+            cells = (_cells(selection, row, present) for row in rows)
+            write_shards(cells, arrow_schema(_COLUMNS), folder / "data", split)
         return (
             "In this folder:\n\n```python\nfrom datasets import load_dataset\n\n"
             f'items = load_dataset(".", split="{next(iter(splits))}")\n```\n\n'
@@ -67,7 +62,7 @@ def _cells(selection: Selection, row: Row, present: Container[str]) -> dict[str,
         "image_list": images,
         "counterpart_idx": item.counterpart_id if item.counterpart_id in present else None,
         "group_id": item.group_id,
-        "images": images,  # No column: `write_shard` sizes its row groups by it.
+        "images": images,  # No column: `write_shards` sizes its shards by it.
     }
 
 
@@ -77,6 +72,8 @@ def _with_images_as_options(item: Item, wording: Wording) -> tuple[Wording, Sequ
     Where the question places them itself, the options go on naming them by their numbers.
     """
     count = len(item.images)
+    if not any(IMAGE_MARK in text for text in (with_context(wording), *wording.options)):
+        wording = wording._replace(question=with_images(wording.question, count))
     offered = [item.option_images[text] for text in item.options if text in item.option_images]
     asked, introduction = count - len(offered), with_images("", count)
     trailing = sorted(offered) == list(range(asked, count))
