@@ -45,6 +45,8 @@ class Question:
     split: str | None = None
     twin: str | None = None
     """The id of its answerable or unanswerable counterpart."""
+    hole: Place | None = None
+    """The masked place that the right option fills."""
 
     @property
     def option_images(self) -> list[int | None]:

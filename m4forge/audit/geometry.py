@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import fmean
 
-from m4forge.audit.benchmark import Question
+from m4forge.audit.benchmark import Place
 from m4forge.audit.clues import amounts_from
 from m4forge.audit.exam import Exam
 from m4forge.audit.looks import Floats
@@ -14,7 +15,7 @@ _SLOTS = ("box", "second box")
 
 
 def box_amounts(exam: Exam) -> dict[str, Floats]:
-    return amounts_from(exam, [_amounts(question) for question in exam.questions])
+    return amounts_from(exam, [_amounts(question.places) for question in exam.questions])
 
 
 def overlap(one: Box, other: Box) -> float:
@@ -23,8 +24,9 @@ def overlap(one: Box, other: Box) -> float:
     return shared / max(1, one.area + other.area - shared)
 
 
-def _amounts(question: Question) -> list[dict[str, float]]:
-    boxes = [[place.box for place in places if place.box] for places in question.places]
+@lru_cache(maxsize=64)
+def _amounts(options: tuple[tuple[Place, ...], ...]) -> list[dict[str, float]]:
+    boxes = [[place.box for place in places if place.box] for places in options]
     rows: list[dict[str, float]] = [{} for _ in boxes]
     pairs = [(own[0], own[1]) for own in boxes if len(own) > 1]
     for index, (row, own) in enumerate(zip(rows, boxes, strict=True)):

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from itertools import starmap, zip_longest
 
-from m4forge.audit.benchmark import Question, Shown
+from m4forge.audit.benchmark import Place, Question, Shown
 from m4forge.audit.exam import Exam
 from m4forge.audit.looks import look_at
 from m4forge.audit.places import places_in
 from m4forge.audit.soundness import faults_of
+from m4forge.rules.pools import grouped
 from m4forge.schemas.record import Item
 from m4forge.store.images import ImageStore
 
@@ -22,9 +23,19 @@ def as_question(item: Item, store: ImageStore, names: Sequence[str] = ()) -> Que
         options=tuple(options),
         key=item.options.index(item.answer),
         images=tuple(starmap(Shown, zip_longest(names, files))),
-        places=places_in(context + text, options, len(files)),
+        places=_labelled_places(item) or places_in(context + text, options, len(files)),
+        hole=next((Place(r.image, r.box) for r in item.regions if r.role == "hole"), None),
         group=item.group_id,
         twin=item.counterpart_id,
+    )
+
+
+def _labelled_places(item: Item) -> tuple[tuple[Place, ...], ...]:
+    """Where options such as "3" point, which their text does not tell."""
+    labelled = grouped((region for region in item.regions if region.option), lambda r: r.option)
+    return tuple(
+        tuple(Place(r.image, r.box if r.role == "option" else None) for r in labelled.get(text, ()))
+        for text in (item.options if labelled else ())
     )
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from m4forge.audit.benchmark import Place, Question
+from m4forge.rules.patches import seam_errors
 from m4forge.rules.studio import Memo
 from m4forge.rules.views import resize
 from m4forge.schemas.geometry import Box, Size
@@ -71,6 +72,7 @@ class _Opened:
     length: int
     format: str
     size: Size
+    full: Pixels
     pixels: Pixels
     colour: Pixels
     texture: Pixels
@@ -115,7 +117,15 @@ def _open(file: Path) -> _Opened | None:
         ]
     )
     maps = (np.asarray(one, np.uint8) for one in (colour, texture))
-    return _Opened(hashlib.sha256(data).hexdigest(), len(data), decoded.format, size, pixels, *maps)
+    return _Opened(
+        hashlib.sha256(data).hexdigest(),
+        len(data),
+        decoded.format,
+        size,
+        decoded.pixels,
+        pixels,
+        *maps,
+    )
 
 
 def _look(question: Question, memo: Memo) -> Looks:
@@ -130,7 +140,9 @@ def _look(question: Question, memo: Memo) -> Looks:
             _seen(image, index, question) if image else None for index, image in enumerate(opened)
         ),
         np.mean(to_others or [_gaps(opened, [])], axis=0),
-        np.array(
+        _gaps_to_hole(opened, question.hole, question.places)
+        if question.hole
+        else np.array(
             [_gaps(opened, [*places, *query] if places else []) for places in question.places]
         ),
     )
@@ -175,6 +187,37 @@ def _gaps(opened: Sequence[_Opened | None], places: Sequence[Place]) -> Floats:
             1 - cv2.matchTemplate(its_edges, their_edges, cv2.TM_CCOEFF_NORMED).item(),
         ]
     )
+
+
+def _gaps_to_hole(
+    opened: Sequence[_Opened | None], hole: Place, options: Sequence[Sequence[Place]]
+) -> Floats:
+    """Between each option and what borders on the hole. Only the edges can be laid side by side."""
+    gaps = np.full((len(options), len(GAPS)), np.nan)
+    photo = opened[hole.image] if hole.image < len(opened) else None
+    patches = {
+        option: image.full[(box or Box.whole(image.size)).slices]
+        for option, places in enumerate(options)
+        for index, box in places[:1]
+        if index < len(opened) and (image := opened[index])
+    }
+    sizes = set(map(size_of, patches.values()))
+    if photo and (box := hole.box) and len(sizes) == 1 and Box.whole(photo.size).contains(box):
+        [(width, height)] = sizes
+        if 0 < width <= box.width and 0 < height <= box.height:
+            # A composite's candidates lie below its photo, on a margin that borders on nothing.
+            [errors] = seam_errors(_without_margin(photo.full, box), [box], list(patches.values()))
+            gaps[list(patches), GAPS.index("edge mismatch")] = errors
+    return gaps
+
+
+def _without_margin(pixels: Pixels, hole: Box) -> Pixels:
+    """Ends the image at the hole's right or bottom side, if a blank line runs along there."""
+    blank_below, blank_beside = (
+        line.size and not np.ptp(line)
+        for line in (pixels[hole.y2 :][:1], pixels[: hole.y2, hole.x2 :][:, :1])
+    )
+    return pixels[: hole.y2 if blank_below else None, : hole.x2 if blank_beside else None]
 
 
 def _shrunk(pixels: Pixels) -> Pixels:

@@ -69,12 +69,17 @@ COLUMNS = {
 
 # What the Hub's public may see of a test row whose answer is withheld. A twin's columns say that
 # its key is "None of these", and a source's own columns may say anything.
-KEYLESS = COLUMNS.keys() - {"answer", "answerable", "counterpart_id", "strategy"}
+KEYLESS = COLUMNS.keys() - {"answer", "answerable", "counterpart_id", "strategy"} | {
+    "category",
+    "domain",
+    "reply_format",
+}
 
 
 def columns_of(items: Sequence[Item]) -> dict[str, Column]:
     carried = sorted({name for item in items for name in item.metadata} - COLUMNS.keys())
-    return COLUMNS | dict.fromkeys(carried, _TEXT)
+    scores = dict.fromkeys(name for item in items for name in item.scores)
+    return COLUMNS | dict.fromkeys(carried, _TEXT) | dict.fromkeys(scores, _value("float64"))
 
 
 def arrow_schema(columns: Mapping[str, Column]) -> pa.Schema:
@@ -91,6 +96,7 @@ def cells_of(row: Row, naming: Naming, files: Sequence[bytes]) -> dict[str, Any]
     images = [{"bytes": file, "path": name} for file, name in zip(files, names, strict=True)]
     return {
         **row.item.metadata,
+        **row.item.scores,
         **shown_fields(row.item),
         "images": images,
         "reviewed": row.reviewed,
@@ -121,7 +127,7 @@ def shown_fields(item: Item) -> dict[str, Any]:
 
 def _regions(item: Item) -> list[dict[str, Any]]:
     """In the order of the letters and without their names, which may follow the task's order."""
-    unowned = [(None, region) for region in item.regions if region.role != "option"]
+    unowned = [(None, region) for region in item.regions if not region.is_an_options]
     return [
         {"role": region.role, "option": letter, "image": region.image, "box": list(region.box)}
         for letter, region in [*item.option_regions(), *unowned]

@@ -139,7 +139,9 @@ class _Build:
         return written
 
     def _filler(self, task: Task, count: int) -> Filler:
-        maker = Maker(task, Dice(self._recipe.settings.seed, task.config), self._workspace.images)
+        is_shared = sum(other.source == task.source for other in self._recipe.tasks) > 1
+        dice, scratch = Dice(self._recipe.settings.seed, task.config), self._workspace.scratch
+        maker = Maker(task, dice, self._workspace.images, scratch if is_shared else None)
         return Filler(maker, self._stocks[task.source], self._runner, count, self._taken)
 
     def _supply(self, task: Task) -> Supply:

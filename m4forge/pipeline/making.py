@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from m4forge.rules.dice import Dice
@@ -24,6 +25,7 @@ class Maker:
     task: Task
     dice: Dice
     store: ImageStore
+    scratch: Path | None = None
 
     def __call__(self, draws: Sequence[Draw]) -> list[Made]:
         memo = Memo()
@@ -39,6 +41,7 @@ class Maker:
             memo=memo,
             store=self.store,
             image_format=self.task.image_format,
+            scratch=self.scratch,
         )
         try:
             return Made(self.task.make(draw, studio))

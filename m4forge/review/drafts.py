@@ -54,7 +54,9 @@ def finished(draft: Draft, base: Item, store: ImageStore, **changes: object) -> 
     if not draft.question.strip():
         raise InputError("The question is blank.")
 
-    regions = [region for region in base.regions if region.role != "option"]
+    regions = [
+        region for region in base.regions if region.option in options or not region.is_an_options
+    ]
     for index, option in enumerate(options):
         options[index], marked = boxes_marked(option, f"o{index}_", len(base.images))
         regions += marked

@@ -8,7 +8,7 @@ from m4forge.review import log
 from m4forge.review.log import Status
 from m4forge.review.queue import ReviewQueue
 from m4forge.review.sampling import samples_in
-from m4forge.schemas.record import Item
+from m4forge.schemas.record import UNCONFIRMED, Item
 from m4forge.store.database import transaction
 
 ORPHANED = "its original was left out"
@@ -39,7 +39,7 @@ def admit(queue: ReviewQueue) -> Admission:
         )
 
     def objection(item: Item, status: Status) -> str | None:
-        unseen_will_do = settings.policy == "none" or (
+        unseen_will_do = (settings.policy == "none" and UNCONFIRMED not in item.flags) or (
             settings.policy == "sample" and not item.flags
         )
         if status is Status.ACCEPTED:

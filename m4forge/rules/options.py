@@ -29,8 +29,9 @@ def deal_letters(items: Sequence[Item], dice: Dice) -> list[Item]:
     That holds in each split, and for each recurring answer too: "Yes" is A as often as B. Options
     such as "No difference" are always last, so the other answers share the letters before them.
     """
-    dealt = []
-    for (places, pinned, _), alike in grouped(items, _layout).items():
+    dealt = [item for item in items if item.keeps_order]
+    loose = (item for item in items if not item.keeps_order)
+    for (places, pinned, _), alike in grouped(loose, _layout).items():
         turns = count(dice.roll("first letter", places, pinned))
         order = dice.shuffled(alike, key=lambda item: (item.id, item.answer))
         for item in sorted(order, key=_recurring_answer):

@@ -4,14 +4,19 @@ import random
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from m4forge.rules.encoding import EXTENSIONS, ImageFormat, encode_alike
-from m4forge.rules.views import View
-from m4forge.schemas.record import Picture, Record, Split
+from m4forge.rules.views import View, covering
+from m4forge.schemas.geometry import Size
+from m4forge.schemas.record import UNCONFIRMED, Picture, Record, Split
 from m4forge.schemas.sample import Sample
+from m4forge.store.files import replacing_file
 from m4forge.store.images import ImageStore
-from m4forge.store.pixels import load_pixels
+from m4forge.store.pixels import Pixels, load_pixels
 
 T = TypeVar("T")
 
@@ -43,11 +48,30 @@ class Studio:
     memo: Memo
     store: ImageStore
     image_format: ImageFormat
+    scratch: Path | None = None
+    """Where pixels can be kept for the build's other tasks, if any use the same source."""
 
     def view(self, sample: Sample, index: int = 0) -> View:
         image = sample.images[index]
         pixels = self.memo(("pixels", image.sha256), lambda: load_pixels(image.location))
         return View(pixels, sample, image)
+
+    def covering(self, sample: Sample, size: Size) -> View:
+        """The image cropped and resized to fill `size`. A build decodes it once for all tasks."""
+        image = sample.images[0]
+        kept = self.scratch and self.scratch / "{}-{}x{}.rgb".format(image.sha256, *size)
+        if kept and kept.exists():
+            pixels = np.fromfile(kept, np.uint8).reshape(size.height, size.width, 3)
+        else:
+            pixels = covering(self.view(sample).pixels, size)
+            if kept:
+                with replacing_file(kept) as partial:
+                    partial.write_bytes(pixels.tobytes())
+        return View(pixels, sample, image)
+
+    def seen(self, picture: Picture) -> Pixels:
+        """A released image as its users get it."""
+        return load_pixels(self.store.path(picture.file))
 
     def release(self, views: Sequence[View]) -> list[Picture]:
         """Encodes and stores views. Pass all of a draw's at once: they get one file size."""
@@ -69,6 +93,9 @@ class Studio:
         by_id = {sample.id: sample for sample in self.samples}
         shown = [by_id[picture.sample] for picture in images]
         fields.setdefault("group_id", self.group_id)
+        fields["metadata"] = shown[0].metadata | fields.get("metadata", {})
+        if any(sample.change and sample.change.proposed for sample in shown):
+            fields["flags"] = (*fields.get("flags", ()), UNCONFIRMED)
         return Record(
             task=self.task,
             split=self.split,
@@ -76,6 +103,5 @@ class Studio:
             source=shown[0].source,
             license="; ".join(sorted({sample.license for sample in shown})),
             credits=tuple(sorted({sample.credit for sample in shown if sample.credit})),
-            metadata=shown[0].metadata,
             **fields,
         )

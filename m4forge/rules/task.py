@@ -8,12 +8,13 @@ The pipeline takes draws until the count is met, so only the images that are nee
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
 from m4forge.registry import Registry
 from m4forge.rules.dice import Dice
+from m4forge.rules.encoding import ImageFormat
 from m4forge.rules.pools import Pool, make_pools
 from m4forge.rules.studio import Studio
 from m4forge.schemas.drops import Drop
@@ -82,7 +83,7 @@ class Task(TaskEntry):
     """How often one sample may be drawn on before a shortfall is reported."""
     max_side: int = Field(768, ge=224, le=4096)
     """Larger images are reduced to this many pixels."""
-    image_format: Literal["jpeg", "png"] = "jpeg"
+    image_format: ImageFormat = "jpeg"
     strategies: tuple[Strategy, ...] | None = Field(None, min_length=1)
     """How twins may be made unanswerable."""
 
@@ -130,8 +131,10 @@ class Task(TaskEntry):
 
     def plan(self, samples: Sequence[Sample], dice: Dice) -> Plan:
         """By default each sample is drawn on alone, and takes the outcomes in turn."""
-        pools = make_pools(samples, dice)
-        return Plan(self._single_draws(pools, dice), outcomes=self.outcomes)
+        return self.plan_singly(samples, dice, self.outcomes)
+
+    def plan_singly(self, samples: Sequence[Sample], dice: Dice, outcomes: int) -> Plan:
+        return Plan(self._single_draws(make_pools(samples, dice), dice, outcomes), outcomes)
 
     @classmethod
     def described_needs(cls) -> list[str]:
@@ -143,14 +146,14 @@ class Task(TaskEntry):
                 return described
         return None
 
-    def _single_draws(self, pools: list[Pool], dice: Dice) -> Iterator[list[Draw]]:
+    def _single_draws(self, pools: list[Pool], dice: Dice, outcomes: int) -> Iterator[list[Draw]]:
         for turn in range(self.max_draws):
             yield [
                 Draw(
                     key=f"{sample.id}#{turn}",
                     samples=(sample,),
                     group_id=pool.id,
-                    outcome=(dice.roll("outcome", sample.id) + turn) % self.outcomes,
+                    outcome=(dice.roll("outcome", sample.id) + turn) % outcomes,
                 )
                 for pool in pools
                 for sample in pool.samples

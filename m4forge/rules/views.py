@@ -83,6 +83,16 @@ def resize(pixels: Pixels, size: Size) -> Pixels:
     return np.asarray(cv2.resize(pixels, size, interpolation=method), np.uint8)
 
 
+def covering(pixels: Pixels, size: Size) -> Pixels:
+    """The largest middle part that has the shape of `size`, resized to it."""
+    width, height = size_of(pixels)
+    kept = Size(
+        max(1, min(width, round(height * size.width / size.height))),
+        max(1, min(height, round(width * size.height / size.width))),
+    )
+    return resize(pixels[_centred(kept, size_of(pixels)).slices], size)
+
+
 def within(size: Size, shortest: int, longest: int) -> Size:
     """The same shape, with its longer side brought into this range."""
     scale = min(max(max(size), shortest), longest) / max(size)

@@ -14,6 +14,8 @@ from m4forge.schemas.geometry import Box, Size
 IMAGE_MARK = "<image>"
 NO_DIFFERENCE = "No difference"
 NONE_OF_THESE = "None of these"
+UNCONFIRMED = "a program proposed its label, which a person must confirm"
+"""The one flag that keeps an item from a release, under any policy, until it is accepted."""
 LETTERS = string.ascii_uppercase
 
 Strategy = Literal[
@@ -61,11 +63,21 @@ class Region(Model):
     image: int = Field(ge=0)
     """An index into `images`."""
     box: Box
-    role: Literal["option", "object"] = "option"
+    role: Literal["option", "image", "object", "hole"] = "option"
+    """What an option points at; an option's whole image; a whole object; or a masked place."""
+    option: str | None = None
+    """The option that it stands for, if that names it by a label and has no mark."""
 
     @property
     def mark(self) -> str:
         return f"<box:{self.name}>"
+
+    @property
+    def is_an_options(self) -> bool:
+        return self.role in ("option", "image")
+
+    def belongs_to(self, option: str) -> bool:
+        return option == self.option or self.mark in option
 
 
 class KeyWord(Model):
@@ -91,6 +103,8 @@ class Record(Model):
     options_model: str | None = None
     options_prompt: str | None = None
     """The version of the prompts that `options_model` was given."""
+    keeps_order: bool = False
+    """Whether the candidates keep their order as options, as the images number them."""
     wanted: int = 0
     """How many distractors a model is to make. The candidates are then its fallback."""
     accepted: tuple[str, ...] = ()
@@ -110,6 +124,8 @@ class Record(Model):
     license: str
     credits: tuple[str, ...] = ()
     metadata: dict[str, str] = {}
+    scores: dict[str, float] = {}
+    """Measures such as difficulty, which are released as columns."""
 
     @cached_property
     def id(self) -> str:
@@ -169,7 +185,7 @@ class Item(Record):
             (letter, region)
             for letter, option in zip(LETTERS, self.options, strict=False)
             for region in self.regions
-            if region.mark in option
+            if region.belongs_to(option)
         ]
 
     def _choices(self) -> tuple[str, ...]:

@@ -15,6 +15,9 @@ class Annotation(StrEnum):
     CATEGORY = "category"
     IDENTITY = "identity"
     STATE = "state"
+    EMOTION = "emotion"
+    ACTION = "action"
+    SEQUENCE = "sequence"
     OBJECTS = "objects"
     PARTS = "parts"
     KEYPOINTS = "keypoints"
@@ -67,6 +70,22 @@ class Change(Model):
     """The frame of `boxes` and `mask`; both images are stretched to it."""
     boxes: tuple[Box, ...]
     mask: Mask | None = None
+    proposed: bool = False
+    """Whether a program found the boxes, so that a person must confirm what is made of them."""
+
+
+class Outline(Model):
+    box: Box
+    mask: Mask | None = None
+
+
+class Track(Model):
+    """One object through a sequence."""
+
+    id: str
+    category: str | None = None
+    outlines: tuple[Outline | None, ...]
+    """For each of the sample's images, as displayed; None where it is hidden or unlabelled."""
 
 
 class Question(Model):
@@ -99,11 +118,16 @@ class Sample(Model):
     category: str | None = None
     identity: str | None = None
     state: str | None = None
+    emotion: str | None = None
+    action: str | None = None
     change: Change | None = None
     captions: tuple[str, ...] = ()
     question: Question | None = None
     ordered: bool = False
     """Whether the images are a sequence, such as the frames of a video."""
+    times: tuple[float, ...] = ()
+    """Of each image of a sequence, in seconds, if they are known."""
+    tracks: tuple[Track, ...] = ()
     complete: bool = False
     """Whether nothing is in the images but what is labelled, which only a generator can know."""
     group: str | None = None
@@ -115,6 +139,8 @@ class Sample(Model):
         match annotation:
             case Annotation.IMAGE:
                 return len(self.images) == 1
+            case Annotation.SEQUENCE:
+                return self.ordered and len(self.images) > 1
             case Annotation.PARTS:
                 return any(thing.parts for thing in self.objects)
             case Annotation.KEYPOINTS:

@@ -11,7 +11,7 @@ from m4forge.schemas.record import LETTERS
 from m4forge.schemas.settings import Settings
 from m4forge.sources.tabular import Table, cell_text, plain_name
 
-_LABELS = ("identity", "category", "state", "group", "license", "credit")
+_LABELS = ("identity", "category", "state", "emotion", "action", "group", "license", "credit")
 COMMON_FIELDS = ("id", "caption", *_LABELS)
 _QUESTION_FIELDS = ("question", "answer", "answer_image", "accepted", "context", "kind")
 
@@ -50,6 +50,10 @@ class Columns(Settings):
     """The kind of object."""
     state: str | None = None
     """The object's state, such as "peeled"."""
+    emotion: str | None = None
+    """What the face shows, such as "happy"."""
+    action: str | None = None
+    """What the subject is doing, such as "waving"."""
     group: str | None = None
     """Rows of one group always share a pool."""
     caption: str | None = None

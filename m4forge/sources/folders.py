@@ -27,7 +27,7 @@ class Folders(Source):
     root: RecipePath
     """The folder to search, with everything below it."""
     pattern: str = "**"
-    """Reads category, state, identity and group from paths, as in "{category}/{state}/*"."""
+    """Reads labels from paths, as in "{category}/{state}/*" or "{identity}/{emotion}/*"."""
     category: str | None = None
     """The category of every image."""
     categories: RecipePath | None = None

@@ -4,7 +4,7 @@ import re
 
 from m4forge.errors import suggest
 
-FIELDS = ("category", "state", "identity", "group")
+FIELDS = ("category", "state", "identity", "emotion", "action", "group")
 
 _TOKEN = re.compile(r"(\{[^{}/]*\}|\*\*/|\*\*|\*)")
 

@@ -7,7 +7,7 @@ from m4forge.schemas.drops import Drop
 from m4forge.schemas.sample import Sample
 
 # Not identities: those are often codes, in which case can matter.
-_WORDED_LABELS = ("category", "state")
+_WORDED_LABELS = ("category", "state", "emotion", "action")
 
 
 def one_spelling_a_label(results: Iterable[Sample | Drop]) -> Iterator[Sample | Drop]:

@@ -1,5 +1,6 @@
 """Where things lie in a workspace."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -40,6 +41,7 @@ class Workspace:
         try:
             yield
         finally:
+            shutil.rmtree(self.scratch, ignore_errors=True)
             lock.release()
 
     @property
@@ -57,6 +59,11 @@ class Workspace:
     @property
     def samples(self) -> Path:
         return self.root / "samples"
+
+    @property
+    def scratch(self) -> Path:
+        """Emptied when a build ends."""
+        return self.root / "scratch"
 
     @property
     def records(self) -> Path:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from m4forge.audit.benchmark import Place, Shown
+from m4forge.audit.benchmark import Shown
 from m4forge.audit.targets.images import ImageCells, holds_image
 from m4forge.audit.targets.reading import Part
-from m4forge.audit.targets.regions import option_places
+from m4forge.audit.targets.regions import Regions, regions_in
 from m4forge.audit.targets.roles import Roles
 from m4forge.schemas.record import IMAGE_MARK
 from m4forge.sources.options import apart, listed_in, without_letters
@@ -32,7 +32,7 @@ class Entry:
     from_distractors: bool
     """If so, the first option is the answer."""
     images: tuple[Shown, ...]
-    places: tuple[tuple[Place, ...], ...] | None
+    regions: Regions
 
 
 def read_entries(table: Table, roles: Roles, part: Part, store: ImageStore) -> list[Entry]:
@@ -69,7 +69,7 @@ def _entry(row: Row, roles: Roles, part: Part, images: ImageCells) -> Entry:
         answer_column=roles.single.get("answer"),
         from_distractors=from_distractors,
         images=tuple(images.shown(one) for one in listed if holds_image(one)),
-        places=option_places(row.cells.get(roles.regions), len(options)) if roles.regions else None,
+        regions=regions_in(row.cells.get(roles.regions) if roles.regions else None, len(options)),
     )
 
 

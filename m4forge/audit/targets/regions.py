@@ -1,6 +1,6 @@
 """Reads the structured boxes of m4forge's own releases."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from m4forge.audit.benchmark import Place
 from m4forge.schemas.geometry import Box
@@ -8,17 +8,28 @@ from m4forge.schemas.record import LETTERS
 from m4forge.sources.cells import unpacked
 
 
-def option_places(cell: Any, options: int) -> tuple[tuple[Place, ...], ...] | None:
-    """None if the cell gives no option a box, or is someone else's idea of `regions`."""
+class Regions(NamedTuple):
+    places: tuple[tuple[Place, ...], ...] | None = None
+    """For each option; None if no option has any."""
+    hole: Place | None = None
+
+
+def regions_in(cell: Any, options: int) -> Regions:
+    """Empty if the cell is someone else's idea of `regions`."""
     try:
-        places = tuple(
-            tuple(
-                Place(int(region["image"]), Box.covering(*region["box"]))
-                for region in unpacked(cell) or ()
-                if region["role"] == "option" and region["option"] == letter
-            )
-            for letter in LETTERS[:options]
-        )
+        regions = [
+            (region["role"], region["option"], _place(region)) for region in unpacked(cell) or ()
+        ]
     except (LookupError, TypeError, ValueError, OverflowError):
-        return None
-    return places if any(places) and len(places) == options else None
+        return Regions()
+    places = tuple(
+        tuple(place for _, owner, place in regions if owner == letter)
+        for letter in LETTERS[:options]
+    )
+    hole = next((place for role, _, place in regions if role == "hole"), None)
+    return Regions(places if any(places) and len(places) == options else None, hole)
+
+
+def _place(region: Any) -> Place:
+    box = None if region["role"] == "image" else Box.covering(*region["box"])
+    return Place(int(region["image"]), box)

@@ -212,8 +212,7 @@ def _twin(twinning: _Twinning, original: Item) -> Item:
 
 
 def _offering(item: Item, options: Sequence[str], **changes: object) -> Item:
-    shown = "".join(options)
-    regions = [region for region in item.regions if region.role != "option" or region.mark in shown]
+    regions = [r for r in item.regions if not r.is_an_options or any(map(r.belongs_to, options))]
     offered = (*options, NONE_OF_THESE)
     return item.changed(options=offered, candidates=offered, regions=regions, **changes)
 

@@ -1,0 +1,43 @@
+"""What the ten kinds of subtle difference have in common."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from m4forge.rules.studio import Studio
+from m4forge.rules.task import Task
+from m4forge.schemas.record import Picture, Record
+
+Domain = Literal["natural", "industrial", "medical", "aerial", "synthetic"]
+
+
+class Subtle(Task):
+    kind: ClassVar[str]
+    """VLM-SubtleBench's name for the type, which the `category` column holds."""
+
+    subtlety: float = Field(0.5, ge=0, le=1)
+    """From 0, a plain difference, to 1, the faintest that can still be seen."""
+    domain: Domain | None = None
+    """For the `domain` column. Default: synthetic for drawn scenes, else natural."""
+
+    def between(self, plainest: float, faintest: float) -> float:
+        """The strength for this `subtlety`. Equal steps of it multiply the strength equally."""
+        return float(plainest * (faintest / plainest) ** self.subtlety)
+
+    def captioned(
+        self,
+        studio: Studio,
+        pictures: Sequence[Picture],
+        caption: str,
+        visibility: float,
+        **fields: Any,
+    ) -> Record:
+        """`caption` says what differs, and `visibility` is its measure on the released pixels."""
+        domain = self.domain or ("synthetic" if studio.samples[0].complete else "natural")
+        return studio.record(
+            pictures,
+            metadata={"category": self.kind, "domain": domain, "caption": caption},
+            scores={"visibility": round(visibility, 3), "subtlety": self.subtlety},
+            **fields,
+        )
