@@ -22,6 +22,8 @@ python -m lmms_eval --model MODEL --include_path DIR --tasks {group}
 
 That runs every task and reports their mean too. For one, give `--tasks {group}_{task}`.
 A reply that picks no single option is wrong, and `unreadable` is the share of those.
+
+lmms-eval 0.7.3 needs `filelock<4`, and finds no data if the folder's path has square brackets.
 """
 
 

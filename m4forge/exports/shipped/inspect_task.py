@@ -28,8 +28,9 @@ FOLDER = Path(__file__).resolve().parent
 def benchmark(only: str | list[str] | None = None) -> Task:
     """`only` names the tasks to run. Default: all."""
     about = json.loads((FOLDER / "benchmark.json").read_bytes())
+    names = about["tasks"] if only is None else only
     # The command line makes a number of a name like 2024.
-    wanted = list(map(str, only if isinstance(only, list) else [only])) if only else about["tasks"]
+    wanted = list(map(str, names if isinstance(names, list) else [names]))
     if unknown := [name for name in wanted if name not in about["tasks"]]:
         raise ValueError(f"There is no task '{unknown[0]}'. Choose from {about['tasks']}.")
     samples = json_dataset(str(FOLDER / "samples.jsonl"), name=about["name"])
