@@ -380,6 +380,7 @@ def test_withheld_answers_are_in_no_uploaded_byte(hub, workspace):
     ]
     repo = hub.repos[NEUTRAL]
     uploaded = b"".join([*repo.blobs.values(), *repo.files().values()])
+    assert b"The test answers are withheld" in repo.files()["README.md"]
     assert full["train"][0]["why"].encode() in uploaded
     items = [row.item for row in Release.at(workspace.release("1.0.0")).rows]
     secrets = [item.metadata["why"] for item in items if item.split == "test"]
