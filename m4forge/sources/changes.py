@@ -14,6 +14,7 @@ from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Change
 from m4forge.sources.base import Source
 from m4forge.sources.intake import Unusable, clipped_to
+from m4forge.sources.measuring import measure
 from m4forge.store.masks import Bitmap, encode_mask, piece_boxes
 from m4forge.store.pixels import UnreadableImage, open_image, size_of, turn_upright
 
@@ -33,8 +34,8 @@ class ChangeSource(Source):
 
     def change_from_mask(self, before: bytes, mask: bytes) -> Change:
         """In the frame of the first image, to which the mask is stretched."""
-        stored, orientation = _measure(before)
-        size = _upright(stored, orientation)
+        stored, orientation = extent = measure(before)
+        size = extent.upright
         try:
             image, own_orientation = open_image(mask)
         except UnreadableImage as error:
@@ -49,7 +50,7 @@ class ChangeSource(Source):
 
     def change_from_boxes(self, before: bytes, boxes: Iterable[Box]) -> Change:
         """One box outside the image spoils the pair, whose labels would then be incomplete."""
-        size = _upright(*_measure(before))
+        size = measure(before).upright
         inside = set()
         for box in boxes:
             if (clipped := clipped_to(box, size)) is None:
@@ -70,18 +71,6 @@ def parse_box(corners: Sequence[object]) -> Box:
         if x1 < x2 and y1 < y2 and not as_shares:
             return Box.covering(x1, y1, x2, y2)
     raise Unusable("malformed box", f"[{', '.join(texts)[:60]}] is not x1, y1, x2, y2 in pixels")
-
-
-def _measure(data: bytes) -> tuple[Size, int]:
-    try:
-        image, orientation = open_image(data)
-    except UnreadableImage as error:
-        raise Unusable("corrupt image", str(error)) from error
-    return Size(*image.size), orientation
-
-
-def _upright(stored: Size, orientation: int) -> Size:
-    return Size(stored.height, stored.width) if orientation >= 5 else stored
 
 
 def _marked(image: Image.Image, marks: MaskMarks) -> Bitmap:

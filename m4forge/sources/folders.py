@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Self
 
-from pydantic import field_validator, model_validator
+from pydantic import model_validator
 
 from m4forge.errors import InputError
 from m4forge.schemas.drops import Drop
@@ -12,7 +12,7 @@ from m4forge.schemas.settings import RecipePath
 from m4forge.sources.base import SOURCES, Reading, Source, missing_paths
 from m4forge.sources.category_map import read_categories
 from m4forge.sources.image_files import files_under
-from m4forge.sources.path_pattern import PathPattern
+from m4forge.sources.path_pattern import PathPattern, PatternText
 from m4forge.sources.spelling import one_spelling_a_label
 from m4forge.store.pixels import IMAGE_SUFFIXES
 
@@ -26,18 +26,12 @@ class Folders(Source):
 
     root: RecipePath
     """The folder to search, with everything below it."""
-    pattern: str = "**"
+    pattern: PatternText = "**"
     """Reads labels from paths, as in "{category}/{state}/*" or "{identity}/{emotion}/*"."""
     category: str | None = None
     """The category of every image."""
     categories: RecipePath | None = None
     """A table or a .npy file that gives the category of each {identity}."""
-
-    @field_validator("pattern")
-    @classmethod
-    def _is_a_pattern(cls, pattern: str) -> str:
-        PathPattern(pattern)
-        return pattern
 
     @model_validator(mode="after")
     def _categories_have_one_origin(self) -> Self:

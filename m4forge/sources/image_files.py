@@ -1,13 +1,16 @@
 """Finds and names a source's image files."""
 
+import hashlib
 import os
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator
 
 from m4forge.errors import InputError
+from m4forge.schemas.base import digest
 from m4forge.schemas.sample import SourceImage
 from m4forge.schemas.settings import is_url
 from m4forge.store.pixels import IMAGE_SUFFIXES
@@ -49,6 +52,27 @@ def files_under(root: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[
         for path in _walk(root, frozenset())
         if path.suffix.lower() in suffixes
     )
+
+
+def natural_order(name: str) -> tuple[list[str | tuple[int, str]], str]:
+    """Frame 2 comes before frame 10."""
+    pieces: list[str | tuple[int, str]] = []
+    for place, piece in enumerate(re.split(r"([0-9]+)", name)):
+        pieces.append((len(digits := piece.lstrip("0")), digits) if place % 2 else piece.casefold())
+    return pieces, name
+
+
+def fingerprint(root: Path, names: Iterable[str]) -> str:
+    """For `Source.revision`: a hash of these files' names and bytes."""
+    return digest([(name, _checksum(root / name)) for name in names])[:16]
+
+
+def _checksum(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:  # The reader counts it.
+        return None
 
 
 def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:

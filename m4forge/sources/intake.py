@@ -98,8 +98,12 @@ def fetch(location: str, workspace: Workspace, noun: str = "image") -> tuple[Pat
         path = download(location, workspace) if is_url(location) else Path(location)
     except NotFound as error:
         raise Unusable(f"missing {noun}") from error
+    return path, read_file(path, noun)
+
+
+def read_file(path: Path, noun: str = "image") -> bytes:
     try:
-        return path, path.read_bytes()
+        return path.read_bytes()
     except (FileNotFoundError, ValueError) as error:  # ValueError: a NUL in the name.
         raise Unusable(f"missing {noun}") from error
     except OSError as error:

@@ -1,10 +1,9 @@
 """Before-and-after images in folders, with masks or boxes that mark the change."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import model_validator
 
@@ -17,11 +16,11 @@ from m4forge.sources.base import SOURCES, Reading, missing_paths
 from m4forge.sources.changes import ChangeSource, parse_box
 from m4forge.sources.image_files import files_under
 from m4forge.sources.intake import Unusable, fetch
+from m4forge.sources.matching import by_stem, matched
 from m4forge.sources.tabular import cell_text, read_table
 from m4forge.sources.text import open_text
 from m4forge.store.pixels import IMAGE_SUFFIXES
 
-_Label = TypeVar("_Label")
 _Corners = Sequence[Any]
 
 
@@ -67,10 +66,10 @@ class Pairs(ChangeSource):
 
     def read(self, reading: Reading) -> Iterator[Sample | Drop]:
         drops: list[Drop] = []
-        masks = _by_stem(self.masks, self.mask_suffix, drops) if self.masks else {}
+        masks = by_stem(self.masks, self.mask_suffix, drops) if self.masks else {}
         pairs = self._pairs(masks.values(), drops)
-        masks = _matched(masks, pairs, "mask without a pair", drops)
-        boxes = _matched(self._box_lists(pairs, drops), pairs, "boxes without a pair", drops)
+        masks = matched(masks, pairs, "mask without a pair", drops)
+        boxes = matched(self._box_lists(pairs, drops), pairs, "boxes without a pair", drops)
         yield from dict.fromkeys(drops)  # One folder may have been listed in two roles.
 
         for name, images in pairs.items():
@@ -94,8 +93,8 @@ class Pairs(ChangeSource):
     def _pairs(
         self, masks: Iterable[Path], drops: list[Drop]
     ) -> dict[str, tuple[SourceImage, SourceImage]]:
-        firsts = _by_stem(self.before, self.before_suffix, drops)
-        seconds = _by_stem(self.after, self.after_suffix, drops)
+        firsts = by_stem(self.before, self.before_suffix, drops)
+        seconds = by_stem(self.after, self.after_suffix, drops)
         used = set(masks)
         pairs = {}
         # In one folder, 7_2.png could open a pair too. In this order, 7.png has claimed it by then.
@@ -119,7 +118,7 @@ class Pairs(ChangeSource):
         if self.boxes is None:
             return {}
         if self.boxes.is_dir():
-            files = _by_stem(self.boxes, "", drops, {".txt"})
+            files = by_stem(self.boxes, "", drops, {".txt"})
             return {name: _corners_in(path) for name, path in files.items()}
 
         table = read_table(self.boxes, ("name", *Box._fields))
@@ -151,40 +150,6 @@ class Pairs(ChangeSource):
 
 def _image(path: Path, folder: Path) -> SourceImage:
     return SourceImage(location=str(path), name=path.relative_to(folder.parent).as_posix())
-
-
-def _by_stem(
-    folder: Path, ending: str, drops: list[Drop], suffixes: Collection[str] = IMAGE_SUFFIXES
-) -> dict[str, Path]:
-    """The files whose names have this ending, by their relative paths without it."""
-    found = defaultdict(list)
-    for name in files_under(folder, suffixes):
-        stem = name.rpartition(".")[0]
-        if stem.endswith(ending):
-            found[stem.removesuffix(ending)].append(name)
-    for names in found.values():
-        if len(names) > 1:
-            drops.append(Drop("files that differ only in extension", ", ".join(names)))
-    return {stem: folder / names[0] for stem, names in found.items() if len(names) == 1}
-
-
-def _matched(
-    labels: Mapping[str, _Label], pairs: Collection[str], unmatched: str, drops: list[Drop]
-) -> dict[str, _Label]:
-    """Labels by pair. Those filed under other folders match by name alone, if that is unique."""
-
-    def last(name: str) -> str:
-        return name.rpartition("/")[2]
-
-    uses = Counter(map(last, [*labels, *pairs]))
-    by_last = {last(name): name for name in pairs if uses[last(name)] == 2}
-    matched = {}
-    for name, label in labels.items():
-        if pair := (name if name in pairs else by_last.get(last(name))):
-            matched[pair] = label
-        else:
-            drops.append(Drop(unmatched, name))
-    return matched
 
 
 def _corners_in(path: Path) -> list[_Corners]:

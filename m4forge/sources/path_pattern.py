@@ -1,6 +1,9 @@
 """Patterns such as `{category}/{state}/*`, which read labels from a path."""
 
 import re
+from typing import Annotated
+
+from pydantic import AfterValidator
 
 from m4forge.errors import suggest
 
@@ -38,3 +41,11 @@ class PathPattern:
             return f"(?P={field})"
         self.fields.append(field)
         return f"(?P<{field}>[^/]+)"
+
+
+def _checked(pattern: str) -> str:
+    PathPattern(pattern)
+    return pattern
+
+
+PatternText = Annotated[str, AfterValidator(_checked)]

@@ -10,9 +10,9 @@ from m4forge.schemas.sample import Sample, SourceImage
 from m4forge.sources.answers import KINDS, Answered, answer_kinds
 from m4forge.sources.base import Reading, Source, missing_paths
 from m4forge.sources.columns import Columns, QuestionColumns, labels_in, metadata_in
-from m4forge.sources.frames import Frames, Views
 from m4forge.sources.image_cells import ImageCells, is_blank
 from m4forge.sources.intake import Unusable
+from m4forge.sources.keyed_frames import Frames, Views
 from m4forge.sources.questions import Asked, question_id
 from m4forge.sources.tabular import Table, cell_text
 

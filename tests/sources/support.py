@@ -9,6 +9,8 @@ from http.server import ThreadingHTTPServer
 import numpy as np
 from PIL import Image
 
+from m4forge.pipeline.pulling import pull
+from m4forge.pipeline.runner import Runner
 from m4forge.schemas.drops import Drop
 from m4forge.sources.base import SOURCES, Reading
 from m4forge.store.workspace import Workspace
@@ -75,3 +77,30 @@ def serving(handler):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def pulled(kind, folder, **settings):
+    """As a build reads it: every shard, through the cache."""
+    workspace = Workspace(folder / "workspace")
+    return pull("test", source(kind, folder, **settings), 0, workspace, Runner())
+
+
+def scenery(seed=0, size=(96, 64), cell=16):
+    """Smooth colours, which survive compression."""
+    return np.array(photo(seed, (size[0] // cell, size[1] // cell)).resize(size, Image.BICUBIC))
+
+
+def numbered(boxes, size=(40, 30)):
+    """A palette mask as DAVIS and VOC have them. `boxes` maps each number to where it is."""
+    image = Image.new("P", size)
+    image.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0, *[128, 128, 0] * 252, 224, 224, 192])
+    for value, box in boxes.items():
+        image.paste(value, box)
+    return image
+
+
+def on_its_side():
+    """EXIF for an image that is displayed a quarter turn clockwise."""
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return exif

@@ -10,7 +10,7 @@ from m4forge.errors import InputError
 from m4forge.schemas.sample import SourceImage
 from m4forge.schemas.settings import RecipePath, Settings
 from m4forge.sources.archives import ARCHIVE_SUFFIXES, Archive, BadArchive, open_archive
-from m4forge.sources.image_files import files_under
+from m4forge.sources.image_files import files_under, natural_order
 from m4forge.sources.intake import Unusable
 from m4forge.sources.key_pattern import KEY, files_by_key
 from m4forge.store.images import ImageStore
@@ -129,7 +129,7 @@ class Frames(Settings):
     ) -> dict[str, list[str]]:
         images = [name for name in names if _suffix(name) in IMAGE_SUFFIXES]
         return {
-            key: _evenly_spaced(sorted(frames, key=_natural_order), self.views)
+            key: _evenly_spaced(sorted(frames, key=natural_order), self.views)
             for key, frames in files_by_key(pattern, keys, images).items()
         }
 
@@ -155,14 +155,6 @@ def _all_or_fault(names: list[str], extracted: Mapping[str, SourceImage | Unusab
 
 def _suffix(name: str) -> str:
     return name[name.rfind(".") :].lower()
-
-
-def _natural_order(name: str) -> tuple[list[str | tuple[int, str]], str]:
-    """Frame 2 comes before frame 10."""
-    pieces: list[str | tuple[int, str]] = []
-    for place, piece in enumerate(re.split(r"([0-9]+)", name)):
-        pieces.append((len(digits := piece.lstrip("0")), digits) if place % 2 else piece.casefold())
-    return pieces, name
 
 
 def _evenly_spaced(frames: list[str], count: int) -> list[str]:

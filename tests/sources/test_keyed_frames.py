@@ -8,7 +8,7 @@ import pytest
 from pydantic import ValidationError
 
 from m4forge.errors import InputError
-from m4forge.sources import archives, frames
+from m4forge.sources import archives, keyed_frames
 from tests.sources.support import encoded, photo, read, reasons, save, source, write_lines
 
 
@@ -136,8 +136,10 @@ def test_a_cut_archive_is_explained(scans, ask, tmp_path, format):
 
 
 def test_the_root_is_listed_once(scans, ask, monkeypatch):
-    listings, files_under = [], frames.files_under
-    monkeypatch.setattr(frames, "files_under", lambda *a: listings.append(a) or files_under(*a))
+    listings, files_under = [], keyed_frames.files_under
+    monkeypatch.setattr(
+        keyed_frames, "files_under", lambda *a: listings.append(a) or files_under(*a)
+    )
     samples, _ = ask("scene1", "scene10", "scene1", pattern="{key}/color/*")
     assert (len(samples), len(listings)) == (3, 1)
 

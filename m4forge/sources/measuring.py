@@ -1,0 +1,40 @@
+"""An image's size, for labels that cannot be read without it."""
+
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import ExifTags, Image
+
+from m4forge.schemas.geometry import Size
+from m4forge.sources.intake import Unusable, read_file
+from m4forge.store.pixels import UnreadableImage, open_image
+
+
+class Extent(NamedTuple):
+    stored: Size
+    orientation: int
+    """The EXIF orientation."""
+
+    @property
+    def upright(self) -> Size:
+        width, height = self.stored
+        return Size(height, width) if self.orientation >= 5 else self.stored
+
+
+def measure(data: bytes) -> Extent:
+    try:
+        image, orientation = open_image(data)
+    except UnreadableImage as error:
+        raise Unusable("corrupt image", str(error)) from error
+    return Extent(Size(*image.size), orientation)
+
+
+def measure_file(path: Path) -> Extent:
+    """Decodes no JPEG, whose header says it all."""
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=["JPEG"]) as image:
+            orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+            return Extent(Size(*image.size), orientation if orientation in range(1, 9) else 1)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return measure(read_file(path))

@@ -1,0 +1,86 @@
+"""What the readers of videos and of frame folders share: shots become clips or single frames."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from m4forge.errors import InputError
+from m4forge.schemas.drops import Drop
+from m4forge.schemas.sample import Object, Outline, Sample, SourceImage, Track
+from m4forge.sources.base import Reading, Source
+from m4forge.sources.path_pattern import PathPattern, PatternText
+
+# Every shard lists the source's files, so there must not be one for each of thousands.
+MOST_SHARDS = 32
+
+
+class Frame(NamedTuple):
+    image: SourceImage
+    time: float | None = None
+    outlines: Mapping[str, Outline] = {}
+    """By the id of the object."""
+
+
+class SequenceSource(Source):
+    """A reader of frames in order."""
+
+    single_frames: bool = False
+    """Gives each frame as a sample of its own, for the tasks that take photos."""
+    group_by: Literal["sequence", "clip"] = "sequence"
+    """What always shares a pool and a split. Clips of one sequence look alike."""
+    pattern: PatternText = "**"
+    """Reads labels from paths, as in "{action}/**"."""
+    category: str | None = None
+    """What every sequence shows, or what its masks mark."""
+
+    def require_a_match(self, paths: Sequence[str]) -> None:
+        pattern = PathPattern(self.pattern)
+        if all(pattern.labels(path) is None for path in paths):
+            raise InputError(
+                f"No file matches the pattern '{self.pattern}'. "
+                f"Write it to fit whole paths, such as {paths[0]}."
+            )
+
+    def labels_of(self, sequence: str, path: str) -> dict[str, Any] | None:
+        """The fields of a sequence's samples. None if its path does not match the pattern."""
+        labels = PathPattern(self.pattern).labels(path)
+        group = sequence if self.group_by == "sequence" else None
+        return None if labels is None else {"category": self.category, "group": group} | labels
+
+    def clip_samples(
+        self, reading: Reading, id: str, frames: Sequence[Frame], full: bool, labels: dict[str, Any]
+    ) -> Iterator[Sample | Drop]:
+        """`full` says whether the clip is long enough to be one."""
+        labels = labels | {"group": labels["group"] or id}
+        if self.single_frames:
+            for image, _, outlines in frames:
+                objects = _objects(outlines, labels["category"] or "object")
+                yield self.sample(
+                    reading, id=image.name, images=(image,), objects=objects, **labels
+                )
+        elif not full or len(frames) < 2:
+            yield Drop("clip too short", id)
+        else:
+            yield self.sample(
+                reading,
+                id=id,
+                images=[frame.image for frame in frames],
+                ordered=True,
+                times=[frame.time for frame in frames if frame.time is not None],
+                tracks=_tracks(frames, labels["category"]),
+                **labels,
+            )
+
+
+def _objects(outlines: Mapping[str, Outline], category: str) -> list[Object]:
+    return [
+        Object(id=id, category=category, box=outline.box, mask=outline.mask)
+        for id, outline in outlines.items()
+    ]
+
+
+def _tracks(frames: Sequence[Frame], category: str | None) -> list[Track]:
+    ids = dict.fromkeys(id for frame in frames for id in frame.outlines)
+    return [
+        Track(id=id, category=category, outlines=tuple(frame.outlines.get(id) for frame in frames))
+        for id in ids
+    ]
