@@ -14,17 +14,17 @@ from m4forge.rules.dice import Dice
 from m4forge.rules.pools import Pool, grouped, make_pools
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Draw, Plan, Skip, Task
-from m4forge.rules.views import View, common_size
+from m4forge.rules.views import common_size
 from m4forge.rules.wording import category_noun, with_images
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.record import NONE_OF_THESE, KeyWord, Record
+from m4forge.schemas.record import NONE_OF_THESE, KeyWord, Picture, Record
 from m4forge.schemas.sample import Sample
 from m4forge.store.duplicates import Likeness
 
 T = TypeVar("T")
 Pair = tuple[Sample, Sample]
 
-_PAIRINGS = ((0, 1, "Yes"), (0, 3, "No"), (2, 3, "Yes"), (2, 1, "No"))
+PAIRINGS = ((0, 1, "Yes"), (0, 3, "No"), (2, 3, "Yes"), (2, 1, "No"))
 _SMALLEST_SIDE = 224
 # Keeps planning linear in the size of a class.
 _NEIGHBOURS = 12
@@ -51,21 +51,17 @@ class SameOrDifferent(Task):
             samples,
             dice,
             kind=lambda sample: sample.category,
-            enough=lambda members: self.fills_a_pool(list(map(len, self._classes(members)))),
+            enough=lambda members: self.fills_a_pool(
+                list(map(len, classes(members, self.compared)))
+            ),
         )
         schedules = [self._rounds(pool, dice) for pool in pools]
         rounds = (list(chain(*turn)) for turn in zip_longest(*schedules, fillvalue=[]))
-        dropped = [drop for pool in pools for drop in self._unpairable(pool)]
-        return Plan(rounds, records_per_draw=len(_PAIRINGS), dropped=dropped)
+        dropped = [drop for pool in pools for drop in unpairable(pool.samples, self.compared)]
+        return Plan(rounds, records_per_draw=len(PAIRINGS), dropped=dropped)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        views = [studio.view(sample) for sample in draw.samples]
-        looks = [studio.memo(("looks", v.image.sha256), partial(Likeness, v.pixels)) for v in views]
-        if any(looks[first].is_copy_of(looks[second]) for first, second, _ in _PAIRINGS):
-            raise Skip("one image of a pair is a copy of the other")
-
-        size = common_size([view.size for view in views], _SMALLEST_SIDE, self.max_side)
-        pictures = studio.release([self._filed(view.fitted(size)) for view in views])
+        pictures = release_compared(studio, draw.samples, self.compared, self.max_side)
         category = category_noun(draw.samples[0].category)
         template = with_images(studio.random.choice(self.questions).format(category="{}"))
         sole = all(sample.complete and len(sample.objects) == 1 for sample in draw.samples)
@@ -81,67 +77,97 @@ class SameOrDifferent(Task):
                     for field in ("category", self.compared, self.distracting)
                 },
             )
-            for first, second, answer in _PAIRINGS
+            for first, second, answer in PAIRINGS
         ]
-
-    def _filed(self, view: View) -> View:
-        return view.filed_under(view.sample.category, getattr(view.sample, self.compared))
-
-    def _classes(self, samples: Iterable[Sample]) -> list[list[Sample]]:
-        return list(grouped(samples, lambda sample: getattr(sample, self.compared)).values())
-
-    def _unpairable(self, pool: Pool) -> Iterator[Drop]:
-        classes = self._classes(pool.samples)
-        lacks_a_rival = sum(len(members) > 1 for members in classes) < 2
-        for members in classes:
-            for sample in members:
-                if len(members) == 1:
-                    yield Drop(f"no second image of its {self.compared}", sample.id)
-                elif lacks_a_rival:
-                    yield Drop(f"no other {self.compared} in its category", sample.id)
 
     def _rounds(self, pool: Pool, dice: Dice) -> Iterator[list[Draw]]:
         """Each round uses an image at most once, and no pair of images is ever used twice."""
-        pairs = [pair for members in self._classes(pool.samples) for pair in _pairs(members, dice)]
-        pairs = sorted(dice.shuffled(pairs, key=_ids), key=lambda pair: not self._varies(pair))
+        pairs = like_pairs(pool.samples, self.compared, dice)
+        pairs = sorted(dice.shuffled(pairs, key=ids_of), key=lambda pair: not self._varies(pair))
         used: set[frozenset[str]] = set()
         for _ in range(self.max_draws):
-            fresh = [pair for pair in pairs if frozenset(_ids(pair)) not in used]
+            fresh = [pair for pair in pairs if frozenset(ids_of(pair)) not in used]
             quartets = self._quartets(fresh, used, dice)
             if not quartets:
                 return
-            used.update(frozenset(_ids(pair)) for four in quartets for pair in _pairs_of(four))
-            yield [Draw(" ".join(_ids(four)), four, pool.id) for four in quartets]
+            used.update(frozenset(ids_of(pair)) for four in quartets for pair in pairs_of(four))
+            yield [Draw(" ".join(ids_of(four)), four, pool.id) for four in quartets]
 
     def _quartets(
         self, pairs: list[Pair], used: set[frozenset[str]], dice: Dice
     ) -> list[tuple[Sample, ...]]:
-        def sound(four: tuple[Sample, ...]) -> bool:
-            return (
-                getattr(four[0], self.compared) != getattr(four[2], self.compared)
-                and len({self._varies(pair) for pair in _pairs_of(four)}) == 1
-                and not any(frozenset(_ids(pair)) in used for pair in _pairs_of(four))
-            )
-
-        def joined(offered: list[Pair]) -> Iterator[tuple[Sample, ...]]:
-            for one, other in combinations(sorted(offered, key=_ids), 2):
-                yield from filter(sound, (one + other, one + other[::-1]))
+        def unused(four: tuple[Sample, ...]) -> bool:
+            return not any(frozenset(ids_of(pair)) in used for pair in pairs_of(four))
 
         # Trying all pairs of pairs is thorough but quadratic, so large pools thin them first.
-        offered = pairs if len(pairs) <= 48 else _disjoint(pairs, _ids)
-        quartets = dice.shuffled(joined(offered), key=_ids)
-        return _disjoint(sorted(quartets, key=lambda four: not self._varies(four[:2])), _ids)
+        offered = pairs if len(pairs) <= 48 else _disjoint(pairs, ids_of)
+        quartets = dice.shuffled(
+            filter(unused, joined(offered, self.compared, self._varies)), key=ids_of
+        )
+        return _disjoint(sorted(quartets, key=lambda four: not self._varies(four[:2])), ids_of)
 
     def _varies(self, pair: Sequence[Sample]) -> bool:
         return bool(getattr(pair[0], self.distracting) != getattr(pair[1], self.distracting))
 
 
-def _ids(samples: Iterable[Sample]) -> list[str]:
+def classes(samples: Iterable[Sample], compared: str) -> list[list[Sample]]:
+    return list(grouped(samples, lambda sample: getattr(sample, compared)).values())
+
+
+def unpairable(samples: Iterable[Sample], compared: str) -> Iterator[Drop]:
+    found = classes(samples, compared)
+    lacks_a_rival = sum(len(members) > 1 for members in found) < 2
+    for members in found:
+        for sample in members:
+            if len(members) == 1:
+                yield Drop(f"no second image of its {compared}", sample.id)
+            elif lacks_a_rival:
+                yield Drop(f"no other {compared} in its category", sample.id)
+
+
+def like_pairs(samples: Iterable[Sample], compared: str, dice: Dice) -> list[Pair]:
+    """The pairs whose answer is Yes."""
+    return [pair for members in classes(samples, compared) for pair in _pairs(members, dice)]
+
+
+def joined(
+    pairs: Iterable[Pair], compared: str, varies: Callable[[Pair], bool]
+) -> Iterator[tuple[Sample, ...]]:
+    """Every quartet of two like pairs in which `varies` is the same for Yes and for No."""
+    for one, other in combinations(sorted(pairs, key=ids_of), 2):
+        if getattr(one[0], compared) != getattr(other[0], compared):
+            for four in (one + other, one + other[::-1]):
+                if len(set(map(varies, pairs_of(four)))) == 1:
+                    yield four
+
+
+def release_compared(
+    studio: Studio,
+    shown: Sequence[Sample],
+    compared: str,
+    max_side: int,
+) -> list[Picture]:
+    """A quartet or a pair, in one size. Skips it if an image is paired with its copy."""
+    views = [studio.view(sample) for sample in shown]
+    looks = [studio.memo(("looks", v.image.sha256), partial(Likeness, v.pixels)) for v in views]
+    if any(one.is_copy_of(other) for one, other in pairs_of(looks)):
+        raise Skip("one image of a pair is a copy of the other")
+    size = common_size([view.size for view in views], _SMALLEST_SIDE, max_side)
+    return studio.release(
+        [v.fitted(size).filed_under(v.sample.category, getattr(v.sample, compared)) for v in views]
+    )
+
+
+def ids_of(samples: Iterable[Sample]) -> list[str]:
     return [sample.id for sample in samples]
 
 
-def _pairs_of(four: Sequence[Sample]) -> list[Pair]:
-    return [(four[first], four[second]) for first, second, _ in _PAIRINGS]
+def pairs_of(shown: Sequence[T]) -> list[tuple[T, T]]:
+    """The four pairs of a quartet; or a pair itself."""
+    return [
+        (shown[first], shown[second])
+        for first, second, _ in PAIRINGS[: 1 if len(shown) == 2 else 4]
+    ]
 
 
 def _pairs(members: list[Sample], dice: Dice) -> Iterator[Pair]:

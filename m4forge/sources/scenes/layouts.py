@@ -58,6 +58,8 @@ class Scene:
     category: str | None = None
     identity: str | None = None
     state: str | None = None
+    emotion: str | None = None
+    action: str | None = None
     family: str | None = None
 
 
