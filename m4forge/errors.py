@@ -20,7 +20,7 @@ class InputError(M4ForgeError):
 
 
 class PullError(M4ForgeError):
-    """A download failed in a way that another try may mend."""
+    """A download or an upload failed in a way that another try may mend."""
 
 
 def printable(text: str) -> str:

@@ -94,7 +94,7 @@ def build(
 
 @app.command()
 def serve(workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
-    """Serve the Prefect deployment m4bench/build-m4bench-v2."""
+    """Serve the Prefect deployments m4bench/build-m4bench-v2 and publish/publish-release."""
     from m4forge.flows import launch
     from m4forge.store.workspace import Workspace
 

@@ -1,4 +1,4 @@
-"""The command that writes a release in another tool's format."""
+"""The commands that write a release in another format, and complete one that has no pixels."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -16,8 +16,8 @@ def export(
     format: Annotated[
         str,
         typer.Option(
-            help="files, m4bench, vlmevalkit, lmms-eval, inspect, mmiu, muirbench, subtlebench, "
-            "sft or grpo."
+            help="files, metadata, m4bench, vlmevalkit, lmms-eval, inspect, mmiu, muirbench, "
+            "subtlebench, sft or grpo."
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="New, empty or an earlier export.")],
@@ -50,3 +50,34 @@ def export(
     for one in report.left_out:
         say(f"Left out {one}")
     say(f"Wrote {out}. Its README.md says how to run it.")
+
+
+@app.command()
+def rebuild(
+    folder: Annotated[Path, typer.Argument(help="An export in the format `metadata`.")],
+    images: Annotated[Path, typer.Option(metavar="DIR", help="Holds the source's photos.")],
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    json: JsonOption = False,
+) -> None:
+    """Draw the images of a metadata-only export from your copy of the photos."""
+    from functools import partial
+
+    from m4forge.cli.output import print_json, progress_bars, say
+    from m4forge.exports import rebuilding
+
+    with progress_bars("find the photos") as progress:
+        done = rebuilding.rebuild(folder, images, partial(progress, "draw from photos", ""))
+    if json:
+        print_json(done._asdict())
+    else:
+        say(f"Drew {done.images} images with the released pixels in {folder / 'images'}.")
+        faults = {
+            "photos are missing, or were resized or saved anew": done.missing,
+            "images differ from the release, as another version of Pillow or OpenCV can make "
+            "them": done.different,
+        }
+        for fault, names in faults.items():
+            if names:
+                say(f"{len(names)} {fault}, such as {', '.join(names[:3])}.")
+    if done.missing or done.different:
+        raise typer.Exit(1)

@@ -1,7 +1,8 @@
 """Rows as a Hugging Face dataset: Parquet shards with the images embedded."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, product
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,14 +11,14 @@ import pyarrow.parquet as pq
 
 from m4forge.exports.columns import arrow_schema, cells_of, columns_of
 from m4forge.rules.pools import grouped
-from m4forge.schemas.row import Naming, Row
+from m4forge.schemas.row import NAMINGS, Naming, Row
 from m4forge.store.images import ImageStore
 
 T = TypeVar("T")
 
 # The Hub's viewer reads whole row groups, and gives up on large ones.
 _ROW_GROUP_ROWS = 100
-_ROW_GROUP_BYTES = 64 << 20
+_ROW_GROUP_BYTES = 16 << 20
 _SHARD_BYTES = 500 << 20
 
 
@@ -25,25 +26,30 @@ def shard_pattern(task: str, split: str) -> str:
     return f"{task}/{split}-*.parquet"
 
 
-def write_dataset(rows: Sequence[Row], naming: Naming, store: ImageStore, folder: Path) -> None:
+def write_datasets(rows: Sequence[Row], store: ImageStore, folder: Path) -> None:
+    """One in a subfolder for each naming. Arrow writes outside Python's lock, so threads help."""
+
     def paths(row: Row) -> list[Path]:
         return [store.path(picture.file) for picture in row.item.images]
 
     def weight(row: Row) -> int:
         return sum(path.stat().st_size for path in paths(row))
 
+    def write(shard: list[Row], naming: Naming, schema: pa.Schema, name: str) -> None:
+        (folder / naming / name).parent.mkdir(parents=True, exist_ok=True)
+        cells = (cells_of(row, naming, [p.read_bytes() for p in paths(row)]) for row in shard)
+        write_shard(cells, schema, folder / naming / name)
+
+    jobs = []
     for task, own in grouped(rows, lambda row: row.item.task).items():
-        (folder / task).mkdir(parents=True)
         schema = arrow_schema(columns_of([row.item for row in own]))
         for split, members in grouped(own, lambda row: row.item.split).items():
             shards = list(_runs(members, weight, _SHARD_BYTES, len(members)))
-            for number, shard in enumerate(shards):
-                path = folder / task / f"{split}-{number:05}-of-{len(shards):05}.parquet"
-                cells = (
-                    cells_of(row, naming, [path.read_bytes() for path in paths(row)])
-                    for row in shard
-                )
-                write_shard(cells, schema, path)
+            for (number, shard), naming in product(enumerate(shards), NAMINGS):
+                name = f"{task}/{split}-{number:05}-of-{len(shards):05}.parquet"
+                jobs.append((shard, naming, schema, name))
+    with ThreadPoolExecutor(len(NAMINGS)) as pool:
+        list(pool.map(lambda job: write(*job), jobs))
 
 
 def write_shards(

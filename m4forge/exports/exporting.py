@@ -77,7 +77,9 @@ def export(
         tasks=Counter(row.item.task for row in rows),
         left_out=left_out,
     )
-    selection = Selection(manifest, rows, naming, dialect, EmbeddedImages(release).of)
+    selection = Selection(
+        manifest, rows, naming, dialect, EmbeddedImages(release).of, release.samples
+    )
     try:
         _require_replaceable(folder := folder.expanduser().resolve(), release)
         with replacing_folder(folder) as partial:

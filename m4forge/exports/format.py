@@ -1,7 +1,7 @@
 """What an export format is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,9 +10,11 @@ from typing import ClassVar
 from m4forge.exports.dialects import Dialect, Wording, worded
 from m4forge.registry import Registry
 from m4forge.rules.pools import grouped
+from m4forge.rules.wording import reply_request
 from m4forge.schemas.manifest import Manifest
 from m4forge.schemas.record import Split
 from m4forge.schemas.row import Naming, Row
+from m4forge.schemas.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -26,20 +28,28 @@ class Selection:
     dialect: Dialect
     files_of: Callable[[Row], list[bytes]]
     """A row's images. Fast only if rows are asked for in the release's order."""
+    samples: Callable[[], Iterator[Sample]]
+    """What the sources said of the release's images."""
 
     @cached_property
     def tasks(self) -> dict[str, list[Row]]:
         return grouped(self.rows, lambda row: row.item.task)
 
     def wording(self, row: Row) -> Wording:
-        return worded(row.item, self.dialect)
+        """For a reader that asks for a letter, so without any request for another reply."""
+        wording = worded(row.item, self.dialect)
+        own = reply_request(row.item.metadata.get("reply_format", ""))
+        return wording._replace(question=wording.question.removesuffix(f" {own}"))
 
     def names_of(self, row: Row) -> tuple[str, ...]:
         return row.names[self.naming]
 
+    def paths_of(self, row: Row, under: str = "images") -> list[str]:
+        return [f"{under}/{name}" for name in self.names_of(row)]
+
     def save_images(self, row: Row, folder: Path, under: str = "images") -> list[str]:
         """Writes the row's images as they were released. Returns their paths from `folder`."""
-        paths = [f"{under}/{name}" for name in self.names_of(row)]
+        paths = self.paths_of(row, under)
         for path, file in zip(paths, self.files_of(row), strict=True):
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(file)
@@ -61,13 +71,6 @@ class Format(ABC):
     @abstractmethod
     def write(self, selection: Selection, folder: Path) -> str:
         """Fills an empty folder, which is moved afterwards. Returns Markdown on how to use it."""
-
-
-def objection_to_letters(row: Row) -> str | None:
-    """For a format whose reader asks for a letter, whatever the question says."""
-    if row.item.metadata.get("reply_format"):
-        return "asks for a reply other than a letter"
-    return None
 
 
 FORMATS: Registry[type[Format]] = Registry("format", "m4forge.exports.formats", "m4forge.formats")

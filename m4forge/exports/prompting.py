@@ -45,13 +45,13 @@ def prompt_for(item: Item, dialect: Dialect = "pixels") -> Prompt:
     if not _marks_in(item):
         count = len(item.images)
         question = with_images(question, count) if count > 1 else f"{IMAGE_MARK}\n{question}"
-    lines = [context, question, *map("{}. {}".format, LETTERS, options)]
     if reply_format := _reply_format(item):
+        lines = [context, question, "The possible answers:", *map("- {}".format, options)]
         # Not str.format: the format may have other braces, as \boxed{{}} does.
         target = reply_format.replace(BLANK, options[item.options.index(item.answer)])
     else:
+        lines = [context, question, *map("{}. {}".format, LETTERS, options), INSTRUCTION]
         target = item.letter
-        lines.append(INSTRUCTION)
     return Prompt(_interleaved("\n".join(filter(None, lines))), options, target, reply_format)
 
 

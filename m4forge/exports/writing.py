@@ -9,7 +9,7 @@ from m4forge.audit.page import render_page
 from m4forge.errors import M4ForgeError
 from m4forge.exports.card import CARD, render_card
 from m4forge.exports.card_pictures import card_pictures
-from m4forge.exports.dataset import write_dataset
+from m4forge.exports.dataset import write_datasets
 from m4forge.exports.release import MANIFEST, ROWS, SAMPLES, Release
 from m4forge.exports.verify import file_hashes
 from m4forge.schemas.audit import AuditReport
@@ -35,8 +35,8 @@ def write_release(
         _require_a_pass(manifest.version, manifest.audit)
     pictures = card_pictures(release, store)
     with replacing_folder(release.folder) as partial:
+        write_datasets(rows, store, partial)
         for naming in NAMINGS:
-            write_dataset(rows, naming, store, partial / naming)
             for name, data in {CARD: render_card(release, naming).encode(), **pictures}.items():
                 (partial / naming / name).parent.mkdir(exist_ok=True)
                 (partial / naming / name).write_bytes(data)

@@ -20,8 +20,10 @@ def exit_after(wait: Callable[[], object]) -> None:
 
 def prepare_worker() -> None:
     import cv2
+    from threadpoolctl import threadpool_limits
 
     # The pool already has a process for each core.
     cv2.setNumThreads(1)
+    threadpool_limits(1)
     if parent := multiprocessing.parent_process():
         exit_after(parent.join)

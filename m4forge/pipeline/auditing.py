@@ -68,11 +68,13 @@ class Audit:
             )
             for task, exam in exams.items()
         ]
+        # The largest first, so that no worker is left alone with it at the end.
+        cases.sort(key=lambda case: -sum(len(q.options) for q in case.exam.questions))
         judgements = {}
         for judgement in runner.map("audit", only or "", judge, cases):
             judgements[judgement.audit.task] = judgement
             runner.progress("audit", only or "", len(judgements), len(cases))
-        return judgements
+        return {task: judgements[task] for task in exams}
 
     def with_model(
         self, judgements: Mapping[str, Judgement], client: Client | None, most: int, runner: Runner

@@ -4,19 +4,25 @@ That is what lets a release be shared without its pixels and drawn again.
 """
 
 from functools import cache
-from typing import Literal
+from math import prod
+from operator import floordiv
+from typing import Literal, Self
 
 import numpy as np
+from pydantic import model_validator
 
-from m4forge.rules.patches import Grid
+from m4forge.rules.patches import MASK_GREY, Grid
 from m4forge.schemas.base import Model
 from m4forge.schemas.geometry import Box, Size
+from m4forge.schemas.record import LETTERS
 from m4forge.store.masks import Bitmap
 from m4forge.store.pixels import Pixels
 
 MaskShape = Literal["rect", "ellipse"]
 
-_PAPER, _MASK, _BLACKOUT, _INK = 245, 180, 0, (0, 60, 200)
+LONGEST_SIDE = 4096
+
+_PAPER, _BLACKOUT, _INK = 245, 0, (0, 60, 200)
 _MARGIN, _LABEL_HEIGHT, _DOT = 6, 22, 2
 # A font's rendering changes with its library's version, so the digits are bitmaps: 7 rows of 5.
 _DIGITS = (
@@ -48,6 +54,20 @@ class PatchPicture(Model):
     candidates: tuple[int, ...] = ()
     """The cells whose patches it shows."""
 
+    @model_validator(mode="after")
+    def _can_be_drawn(self) -> Self:
+        """It may have come in someone else's file."""
+        cells = [*self.candidates, *self.blacked_out, *([] if self.hole is None else [self.hole])]
+        if not (min(self.grid) > 0 and max(self.size) <= LONGEST_SIDE and self.gap >= 0):
+            raise ValueError("its size, grid or gap is out of range")
+        if min(map(floordiv, self.size, self.grid)) <= 2 * self.gap:
+            raise ValueError("its gap leaves nothing of a cell")
+        if len(cells) > 2 * len(LETTERS) or not all(0 <= c < prod(self.grid) for c in cells):
+            raise ValueError("its cells are too many, or not in its grid")
+        if self.hole is None and len(self.candidates) != 1:
+            raise ValueError("it needs a hole, or one candidate")
+        return self
+
     def draw(self, photo: Pixels) -> tuple[Pixels, list[Box]]:
         """From the photo at `size`. Also returns where the candidates lie."""
         grid = Grid(photo, self.grid, self.gap)
@@ -55,12 +75,13 @@ class PatchPicture(Model):
         if self.hole is None:
             return np.ascontiguousarray(patches[0]), []
         frame, boxes = self._layout(grid)
-        canvas = np.full((frame.height, frame.width, 3), _PAPER, np.uint8)
+        canvas = np.empty((frame.height, frame.width, 3), np.uint8)
+        canvas[self.size.height :] = canvas[:, self.size.width :] = _PAPER
         canvas[Box.whole(self.size).slices] = photo
         for cell in self.blacked_out:
             canvas[grid.cell(cell).slices] = _BLACKOUT
         hole = canvas[grid.cell(self.hole).slices]
-        hole[_ellipse(grid.cell_size) if self.mask == "ellipse" else ...] = _MASK
+        hole[_ellipse(grid.cell_size) if self.mask == "ellipse" else ...] = MASK_GREY
         for number, (patch, box) in enumerate(zip(patches, boxes, strict=True), start=1):
             canvas[box.slices] = patch
             label = _label(number)

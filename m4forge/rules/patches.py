@@ -14,7 +14,10 @@ from m4forge.store.pixels import Pixels, size_of
 
 Floats = NDArray[np.float64]
 
+MASK_GREY = 180
+
 _BLOCKS = 4
+_LEAST_CONTRAST = 28
 _LEAST_SPREAD, _DARKEST, _LIGHTEST = 6, 16, 240
 
 
@@ -46,10 +49,11 @@ class Grid:
         return np.asarray(abs(rows[:, None] - rows) + abs(columns[:, None] - columns), np.intp)
 
     def informative(self) -> list[int]:
-        """The cells whose patches are neither flat, black nor white."""
+        """The cells whose patches are neither flat, black nor white, and on which a mask shows."""
         sums, squares = cv2.integral2(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY))
         mean, square = (self._block_means(table, 1)[:, 0] for table in (sums, squares))
         varied = square - mean**2 >= _LEAST_SPREAD**2
+        varied &= square - 2 * MASK_GREY * mean + MASK_GREY**2 >= _LEAST_CONTRAST**2
         return np.flatnonzero(varied & (mean >= _DARKEST) & (mean <= _LIGHTEST)).tolist()
 
     def glimpses(self, cells: Sequence[int]) -> Floats:

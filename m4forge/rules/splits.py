@@ -1,8 +1,8 @@
 """Train, val and test splits that share no group and no source image.
 
 Pools differ from task to task, so on a source that feeds several tasks they chain all images
-together. A build therefore deals the samples first and pools within each split, which loses
-nothing. Splitting finished items has to leave some out.
+together. A build therefore deals the samples first and pools within each split, which loses no
+item. Splitting finished items has to leave some out.
 """
 
 import heapq

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import IMAGE_MARK, Picture, Region
 
 _CORNERS = (
@@ -10,11 +11,36 @@ _CORNERS = (
     "image."
 )
 _CONVENTION = re.compile(rf"Each image is \d+ pixels wide and \d+ high\. {re.escape(_CORNERS)}")
+_IRREGULAR_PLURALS = {
+    "person": "people",
+    "man": "men",
+    "woman": "women",
+    "child": "children",
+    "mouse": "mice",
+    "goose": "geese",
+    "knife": "knives",
+    "leaf": "leaves",
+    "shelf": "shelves",
+    "potato": "potatoes",
+    "tomato": "tomatoes",
+    "broccoli": "pieces of broccoli",
+    **{same: same for same in ("sheep", "deer", "fish", "aircraft")},
+}
+_NINTHS = (
+    ("at the top left", "at the top", "at the top right"),
+    ("on the left", "in the middle", "on the right"),
+    ("at the bottom left", "at the bottom", "at the bottom right"),
+)
 
 
 def with_images(question: str, count: int = 2) -> str:
     introductions = [f"Image {number}: {IMAGE_MARK}" for number in range(1, count + 1)]
     return "\n".join([*introductions, question])
+
+
+def reply_request(reply_format: str) -> str:
+    """The sentence that ends a question which asks for a reply such as `<mpf>{}</mpf>`."""
+    return f"Give your answer in the form {reply_format.replace('{}', 'ANSWER')}."
 
 
 def spoken(label: str) -> str:
@@ -28,10 +54,33 @@ def category_noun(label: str | None) -> str:
     return noun if any(map(str.isalpha, noun)) else "object"
 
 
+def plural(noun: str) -> str:
+    """Labels that are plural already, such as `skis`, are left alone."""
+    *first, last = noun.split()
+    if last in _IRREGULAR_PLURALS:
+        last = _IRREGULAR_PLURALS[last]
+    elif last.endswith(("ss", "us", "x", "ch", "sh")):
+        last += "es"
+    elif re.search("[^aeiou]y$", last):
+        last = f"{last[:-1]}ies"
+    elif not last.endswith("s"):
+        last += "s"
+    return " ".join([*first, last])
+
+
+def whereabouts(box: Box, size: Size) -> str:
+    """Such as "at the top left"."""
+    x, y = box.centre
+    return _NINTHS[int(3 * y / size.height)][int(3 * x / size.width)]
+
+
 def box_convention(images: Sequence[Picture]) -> str:
     """For images of one size."""
-    width, height = images[0].size
-    return f"Each image is {width} pixels wide and {height} high. {_CORNERS}"
+    return box_convention_for(images[0].size)
+
+
+def box_convention_for(size: Size) -> str:
+    return f"Each image is {size.width} pixels wide and {size.height} high. {_CORNERS}"
 
 
 def with_box_convention(text: str, convention: str) -> str:

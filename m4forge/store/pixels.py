@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from m4forge.schemas.geometry import Size
+from m4forge.store.png import read_plain_png
 
 Pixels = NDArray[np.uint8]
 """Rows x columns x RGB."""
@@ -45,6 +46,8 @@ def load_pixels(path: Path | str) -> Pixels:
 
 def decode(data: bytes) -> Decoded:
     """Takes an animation's first frame, and lays transparent images on white."""
+    if (pixels := read_plain_png(data)) is not None:
+        return Decoded(pixels, 1, "PNG")
     image, orientation = open_image(data)
     return Decoded(turn_upright(_to_rgb(image), orientation), orientation, image.format or "")
 
@@ -93,7 +96,7 @@ def _to_rgb(image: Image.Image) -> Pixels:
         image = Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
     if profile and image.mode in ("RGB", "CMYK"):
         image = _to_srgb(image, profile)
-    return np.asarray(image.convert("RGB"))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 def _to_srgb(image: Image.Image, profile: bytes) -> Image.Image:

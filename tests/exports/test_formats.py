@@ -214,10 +214,6 @@ def test_boxes_context_and_bytes_arrive_in_every_dialect(twins, out, format, dia
         ("vlmevalkit", {"options": tuple(LETTERS), "answer": "Z"}, "has an option Z"),
         ("mmiu", {"options": ("x\nB: y", "z"), "answer": "z"}, "reads as another option"),
         ("muirbench", {"question": "<image> and?"}, "more or fewer image marks"),
-        *(
-            (format, {"metadata": {"reply_format": "<x>{}</x>"}}, "other than a letter")
-            for format in ("vlmevalkit", "mmiu", "muirbench", "subtlebench")
-        ),
     ],
 )
 def test_what_a_reader_would_misread_is_left_out(twins, out, format, changes, reason):

@@ -89,7 +89,7 @@ def test_unmarked_images_are_introduced_before_the_question(pair):
 
 def test_a_reply_format_replaces_the_letter_and_its_instruction(pair):
     prompt = prompt_for(pair.changed(metadata={"reply_format": "\\boxed{{}}"}))
-    assert prompt.parts[-1].endswith("\nA. 7\nB. {x}")
+    assert prompt.parts[-1].endswith("answers:\n- 7\n- {x}")
     assert prompt.target == "\\boxed{{x}}"
     assert chosen_letter(prompt.target, prompt.options, prompt.reply_format) == "B"
 

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from m4forge.exports.columns import columns_of, shown_fields
+from m4forge.exports.dialects import worded
 from m4forge.exports.format import FORMATS, Format, Selection
 from m4forge.exports.json_files import write_json_lines
 from m4forge.schemas.record import SPLITS
@@ -22,9 +23,10 @@ class Files(Format):
             return {
                 **blank,
                 **row.item.metadata,
+                **row.item.scores,
                 **shown_fields(row.item),
-                **selection.wording(row)._asdict(),
-                "images": selection.save_images(row, folder),
+                **worded(row.item, selection.dialect)._asdict(),
+                "images": self.images_of(row, selection, folder),
                 "reviewed": row.reviewed,
                 "split": row.item.split,
             }
@@ -35,3 +37,6 @@ class Files(Format):
             "the `<image>` marks of `context` and `question` take them in order. `answer` is the "
             "letter of the right one of `options`. `regions` are always in pixels."
         )
+
+    def images_of(self, row: Row, selection: Selection, folder: Path) -> list[str]:
+        return selection.save_images(row, folder)

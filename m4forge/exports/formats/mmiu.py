@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from m4forge.exports.format import FORMATS, Format, Selection, objection_to_letters
+from m4forge.exports.format import FORMATS, Format, Selection
 from m4forge.exports.images_first import after_images
 from m4forge.exports.json_files import write_json_list
 from m4forge.exports.naming import folder_name
@@ -19,7 +19,7 @@ class MMIU(Format):
     def objection(self, row: Row, manifest: Manifest) -> str | None:
         if any(map(_LETTERED_LINE.search, row.item.options)):
             return "has an option with a line that reads as another option"
-        return objection_to_letters(row)
+        return None
 
     def write(self, selection: Selection, folder: Path) -> str:
         write_json_list(

@@ -5,7 +5,7 @@ from typing import Any
 from m4forge.exports.columns import COLUMNS, arrow_schema
 from m4forge.exports.dataset import write_shards
 from m4forge.exports.dialects import Wording
-from m4forge.exports.format import FORMATS, Format, Selection, objection_to_letters
+from m4forge.exports.format import FORMATS, Format, Selection
 from m4forge.exports.images_first import with_context
 from m4forge.exports.prompting import prompt_fault
 from m4forge.rules.pools import grouped
@@ -30,7 +30,7 @@ class MuirBench(Format):
     """A Hugging Face dataset with MuirBench's columns."""
 
     def objection(self, row: Row, manifest: Manifest) -> str | None:
-        return objection_to_letters(row) or prompt_fault(row.item)
+        return prompt_fault(row.item)
 
     def write(self, selection: Selection, folder: Path) -> str:
         present = {row.item.id for row in selection.rows}

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from m4forge.exports.format import FORMATS, Format, Selection, objection_to_letters
+from m4forge.exports.format import FORMATS, Format, Selection
 from m4forge.exports.images_first import after_images, with_context
 from m4forge.exports.json_files import write_json_lines
 from m4forge.schemas.manifest import Manifest
@@ -20,7 +20,7 @@ class SubtleBench(Format):
             return "does not have 2 images"
         if len(row.item.options) > _MOST_OPTIONS:
             return f"has over {_MOST_OPTIONS} options"
-        return objection_to_letters(row)
+        return None
 
     def write(self, selection: Selection, folder: Path) -> str:
         for split in dict.fromkeys(row.item.split for row in selection.rows):

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from m4forge.exports.format import FORMATS, Format, Selection, objection_to_letters
+from m4forge.exports.format import FORMATS, Format, Selection
 from m4forge.exports.images_first import after_images
 from m4forge.schemas.base import digest
 from m4forge.schemas.manifest import Manifest
@@ -36,7 +36,7 @@ class VLMEvalKit(Format):
     def objection(self, row: Row, manifest: Manifest) -> str | None:
         if len(row.item.options) == len(LETTERS):
             return "has an option Z, which stands for an unreadable reply"
-        return objection_to_letters(row)
+        return None
 
     def write(self, selection: Selection, folder: Path) -> str:
         letters = LETTERS[: max(len(row.item.options) for row in selection.rows)]

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -7,11 +8,12 @@ from pydantic import BeforeValidator, Field, model_validator
 from m4forge.rules.dice import Dice
 from m4forge.rules.encoding import ImageFormat
 from m4forge.rules.patch_choice import choose_cells
-from m4forge.rules.patch_pictures import MaskShape, PatchPicture
+from m4forge.rules.patch_pictures import LONGEST_SIDE, MaskShape, PatchPicture
 from m4forge.rules.patches import Grid
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task, Unusable
 from m4forge.rules.views import View
+from m4forge.rules.wording import reply_request
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import IMAGE_MARK, LETTERS, Record, Region
 from m4forge.schemas.sample import Sample
@@ -19,9 +21,9 @@ from m4forge.schemas.sample import Sample
 _SMALLEST_PATCH = 16
 _REPLY = "<mpf>{}</mpf>"
 _QUESTIONS = (
-    "Which patch belongs under the {mask}?",
-    "Which of the patches was cut from the place of the {mask}?",
-    "One patch shows what the {mask} hides. Which?",
+    "What is the number of the patch that belongs under the {mask}?",
+    "Which number has the patch that was cut from the place of the {mask}?",
+    "One patch shows what the {mask} hides. What is its number?",
 )
 
 
@@ -75,8 +77,8 @@ class MaskedPatch(Task):
     def _patches_fit_the_grid(self) -> Self:
         if min(self.grid) < 1 or self.grid.width * self.grid.height < self.candidates:
             raise ValueError(f"`grid` needs a cell for each of the {self.candidates} candidates")
-        if max(self.size) > 4096:
-            raise ValueError("`size` can be 4096 pixels a side at most")
+        if max(self.size) > LONGEST_SIDE:
+            raise ValueError(f"`size` can be {LONGEST_SIDE} pixels a side at most")
         side = min(self.size.width // self.grid.width, self.size.height // self.grid.height)
         if side - 2 * self.gap < _SMALLEST_PATCH:
             raise ValueError(
@@ -151,20 +153,17 @@ class MaskedPatch(Task):
         return [record]
 
     def _views(self, photo: View, cells: list[int], target: int) -> tuple[list[View], list[Box]]:
-        cut = PatchPicture(size=self.size, grid=self.grid, gap=self.gap)
+        cut = partial(PatchPicture, size=self.size, grid=self.grid, gap=self.gap)
         composite = self.layout == "composite"
-        masking = {
-            "hole": target,
-            "mask": self.mask,
-            "blacked_out": tuple(cell for cell in cells if cell != target and self.black_out),
-            "candidates": tuple(cells) * composite,
-        }
-        plans = {f"masked_{target}": cut.model_copy(update=masking)} | {
-            f"cell_{cell}": cut.model_copy(update={"candidates": (cell,)})
-            for cell in cells * (not composite)
-        }
+        masked = cut(
+            hole=target,
+            mask=self.mask,
+            blacked_out=tuple(cell for cell in cells if cell != target and self.black_out),
+            candidates=tuple(cells) * composite,
+        )
+        patches = {f"cell_{cell}": cut(candidates=(cell,)) for cell in cells * (not composite)}
         views, boxes = [], []
-        for folder, plan in plans.items():
+        for folder, plan in {f"masked_{target}": masked, **patches}.items():
             pixels, places = plan.draw(photo.pixels)
             edit = plan.model_dump(mode="json")
             views.append(photo.edited(pixels, **edit).filed_under(photo.stem, folder))
@@ -182,7 +181,6 @@ class MaskedPatch(Task):
             f"Each has lost {self.gap} pixels on every side.": self.gap,
             "Ignore the black rectangles.": self.black_out,
             studio.random.choice(_QUESTIONS).format(mask=mask): True,
-            f"Give the patch's number in the form {_REPLY.format('NUMBER')}.": self.protocol
-            == "mpf",
+            reply_request(_REPLY): self.protocol == "mpf",
         }
         return " ".join(["\n".join(lines), *(text for text, said in remarks.items() if said)])
