@@ -11,8 +11,8 @@ from m4forge.schemas.geometry import Box, Size
 from m4forge.store.pixels import Pixels, size_of
 
 # Shares of the frame's longer side.
-LEAST_TRAVEL = 0.012
-# Higher, since a hand's tremor passes the other, and no track says that it is not one.
+_LEAST_TRAVEL = 0.012
+# Higher, as matching also follows what merely wobbles.
 _LEAST_MATCHED_TRAVEL = 0.025
 _SMALLEST_THING = 0.05
 
@@ -21,7 +21,6 @@ _CHANGED_LEVELS = 24
 _LEAST_AREA_KEPT = 0.4
 _LEAST_MATCHES = 8
 _CLEARLY_BEST = 0.75
-_LEAST_GROWTH = 0.015
 
 
 class Motion(NamedTuple):
@@ -35,13 +34,13 @@ class Motion(NamedTuple):
     """Of a box that keeps one of its sides where it was."""
 
     def __str__(self) -> str:
-        if abs(self.growth) >= _LEAST_GROWTH / 2:
+        if self.growth:
             return "grows" if self.growth > 0 else "shrinks"
         furthest = max(abs(self.right), abs(self.down))
         ways = [
             names[shift > 0]
             for shift, names in ((self.down, ("up", "down")), (self.right, ("left", "right")))
-            if abs(shift) >= max(furthest, LEAST_TRAVEL) / 2
+            if abs(shift) >= max(furthest, _LEAST_TRAVEL) / 2
         ]
         return f"moves {' and '.join(ways)}" if ways else "changes its outline"
 
@@ -68,10 +67,10 @@ def tracked_motion(before: Box, after: Box, size: Size) -> Motion | None:
         return None
     left, top, right, bottom = ((new - old) / side for old, new in zip(before, after, strict=True))
     edges = [abs(edge) for edge in (left, top, right, bottom)]
-    if max(edges) < LEAST_TRAVEL:
+    if max(edges) < _LEAST_TRAVEL:
         return None
     cut_off = not all(Box.whole(size).contains(box.grown(1)) for box in (before, after))
-    anchored = sorted(edges)[-2] < LEAST_TRAVEL / 4 and not cut_off
+    anchored = sorted(edges)[-2] < _LEAST_TRAVEL / 4 and not cut_off
     growth = right - left + bottom - top if anchored else 0
     return Motion((left + right) / 2, (top + bottom) / 2, max(edges), growth)
 

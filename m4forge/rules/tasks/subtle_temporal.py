@@ -18,15 +18,18 @@ from m4forge.rules.task import TASKS, Draw, Plan, Skip
 from m4forge.rules.views import within
 from m4forge.rules.wording import category_noun, with_images
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.geometry import Size
+from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import Picture, Record
 from m4forge.schemas.sample import Annotation, Sample
+from m4forge.store.pixels import size_of
 
 ORDER_UNSEEN = "only a person can confirm that the frames show which came first"
 LEAST_VISIBILITY = 0.2
 """Percent of the frame."""
 
 _SMALLEST_SIDE = 448
+# The share of a frame that changes, away from the tracked object, when the camera moves.
+_CAMERA_MOVES = 0.2
 _QUESTIONS = (
     "These are two frames of one video. Which comes first?",
     "Which of the two images shows the earlier moment?",
@@ -108,7 +111,7 @@ class SubtleTemporal(Subtle):
         [sample] = studio.samples
         answer = _OPTIONS[order.index(min(order))]
         times = [sample.times[number] for number in order] if sample.times else []
-        lead = f"{abs(times[0] - times[1]):.3g} s " if times else ""
+        lead = f"{round(abs(times[0] - times[1]), 2):g} s " if times else ""
         return self.captioned(
             studio,
             pictures,
@@ -152,13 +155,20 @@ def _step(sample: Sample, size: Size, frames: dict[int, Frame], earlier: int, la
         if motion := matched_motion(frames[earlier], frames[later], changed):
             return _Step("part of the scene", motion, visibility)
         raise Skip("nothing that moves is in both frames")
-    steps = [
-        _Step(f"the {category_noun(track.category)}", motion, visibility)
+    moving = [
+        (category_noun(track.category), motion, Box.around((before.box, after.box)))
         for track in sample.tracks
         if (before := track.outlines[earlier])
         and (after := track.outlines[later])
         and (motion := tracked_motion(before.box, after.box, size))
     ]
-    if not steps:
+    if not moving:
         raise Skip("no tracked object moves and is in both frames")
-    return max(steps, key=lambda step: step.motion.travel)
+    noun, motion, box = max(moving, key=lambda found: found[1].travel)
+    # A camera that follows a rider to the right may well shift him to the left of its frame.
+    changed[box.rescaled(size, size_of(changed)).slices] = False
+    if changed.mean() > _CAMERA_MOVES and (
+        around := matched_motion(frames[earlier], frames[later], changed)
+    ):
+        return _Step(f"what is around the {noun}", around, visibility)
+    return _Step(f"the {noun}", motion, visibility)

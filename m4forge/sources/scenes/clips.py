@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from m4forge.schemas.geometry import Size
@@ -19,12 +20,13 @@ from m4forge.sources.scenes.kinds import KINDS
 from m4forge.sources.scenes.looks import Look, look_alikes
 from m4forge.sources.scenes.pose import Pose
 from m4forge.sources.scenes.raster import haze, paint_figure
-from m4forge.sources.scenes.shapes import circle, ellipse, polygon, puff, rect, stroke
+from m4forge.sources.scenes.shapes import ellipse, polygon, puff, rect, stroke
 from m4forge.store.masks import bounding_box, encode_mask
 from m4forge.store.pixels import Pixels
 
 _FRAMES, _FRAMES_A_SECOND = 9, 5
 _SHARE_SHOWN = 1 / 3
+_FLICKER = 0.05
 _GLASS = c.lighter(c.GLASS, 0.7)
 
 
@@ -60,7 +62,7 @@ def clip_scene(seed: int, number: int, size: Size) -> Clip:
         labels = paint_figure(pixels, figure, pose)
         wanted = [False, *(event.part in (None, layer.part) for layer in figure.layers)]
         shown = np.array(wanted).take(labels)
-        frames.append(pixels)
+        frames.append(_flickered(pixels, rng))
         outlines.append(Outline(box=bounding_box(shown), mask=encode_mask(shown)))
     return Clip(
         frames,
@@ -68,6 +70,12 @@ def clip_scene(seed: int, number: int, size: Size) -> Clip:
         track=Track(id="1", category=event.tracked, outlines=tuple(outlines)),
         caption=f"Drawings of {event.told} {event.backdrop.where}.",
     )
+
+
+def _flickered(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+    """As a camera's exposure does. Without it, a frame's mean colour would drift with time."""
+    gains = 1 - _FLICKER * (rng.random() + rng.random(3) / 2)
+    return np.asarray(cv2.transform(pixels, np.diag(gains)), np.uint8)
 
 
 def _paint_shadow(pixels: Pixels, figure: Figure, pose: Pose) -> None:
@@ -106,28 +114,26 @@ def _launch(rng: np.random.Generator, look: Look, size: Size) -> _Event:
 
 
 def _pour(rng: np.random.Generator, look: Look, size: Size) -> _Event:
-    def jar(progress: float) -> Figure:
-        f, level = Figure(), 90 - 60 * progress
-        f.piece(
-            c.STEEL,
-            stroke("90,97 90,4 90,4", 6),
-            stroke("90,4 50,2 50,13", 7),
-            rect(80, 94, 100, 100, 2),
-        )
-        f.piece(look.trim, rect(66, -6, 72, 2, 1), rect(61, -9, 77, -4, 2))
-        f.piece(_GLASS, rect(26, 24, 74, 100, 6))
-        f.shine(c.lighter(look.body, 0.2), rect(48, 16, 52, level + 2))
-        f.part("drink", look.body, rect(29, level, 71, 97, 3))
-        f.detail(
-            c.lighter(look.body, 0.5),
-            rect(29, level, 71, level + 2),
-            circle(46, level + 5, 1.2),
-            circle(54, level + 7, 1.6),
-        )
-        f.shine(c.INK, *(rect(26, y, 34, y + 0.8) for y in range(34, 95, 10)))
+    """It drains as often as it fills, or the fuller frame would always be the later."""
+    fills = rng.random() < 0.5
+
+    def tank(progress: float) -> Figure:
+        f, level = Figure(), 73 - 52 * (progress if fills else 1 - progress)
+        stream = rect(48, 4, 52, level + 2) if fills else rect(48, 86, 52, 99)
+        f.piece(c.STEEL, stroke("90,97 90,-2", 6), stroke("90,-2 50,-4 50,6", 7))
+        f.piece(look.trim, rect(66, -12, 72, -4, 1), rect(61, -15, 77, -10, 2))
+        f.piece(c.WOOD, rect(26, 76, 32, 100, 1), rect(68, 76, 74, 100, 1))
+        f.piece(c.RUBBER, rect(39, 97, 61, 101, 2), rect(80, 96, 100, 101, 2))
+        f.piece(_GLASS, rect(23, 16, 77, 81, 6))
+        f.shine(look.body, stream)
+        f.piece(c.STEEL, rect(45.5, 79, 54.5, 87, 1))
+        f.part("liquid", look.body, rect(26, level, 74, 78, 3))
+        f.detail(c.lighter(look.body, 0.5), rect(26, level, 74, level + 2))
+        f.shine(c.INK, *(rect(23, y, 31, y + 0.8) for y in range(24, 76, 8)))
         return f
 
-    return _standing("drink", "a glass filling from a tap", jar, rng, size)
+    told = "a tank filling from a tap" if fills else "a tank draining"
+    return _standing("liquid", told, tank, rng, size)
 
 
 def _run_out(rng: np.random.Generator, look: Look, size: Size) -> _Event:

@@ -27,6 +27,7 @@ EMOTIONS: tuple[Emotion, ...] = get_args(Emotion)
 
 _SKINS = ((250, 214, 186), (238, 190, 150), (214, 160, 116), (184, 128, 90), (156, 106, 76))
 _HAIRS = ((62, 52, 70), (110, 72, 54), (190, 96, 52), (228, 186, 96), (196, 196, 208))
+_TROUSERS = [trim for trim in c.TRIMS if trim not in _SKINS]
 _MOUTH, _TONGUE = (112, 40, 56), (236, 120, 124)
 _BROWS: dict[Emotion, str] = {
     "angry": "27,39 36,42.5 45,49",
@@ -48,7 +49,7 @@ class Person:
     @classmethod
     def anyone(cls, rng: np.random.Generator) -> "Person":
         shirt, hairdo = pick(rng, list(c.HUES.values())), pick(rng, get_args(Hairdo))
-        return cls(pick(rng, _SKINS), pick(rng, _HAIRS), hairdo, shirt, pick(rng, c.TRIMS))
+        return cls(pick(rng, _SKINS), pick(rng, _HAIRS), hairdo, shirt, pick(rng, _TROUSERS))
 
 
 def portrait(person: Person, emotion: Emotion, turn: float) -> Figure:
