@@ -85,7 +85,7 @@ class Retouching:
         """An edit of a random kind that a person would notice, if the target allows one."""
         makers: dict[EditKind, Callable[[Target, Random], Pixels | None]] = {
             "recolour": self._recolour,
-            "remove": lambda target, _: self._remove(target),
+            "remove": lambda target, _: self.remove(target),
             "replace": self._replace,
             "flip": lambda target, _: self._flip(target),
         }
@@ -102,26 +102,27 @@ class Retouching:
     def _recolour(self, target: Target, choices: Random) -> Pixels:
         """Repaints the main colour only, which spares windows, labels and a sloppy outline."""
         patch, mask = self.pixels[target.box.slices], target.mask[target.box.slices]
-        lab = _lab(patch)
+        lab = lab_of(patch)
         colour = lab[..., 1] + 1j * lab[..., 2]
         vivid = mask & (np.abs(colour) > 18)
         if vivid.sum() > 0.3 * mask.sum():
             hues = np.angle(colour)
             counts, edges = np.histogram(hues[vivid], bins=12, range=(-math.pi, math.pi))
             main_hue = edges[counts.argmax()] + math.pi / 12
-            weight = ((np.cos(hues - main_hue) - 0.4) * 4).clip(0, 1) * _soft(_grown(mask, 2))
+            weight = ((np.cos(hues - main_hue) - 0.4) * 4).clip(0, 1) * soft(grown(mask, 2))
             colour = colour * np.exp(1j * choices.uniform(0.55, 1.45) * math.pi)
         else:
             lightness = float(np.median(lab[..., 0][mask]))
-            weight = (2.2 - np.abs(lab[..., 0] - lightness) / 22).clip(0, 1) * _soft(mask)
+            weight = (2.2 - np.abs(lab[..., 0] - lightness) / 22).clip(0, 1) * soft(mask)
             # Paint shows only in mid tones: shadows stay black and highlights white.
             lab[..., 0] *= np.clip(lightness, min(30, 2 * lightness), 76) / max(lightness, 1)
             depth = np.minimum(lab[..., 0] / 35, (104 - lab[..., 0]) / 25).clip(0, 1)
             colour = colour + 34 * depth * np.exp(1j * choices.uniform(-math.pi, math.pi))
         lab[..., 1], lab[..., 2] = colour.real, colour.imag
-        return _blend(patch, cv2.cvtColor(lab, cv2.COLOR_Lab2RGB) * 255, weight)
+        return blend(patch, cv2.cvtColor(lab, cv2.COLOR_Lab2RGB) * 255, weight)
 
-    def _remove(self, target: Target, worst_seam: float = _WORST_BARE_SEAM) -> Pixels | None:
+    def remove(self, target: Target, worst_seam: float = _WORST_BARE_SEAM) -> Pixels | None:
+        """What its box holds without it, if the photo has background that fills the hole well."""
         if target not in self._removals:
             self._removals[target] = self._cover(target)
         patch, seam = self._removals[target]
@@ -130,8 +131,8 @@ class Retouching:
     def _cover(self, target: Target) -> tuple[Pixels | None, float]:
         """Covers it with the piece of photo that best continues its background; rates the seam."""
         window = target.box.grown(_RING).intersection(Box.whole(size_of(self.pixels)))
-        hole = _grown(target.mask[window.slices], MARGIN - 1)
-        ring = _grown(hole, _RING) & ~hole
+        hole = grown(target.mask[window.slices], MARGIN - 1)
+        ring = grown(hole, _RING) & ~hole
         taken = target.mask if self.occupied is None else self.occupied | target.mask
         source = self._best_match(window, hole, ring, taken)
         if source is None:
@@ -143,7 +144,7 @@ class Retouching:
         correction = _spread(mismatch, ring, max(size_of(hole)) / 6).clip(-20, 20)
         # Grass need not match blade for blade, so fine texture is averaged out of the seam.
         seam = _spread(mismatch - correction, ring, 2.5)[ring]
-        filled = _blend(here, fill + correction, _soft(hole))
+        filled = blend(here, fill + correction, soft(hole))
         patch = filled[target.box.shifted(-window.x1, -window.y1).slices]
         return patch, float(np.sqrt(np.mean(seam**2)))
 
@@ -153,7 +154,7 @@ class Retouching:
         # A piece of texture has no outline, so its mirror image is faded in from the rim.
         patch, mask = self.pixels[target.box.slices], target.mask[target.box.slices]
         depth = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)
-        return _blend(patch, patch[:, ::-1], (depth * 3 / depth.max()).clip(0, 1))
+        return blend(patch, patch[:, ::-1], (depth * 3 / depth.max()).clip(0, 1))
 
     def _replace(self, target: Target, choices: Random) -> Pixels | None:
         def fits(donor: Target) -> bool:
@@ -170,21 +171,21 @@ class Retouching:
 
     def _paste(self, donor: Target, target: Target, mirrored: bool) -> Pixels | None:
         """Stands the donor where the target stood."""
-        patch = self._remove(target, _WORST_HIDDEN_SEAM)
+        patch = self.remove(target, _WORST_HIDDEN_SEAM)
         if patch is None:
             return None
         patch, room, own = patch.copy(), target.outline, donor.outline
         scale = min(room.width / own.width, room.height / own.height)
         size = Size(round(own.width * scale), round(own.height * scale))
         cutout = resize(self.pixels[own.slices], size)
-        alpha = np.asarray(cv2.resize(_soft(donor.mask[own.slices]), size), np.float32)
+        alpha = np.asarray(cv2.resize(soft(donor.mask[own.slices]), size), np.float32)
         if mirrored:
             cutout, alpha = cutout[:, ::-1], alpha[:, ::-1]
         place = Box.whole(size).shifted(
             room.x1 - target.box.x1 + (room.width - size.width) // 2,
             room.y2 - target.box.y1 - size.height,
         )
-        patch[place.slices] = _blend(patch[place.slices], cutout, alpha)
+        patch[place.slices] = blend(patch[place.slices], cutout, alpha)
         return patch
 
     def _best_match(self, window: Box, hole: Bitmap, ring: Bitmap, taken: Bitmap) -> Box | None:
@@ -200,7 +201,7 @@ class Retouching:
             cv2.TM_SQDIFF,
             mask=rim,
         )
-        blocked = _grown(taken[area.slices][::step, ::step], MARGIN // step + 1).astype(np.float32)
+        blocked = grown(taken[area.slices][::step, ::step], MARGIN // step + 1).astype(np.float32)
         errors[cv2.matchTemplate(blocked, gap, cv2.TM_CCORR) > 0.5] = np.inf
         errors = errors[
             : (area.height - window.height) // step + 1, : (area.width - window.width) // step + 1
@@ -215,21 +216,21 @@ class Retouching:
 
 def differs_visibly(one: Pixels, other: Pixels, share: float = _LEAST_CHANGED_SHARE) -> bool:
     """Whether a good share of two patches differs by a step in colour that nobody would miss."""
-    smooth = [_lab(np.asarray(cv2.blur(patch, (3, 3)), np.uint8)) for patch in (one, other)]
+    smooth = [lab_of(np.asarray(cv2.blur(patch, (3, 3)), np.uint8)) for patch in (one, other)]
     changed = np.linalg.norm(smooth[0] - smooth[1], axis=2) > _NOTICEABLE_COLOUR_STEP
     return bool(changed.sum() >= max(_FEWEST_CHANGED_PIXELS, share * changed.size))
 
 
-def _lab(pixels: Pixels) -> Floats:
+def lab_of(pixels: Pixels) -> Floats:
     return np.asarray(cv2.cvtColor(pixels.astype(np.float32) / 255, cv2.COLOR_RGB2Lab), np.float32)
 
 
-def _grown(mask: Bitmap, by: int) -> Bitmap:
+def grown(mask: Bitmap, by: int) -> Bitmap:
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * by + 1, 2 * by + 1))
     return np.asarray(cv2.dilate(mask.astype(np.uint8), disc), bool)
 
 
-def _soft(mask: Bitmap) -> Floats:
+def soft(mask: Bitmap) -> Floats:
     return np.asarray(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 0.9), np.float32)
 
 
@@ -244,6 +245,6 @@ def _spread(values: Floats, known: Bitmap, reach: float) -> Floats:
     return np.asarray(cv2.resize(smooth[..., :3] / (smooth[..., 3:] + 1e-6), size), np.float32)
 
 
-def _blend(under: Pixels, over: NDArray[np.number], alpha: NDArray[np.floating]) -> Pixels:
+def blend(under: Pixels, over: NDArray[np.number], alpha: NDArray[np.floating]) -> Pixels:
     mixed = under + (over.astype(np.float32) - under) * alpha[..., None]
     return np.asarray(np.rint(mixed).clip(0, 255), np.uint8)

@@ -35,16 +35,21 @@ def separate_edits(
     raise Skip("too few separate regions that take a visible edit")
 
 
+def toggled_coins(count: int, outcome: int, random: random.Random) -> list[list[bool]]:
+    """For each of two views, `count` fair coins. Only coin `outcome` differs, if there is one."""
+    shared = [random.random() < 0.5 for _ in range(count)]
+    coins = [shared.copy(), shared.copy()]
+    toggled = random.randrange(2)
+    if outcome < count:
+        coins[toggled][outcome] ^= True
+    return coins
+
+
 def toggled_pair(
     view: View, edits: Sequence[Edit], outcome: int, random: random.Random
 ) -> tuple[list[View], dict[str, JsonValue]]:
     """Two views that differ in `edits[outcome]`, or nowhere if there is none, and the evidence."""
-    shared = [random.random() < 0.5 for _ in edits]
-    applied = [shared.copy(), shared.copy()]
-    toggled = random.randrange(2)
-    if outcome < len(edits):
-        applied[toggled][outcome] ^= True
-
+    applied = toggled_coins(len(edits), outcome, random)
     views = []
     for chosen in applied:
         result = view
