@@ -13,6 +13,9 @@ from m4forge.schemas.sample import Sample
 from m4forge.schemas.settings import is_url
 from m4forge.store.workspace import Workspace
 
+# Every shard lists its source's files, so there must not be one for each of thousands.
+MOST_SHARDS = 32
+
 
 @dataclass(frozen=True)
 class Reading:

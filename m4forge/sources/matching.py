@@ -44,3 +44,8 @@ def matched(
         else:
             drops.append(Drop(unmatched, name))
     return found
+
+
+def without_image_suffix(name: str) -> str:
+    stem, dot, suffix = name.rpartition(".")
+    return stem if dot + suffix.lower() in IMAGE_SUFFIXES else name

@@ -10,6 +10,8 @@ from m4forge.schemas.geometry import Size
 from m4forge.sources.intake import Unusable, read_file
 from m4forge.store.pixels import UnreadableImage, open_image
 
+_QUICK = ("JPEG", "PNG")
+
 
 class Extent(NamedTuple):
     stored: Size
@@ -31,10 +33,11 @@ def measure(data: bytes) -> Extent:
 
 
 def measure_file(path: Path) -> Extent:
-    """Decodes no JPEG, whose header says it all."""
+    """Of a JPEG or a PNG, only the header is read."""
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=["JPEG"]) as image:
-            orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_QUICK) as image:
+            # A PNG's own method would decode it.
+            orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
             return Extent(Size(*image.size), orientation if orientation in range(1, 9) else 1)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return measure(read_file(path))

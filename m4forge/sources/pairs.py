@@ -1,4 +1,4 @@
-"""Before-and-after images in folders, with masks or boxes that mark the change."""
+"""Before-and-after images in folders, with masks or boxes that mark the change, or unlabelled."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -8,18 +8,19 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from m4forge.errors import InputError
+from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.sample import Change, Sample, SourceImage
 from m4forge.schemas.settings import RecipePath
-from m4forge.sources.base import SOURCES, Reading, missing_paths
+from m4forge.sources.base import MOST_SHARDS, SOURCES, Reading, missing_paths
 from m4forge.sources.changes import ChangeSource, parse_box
-from m4forge.sources.image_files import files_under
+from m4forge.sources.image_files import files_under, fingerprint
 from m4forge.sources.intake import Unusable, fetch
-from m4forge.sources.matching import by_stem, matched
+from m4forge.sources.matching import by_stem, matched, without_image_suffix
+from m4forge.sources.proposals import proposed_pair
 from m4forge.sources.tabular import cell_text, read_table
 from m4forge.sources.text import open_text
-from m4forge.store.pixels import IMAGE_SUFFIXES
 
 _Corners = Sequence[Any]
 
@@ -36,6 +37,8 @@ class Pairs(ChangeSource):
     """A folder with a mask for each pair. An empty mask means that nothing changed."""
     boxes: RecipePath | None = None
     """A table of name, x1, y1, x2, y2, or a folder with a text file of boxes for each pair."""
+    propose_changes: bool = False
+    """For unlabelled photos: aligns each pair and proposes boxes, which a person must confirm."""
     before_suffix: str = ""
     """What the names of first images end in, before the extension, such as _temp."""
     after_suffix: str = ""
@@ -45,8 +48,11 @@ class Pairs(ChangeSource):
 
     @model_validator(mode="after")
     def _files_can_be_told_apart(self) -> Self:
-        if (self.masks is None) == (self.boxes is None):
-            raise ValueError("set either `masks` or `boxes`, to say what changed in each pair")
+        if sum(map(bool, (self.masks, self.boxes, self.propose_changes))) != 1:
+            raise ValueError(
+                "set either `masks` or `boxes`, to say what changed in each pair, or else "
+                "`propose_changes: true` for unlabelled photos"
+            )
         roles = {
             (self.before, self.before_suffix),
             (self.after, self.after_suffix),
@@ -64,17 +70,31 @@ class Pairs(ChangeSource):
             before=self.before, after=self.after, masks=self.masks, boxes=self.boxes
         )
 
+    def shards(self) -> int:
+        return min(MOST_SHARDS, len(self._pairs((), []))) if self.propose_changes else 1
+
+    def revision(self) -> str | None:
+        if not self.propose_changes:
+            return None
+        folders = dict.fromkeys((self.before, self.after))
+        return digest([fingerprint(folder, files_under(folder)) for folder in folders])[:16]
+
     def read(self, reading: Reading) -> Iterator[Sample | Drop]:
         drops: list[Drop] = []
         masks = by_stem(self.masks, self.mask_suffix, drops) if self.masks else {}
         pairs = self._pairs(masks.values(), drops)
         masks = matched(masks, pairs, "mask without a pair", drops)
         boxes = matched(self._box_lists(pairs, drops), pairs, "boxes without a pair", drops)
-        yield from dict.fromkeys(drops)  # One folder may have been listed in two roles.
+        if reading.shard == 0:
+            yield from dict.fromkeys(drops)  # One folder may have been listed in two roles.
 
-        for name, images in pairs.items():
+        step = MOST_SHARDS if self.propose_changes else 1
+        for name, images in list(pairs.items())[reading.shard :: step]:
             try:
-                change = self._change(images[0], masks.get(name), boxes.get(name), reading)
+                if self.propose_changes:
+                    images, change = proposed_pair(*images, self.change, reading.workspace.images)
+                else:
+                    change = self._change(images[0], masks.get(name), boxes.get(name), reading)
             except Unusable as problem:
                 yield problem.drop(name)
             else:
@@ -138,8 +158,7 @@ class Pairs(ChangeSource):
 
     def _pair_name(self, written: str, pairs: Collection[str]) -> str:
         """A table may call a pair by the file name of either image."""
-        path = PurePosixPath(written.replace("\\", "/"))
-        stem = str(path.with_suffix("") if path.suffix.lower() in IMAGE_SUFFIXES else path)
+        stem = without_image_suffix(str(PurePosixPath(written.replace("\\", "/"))))
         if stem in pairs:
             return stem
         ends = (

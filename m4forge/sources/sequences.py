@@ -9,9 +9,6 @@ from m4forge.schemas.sample import Object, Outline, Sample, SourceImage, Track
 from m4forge.sources.base import Reading, Source
 from m4forge.sources.path_pattern import PathPattern, PatternText
 
-# Every shard lists the source's files, so there must not be one for each of thousands.
-MOST_SHARDS = 32
-
 
 class Frame(NamedTuple):
     image: SourceImage

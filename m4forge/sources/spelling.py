@@ -13,16 +13,24 @@ _WORDED_LABELS = ("category", "state", "emotion", "action")
 def one_spelling_a_label(results: Iterable[Sample | Drop]) -> Iterator[Sample | Drop]:
     """Writes "Ripe" and "ripe." as whichever came first. As two states, they make wrong keys."""
     first_seen: dict[tuple[str, str], str] = {}
+
+    def spelt(field: str, label: str) -> str:
+        return first_seen.setdefault((field, _plain(label)), label)
+
     for result in results:
         if isinstance(result, Drop):
             yield result
             continue
         labels = {
-            field: first_seen.setdefault((field, _plain(label)), label)
+            field: spelt(field, label)
             for field in _WORDED_LABELS
             if (label := getattr(result, field))
         }
-        yield result.model_copy(update=labels)
+        objects = tuple(
+            thing.model_copy(update={"category": spelt("category", thing.category)})
+            for thing in result.objects
+        )
+        yield result.model_copy(update={**labels, "objects": objects})
 
 
 def _plain(label: str) -> str:

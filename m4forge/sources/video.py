@@ -11,10 +11,10 @@ from m4forge.errors import InputError
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.sample import Sample
 from m4forge.schemas.settings import RecipePath
-from m4forge.sources.base import SOURCES, Reading, missing_paths
+from m4forge.sources.base import MOST_SHARDS, SOURCES, Reading, missing_paths
 from m4forge.sources.image_files import files_under, fingerprint
 from m4forge.sources.intake import Unusable
-from m4forge.sources.sequences import MOST_SHARDS, Frame, SequenceSource
+from m4forge.sources.sequences import Frame, SequenceSource
 from m4forge.sources.stored_images import store_image
 from m4forge.sources.video_decoding import decode_video
 
