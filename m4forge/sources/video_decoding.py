@@ -100,12 +100,15 @@ def _timed_frames(
             damaged = True
         elif frame.key_frame or not damaged:
             damaged = False
-            if frame.pts is None:
+            # AVI has no presentation times, and FFmpeg's guesses at them come out of order.
+            stamp = frame.dts if container.format.name == "avi" else frame.pts
+            if stamp is None or stream.time_base is None:
                 time += interval
             else:
-                if origin is None or frame.time - origin <= time:  # Joined files restart the clock.
-                    origin = frame.time - time - interval
-                time = frame.time - origin
+                clock = float(stamp * stream.time_base)
+                if origin is None or clock - origin <= time:  # Joined files restart the clock.
+                    origin = clock - (time + interval)
+                time = clock - origin
             yield frame, time
     if time < 0 and not damaged:
         yield Unusable("corrupt video", "it has no frames")

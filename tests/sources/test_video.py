@@ -51,6 +51,19 @@ def test_clips_hold_the_frames_of_their_times(tmp_path, name):
         assert image.location.startswith(str(tmp_path / "workspace"))
 
 
+@pytest.mark.parametrize("name", ["a.avi", "a.ts", "a.flv", "a.h264"])
+def test_reordered_frames_keep_their_times_in_any_container(tmp_path, name):
+    with av.open(str(tmp_path / name), "w") as container:
+        stream = container.add_stream("libx264", 10, {"bf": "3", "b_strategy": "0"})
+        stream.width, stream.height = 96, 64
+        for pixels in panning(20):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels)))
+        container.mux(stream.encode())
+    (clip,), drops = read("video", tmp_path, path=name)
+    assert (clip.id, drops) == (f"{name}@0.000s", [])
+    assert clip.times == pytest.approx(np.arange(0, 1.9, 0.2))
+
+
 def test_a_variable_rate_keeps_true_times_and_repeats_no_frame(tmp_path):
     times = [0, 30, 60, 90, 210, 250, 1300, 1410, 1450, 1900]
     film(tmp_path / "a.mp4", panning(10), times)
