@@ -31,7 +31,7 @@ def stock(tmp_path):
 
 
 def dropped(stock):
-    return {drop.reason: drop.count for drop in stock.report("table").dropped}
+    return {drop.reason: drop.count for drop in stock.report().dropped}
 
 
 @pytest.mark.parametrize("step", [1, -1])
