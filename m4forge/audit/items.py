@@ -9,7 +9,7 @@ from m4forge.audit.looks import look_at
 from m4forge.audit.places import places_in
 from m4forge.audit.soundness import faults_of
 from m4forge.rules.pools import grouped
-from m4forge.schemas.record import Item
+from m4forge.schemas.record import LETTERS, Item
 from m4forge.store.images import ImageStore
 
 
@@ -32,10 +32,12 @@ def as_question(item: Item, store: ImageStore, names: Sequence[str] = ()) -> Que
 
 def _labelled_places(item: Item) -> tuple[tuple[Place, ...], ...]:
     """Where options such as "3" point, which their text does not tell."""
-    labelled = grouped((region for region in item.regions if region.option), lambda r: r.option)
+    if not any(region.option for region in item.regions):
+        return ()
+    owned = grouped(item.option_regions(), lambda pair: pair[0])
     return tuple(
-        tuple(Place(r.image, r.box if r.role == "option" else None) for r in labelled.get(text, ()))
-        for text in (item.options if labelled else ())
+        tuple(Place(r.image, r.box if r.role == "option" else None) for _, r in owned.get(key, ()))
+        for key in LETTERS[: len(item.options)]
     )
 
 
