@@ -45,7 +45,7 @@ class Cutout:
 
     def shrunk_towards(self, girth: float) -> Self | None:
         """It stays large enough to recognise. None if that leaves it far above `girth`."""
-        own = self.thing.girth
+        own, girth = self.thing.girth, max(girth, SHORTEST_SIDE)
         scale = min(1, max(girth / own, _SMALLEST_SCALE, SHORTEST_SIDE / min(self.size)))
         return self.scaled(scale) if scale * own <= _MOST_OVERSIZE * girth else None
 

@@ -184,6 +184,16 @@ def test_existence_both_removes_and_pastes(built):
     assert ops == {"remove", "paste", "grain"}
 
 
+def test_a_small_image_still_takes_the_faintest_setting(workspace, tmp_path):
+    image = np.full((168, 224, 3), GROUND, np.uint8)
+    mask = cv2.circle(np.zeros((168, 224), np.uint8), (112, 75), 22, 1, -1) > 0
+    image[mask] = RED
+    thing = Object(id="1", category="ball", box=Box(90, 53, 135, 98), mask=encode_mask(mask))
+    sample = sample_of(tmp_path, image, (thing,))
+    [record] = records(workspace, sample, "existence", [0], subtlety=1, max_side=224)
+    assert len(blobs(changed(*shown(workspace, record)))) == 1
+
+
 def test_the_counts_differ_by_the_key(built):
     for row, first, second in pairs(built, "quantity"):
         extra = blobs(changed(first, second))
@@ -196,12 +206,12 @@ def test_the_counts_differ_by_the_key(built):
 
 def test_copies_hide_no_unlabelled_thing(workspace, tmp_path):
     image = np.full((336, 448, 3), GROUND, np.uint8)
-    for x in range(40, 448, 90):
-        cv2.circle(image, (x, 230), 12, RED, -1)
-    for record in records(workspace, ball(tmp_path, image=image), "quantity", [0, 1, 2] * 6):
-        counts = [len(blobs(image[..., 1] < 120)) for image in shown(workspace, record)]
-        assert counts == [6 + len(copies) for copies in record.evidence["copies"]]
-        assert str(abs(counts[0] - counts[1])) == record.answer
+    centres = [(x, y) for x in range(20, 448, 45) for y in (215, 255, 295)]
+    for centre in centres:
+        cv2.circle(image, centre, 8, (110, 110, 110), -1)
+    for record in records(workspace, ball(tmp_path, image=image), "quantity", [0, 1, 2] * 3):
+        for picture in shown(workspace, record):
+            assert all(abs(int(picture[y, x, 2]) - 110) < 15 for x, y in centres)
 
 
 def shift_of_what_moved(first, second):

@@ -22,6 +22,7 @@ _QUESTIONS = (
     "At most one aspect of image quality differs between the images. Which?",
     "Compare the images as a photo editor would. What sets them apart, if anything?",
 )
+_CONTEXT = "A flaw that is merely hidden by another in one image does not count as a difference."
 _OPTIONS: dict[Kind, str] = {
     "blur": "Blur",
     "compression": "Compression blocks",
@@ -90,6 +91,7 @@ class SubtleQuality(MadeSubtle):
             caption,
             [_heaviest(view, levels, random)],
             question=with_images(random.choice(_QUESTIONS)),
+            context=_CONTEXT,
             candidates=options,
             answer=options[draw.outcome],
             evidence={kind: [own[kind] for own in chosen] for kind in kinds},

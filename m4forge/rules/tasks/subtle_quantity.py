@@ -19,10 +19,13 @@ _QUESTIONS = (
     "How many more {things}, if any, does one image show than the other?",
     "What is the difference between the numbers of {things} in the two images?",
 )
+_CONTEXT = "Count every one, whatever its size and wherever it is."
 _OPTIONS = ("0", "1", "2")
 _COUNTS = 4
 """Flipping either bit of a count under four changes it by 1 or 2, and leaves it uniform."""
 _MOST_THINGS_TRIED = 5
+# Photos mostly show only a back or a spine of these, which nobody would count on its own.
+_MOSTLY_HIDDEN = frozenset({"chair", "book"})
 _MOST_EDGES = 0.06
 """Of a spot. With more, a copy could hide an unlabelled one of its kind, and spoil the count."""
 
@@ -70,6 +73,7 @@ class SubtleQuantity(MadeSubtle):
             measure,
             caption,
             question=with_images(random.choice(_QUESTIONS).format(things=plural(noun))),
+            context=_CONTEXT,
             candidates=_OPTIONS,
             answer=_OPTIONS[draw.outcome],
             evidence={"label": noun, "copies": [list(map(list, spots[:n])) for n in counts]},
@@ -80,10 +84,12 @@ class SubtleQuantity(MadeSubtle):
 def _copies(
     inventory: Inventory, girth: float, count: int, random: Random
 ) -> tuple[Cutout, list[Box]]:
-    for thing in islice(inventory.whole_things(random), _MOST_THINGS_TRIED):
+    uncountable = {thing.noun for thing in inventory.things if thing.label.crowd} | _MOSTLY_HIDDEN
+    countable = (thing for thing in inventory.whole_things(random) if thing.noun not in uncountable)
+    for thing in islice(countable, _MOST_THINGS_TRIED):
         if cutout := Cutout.of(thing).shrunk_towards(girth):
             free = FreeSpots(inventory, cutout, most_edges=_MOST_EDGES)
             spots = list(islice(free.apart(random, HEADROOM), count))
             if len(spots) == count:
                 return cutout, random.sample(spots, count)
-    raise Skip("too few free spots for copies of an object")
+    raise Skip("too few free spots for copies of a countable object")
