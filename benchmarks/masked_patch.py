@@ -93,9 +93,8 @@ def main():
         photos = write_photos(originals[:PHOTOS], folder / "photos")
         rate = ours(folder)
         if arguments.peer:
-            print(
-                f"ratio: {rate / peers(arguments.peer, photos[: arguments.peer_photos], folder):.1f}"
-            )
+            theirs = peers(arguments.peer, photos[: arguments.peer_photos], folder)
+            print(f"ratio: {rate / theirs:.1f}")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from m4forge.rules.studio import Memo
 from m4forge.rules.views import resize
 from m4forge.schemas.geometry import Box, Size
 from m4forge.store.duplicates import thumbnail
-from m4forge.store.pixels import Pixels, UnreadableImage, decode, size_of
+from m4forge.store.pixels import Decoded, Pixels, UnreadableImage, decode, size_of
 
 Floats = NDArray[np.float64]
 
@@ -61,9 +61,22 @@ class Looks(NamedTuple):
     """Options x GAPS between the two things that an option points at."""
 
 
-def look_at(questions: Sequence[Question]) -> list[Looks]:
+def look_at(questions: Sequence[Question], lossless: Mapping[Path, Pixels] = {}) -> list[Looks]:
+    """`lossless` has the pixels of PNG files that were just written, which spares decoding them."""
     memo = Memo()
-    return [_look(question, memo) for question in questions]
+
+    def opened(file: Path | None) -> _Opened | None:
+        return memo(file, partial(_open, file, lossless.get(file))) if file else None
+
+    return [
+        _look(question, [opened(file) for _, file in question.images]) for question in questions
+    ]
+
+
+def looks_key(question: Question) -> Hashable:
+    """Questions with the same key have the same Looks."""
+    files = tuple(file for _, file in question.images)
+    return files, question.places, question.hole, bool(question.split)
 
 
 @dataclass(frozen=True)
@@ -96,10 +109,10 @@ class _Opened:
         return np.concatenate([inner, contrast, [np.linalg.norm(contrast[:3])]])
 
 
-def _open(file: Path) -> _Opened | None:
+def _open(file: Path, known: Pixels | None) -> _Opened | None:
     try:
         data = file.read_bytes()
-        decoded = decode(data)
+        decoded = decode(data) if known is None else Decoded(known, 1, "PNG")
     except (OSError, UnreadableImage):
         return None
     size = size_of(decoded.pixels)
@@ -128,8 +141,7 @@ def _open(file: Path) -> _Opened | None:
     )
 
 
-def _look(question: Question, memo: Memo) -> Looks:
-    opened = [memo(file, partial(_open, file)) if file else None for _, file in question.images]
+def _look(question: Question, opened: Sequence[_Opened | None]) -> Looks:
     wholes = [Place(index) for index in range(len(opened))]
     offered = {place for places in question.places for place in places}
     # An option that is one image is compared with the first image that is no option.

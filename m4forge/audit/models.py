@@ -17,6 +17,8 @@ from m4forge.audit.thumb_rules import best_rule, extreme, rules_from
 _FEWEST_QUESTIONS = 100
 _TREES = 30
 _MOST_ROWS_A_TREE = 12_000
+# Right options are what a tree is short of, so each takes all of those and a sample of the rest.
+_RIVALS_A_TREE = 3
 _RIDGE_PENALTY = 8.0
 _RANK_WEIGHT = 0.2
 
@@ -40,7 +42,11 @@ def forest(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
 
     def predict(rows: Any, targets: Floats, held: Any) -> Floats:
         # ExtraTreesRegressor spends longer on cloning and checking than these trees take to grow.
-        random, count = np.random.RandomState(0), min(len(targets), _MOST_ROWS_A_TREE)
+        random, questions = np.random.RandomState(0), int((targets > 0).sum())
+        rivals = len(targets) / questions - 1
+        offered = min(len(targets), questions * (1 + _RIVALS_A_TREE))
+        count = min(offered, _MOST_ROWS_A_TREE)
+        share = count / offered
         tree = ExtraTreeRegressor(
             min_samples_leaf=max(3, round(count**0.5 / 8)),
             max_features=min(len(labels), round(2 * len(labels) ** 0.5)),
@@ -48,7 +54,10 @@ def forest(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
         )
         total, rows = np.zeros(len(held)), np.asfortranarray(rows)
         for _ in range(_TREES):
-            chosen = (random.permutation(len(targets)) < count).astype(float)
+            chosen = (random.permutation(len(targets)) < share * len(targets)).astype(float)
+            if rivals > _RIVALS_A_TREE:
+                kept = random.random_sample(len(targets)) < _RIVALS_A_TREE / rivals
+                chosen *= np.where(targets > 0, 1, kept * rivals / _RIVALS_A_TREE)
             tree.fit(rows, targets, chosen, check_input=False)
             total += tree.predict(held, check_input=False)
             reliance[:] += tree.tree_.compute_feature_importances()

@@ -58,9 +58,11 @@ def build(
     """Build a recipe into the review queue and both draft versions."""
     from m4forge.cli.output import print_json, print_table, progress_bars, say
     from m4forge.flows import launch
+    from m4forge.flows.processes import collect_garbage_rarely
     from m4forge.pipeline.recipe import load_recipe
     from m4forge.pipeline.recipe_files import find_recipe
 
+    collect_garbage_rarely()
     file = find_recipe(recipe)
     say(f"{'Checking' if dry_run else 'Building'} {file.description}", err=json)
     checked = load_recipe(file)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from m4forge.schemas.record import Item
-from m4forge.schemas.row import Naming, Row
+from m4forge.schemas.row import Row
 
 
 class Column(NamedTuple):
@@ -91,16 +91,10 @@ def arrow_schema(columns: Mapping[str, Column]) -> pa.Schema:
     )
 
 
-def cells_of(row: Row, naming: Naming, files: Sequence[bytes]) -> dict[str, Any]:
-    names = row.names[naming]
-    images = [{"bytes": file, "path": name} for file, name in zip(files, names, strict=True)]
-    return {
-        **row.item.metadata,
-        **row.item.scores,
-        **shown_fields(row.item),
-        "images": images,
-        "reviewed": row.reviewed,
-    }
+def cells_of(row: Row) -> dict[str, Any]:
+    """All columns but `images`."""
+    item = row.item
+    return {**item.metadata, **item.scores, **shown_fields(item), "reviewed": row.reviewed}
 
 
 def shown_fields(item: Item) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """Rows as a Hugging Face dataset: Parquet shards with the images embedded."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, product
+from contextlib import ExitStack
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +14,7 @@ import pyarrow.parquet as pq
 from m4forge.exports.columns import arrow_schema, cells_of, columns_of
 from m4forge.rules.pools import grouped
 from m4forge.schemas.row import NAMINGS, Naming, Row
+from m4forge.store.files import HashingFile
 from m4forge.store.images import ImageStore
 
 T = TypeVar("T")
@@ -20,36 +23,59 @@ T = TypeVar("T")
 _ROW_GROUP_ROWS = 100
 _ROW_GROUP_BYTES = 16 << 20
 _SHARD_BYTES = 500 << 20
+_SHARDS_AT_ONCE = 3
 
 
 def shard_pattern(task: str, split: str) -> str:
     return f"{task}/{split}-*.parquet"
 
 
-def write_datasets(rows: Sequence[Row], store: ImageStore, folder: Path) -> None:
-    """One in a subfolder for each naming. Arrow writes outside Python's lock, so threads help."""
-
-    def paths(row: Row) -> list[Path]:
-        return [store.path(picture.file) for picture in row.item.images]
+def write_datasets(rows: Sequence[Row], store: ImageStore, folder: Path) -> dict[str, str]:
+    """One in a subfolder for each naming. Returns the shards' SHA-256, by their paths."""
+    weights = {
+        row.item.id: sum(store.path(picture.file).stat().st_size for picture in row.item.images)
+        for row in rows
+    }
 
     def weight(row: Row) -> int:
-        return sum(path.stat().st_size for path in paths(row))
+        return weights[row.item.id]
 
-    def write(shard: list[Row], naming: Naming, schema: pa.Schema, name: str) -> None:
-        (folder / naming / name).parent.mkdir(parents=True, exist_ok=True)
-        cells = (cells_of(row, naming, [p.read_bytes() for p in paths(row)]) for row in shard)
-        write_shard(cells, schema, folder / naming / name)
+    def write(shard: list[Row], schema: pa.Schema, name: str) -> dict[str, str]:
+        with ExitStack() as stack:
+            sinks = {n: stack.enter_context(HashingFile(folder / n / name)) for n in NAMINGS}
+            writers = {n: stack.enter_context(shard_writer(sinks[n], schema)) for n in NAMINGS}
+            for group in _runs(shard, weight, _ROW_GROUP_BYTES, _ROW_GROUP_ROWS):
+                for naming, table in _tables(group, schema, store):
+                    writers[naming].write_table(table)
+        return {f"{naming}/{name}": sink.sha256 for naming, sink in sinks.items()}
 
     jobs = []
     for task, own in grouped(rows, lambda row: row.item.task).items():
         schema = arrow_schema(columns_of([row.item for row in own]))
         for split, members in grouped(own, lambda row: row.item.split).items():
             shards = list(_runs(members, weight, _SHARD_BYTES, len(members)))
-            for (number, shard), naming in product(enumerate(shards), NAMINGS):
-                name = f"{task}/{split}-{number:05}-of-{len(shards):05}.parquet"
-                jobs.append((shard, naming, schema, name))
-    with ThreadPoolExecutor(len(NAMINGS)) as pool:
-        list(pool.map(lambda job: write(*job), jobs))
+            jobs += [
+                (shard, schema, f"{task}/{split}-{number:05}-of-{len(shards):05}.parquet")
+                for number, shard in enumerate(shards)
+            ]
+    # Arrow and the hashes work outside Python's lock.
+    with ThreadPoolExecutor(_SHARDS_AT_ONCE) as pool:
+        return dict(ChainMap(*pool.map(lambda job: write(*job), jobs)))
+
+
+def _tables(
+    rows: Sequence[Row], schema: pa.Schema, store: ImageStore
+) -> Iterator[tuple[Naming, pa.Table]]:
+    """The namings share one copy of the images."""
+    texts = pa.Table.from_pylist(list(map(cells_of, rows)), schema)
+    files = [store.path(picture.file).read_bytes() for row in rows for picture in row.item.images]
+    data, ends = pa.array(files), [0, *accumulate(len(row.item.images) for row in rows)]
+    for naming in NAMINGS:
+        paths = pa.array([name for row in rows for name in row.names[naming]])
+        images = pa.ListArray.from_arrays(
+            ends, pa.StructArray.from_arrays([data, paths], ["bytes", "path"])
+        )
+        yield naming, texts.set_column(schema.get_field_index("images"), "images", images)
 
 
 def write_shards(
@@ -79,7 +105,7 @@ def write_shard(rows: Iterator[dict[str, Any]], schema: pa.Schema, path: Path) -
             writer.write_table(pa.Table.from_pylist(group, schema))
 
 
-def shard_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+def shard_writer(path: Path | HashingFile, schema: pa.Schema) -> pq.ParquetWriter:
     # Images are compressed already, and never repeat enough for a dictionary.
     return pq.ParquetWriter(
         path,

@@ -1,6 +1,7 @@
 """Checks a release's files against its manifest."""
 
 import hashlib
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -41,12 +42,13 @@ def require_intact(folder: Path) -> None:
         raise M4ForgeError("\n  ".join(lines))
 
 
-def file_hashes(folder: Path) -> dict[str, str]:
+def file_hashes(folder: Path, known: Mapping[str, str] = {}) -> dict[str, str]:
     """The SHA-256 of every file, by its path in the folder."""
     paths = sorted(p for p in folder.rglob("*") if p.is_file() and p.name not in _LITTER)
+    names = [path.relative_to(folder).as_posix() for path in paths]
     with ThreadPoolExecutor(4) as pool:
-        hashes = pool.map(_sha256, paths)
-        return dict(zip((p.relative_to(folder).as_posix() for p in paths), hashes, strict=True))
+        hashes = pool.map(lambda name: known.get(name) or _sha256(folder / name), names)
+        return dict(zip(names, hashes, strict=True))
 
 
 def _sha256(path: Path) -> str:

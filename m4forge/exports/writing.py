@@ -35,7 +35,7 @@ def write_release(
         _require_a_pass(manifest.version, manifest.audit)
     pictures = card_pictures(release, store)
     with replacing_folder(release.folder) as partial:
-        write_datasets(rows, store, partial)
+        shards = write_datasets(rows, store, partial)
         for naming in NAMINGS:
             for name, data in {CARD: render_card(release, naming).encode(), **pictures}.items():
                 (partial / naming / name).parent.mkdir(exist_ok=True)
@@ -44,7 +44,7 @@ def write_release(
         _write_lines(_shown_in(rows, samples), partial / SAMPLES)
         page = render_page(manifest.audit, audited, manifest.sources, manifest.tasks)
         (partial / _AUDIT_PAGE).write_bytes(page.encode())
-        manifest = manifest.model_copy(update={"files": file_hashes(partial)})
+        manifest = manifest.model_copy(update={"files": file_hashes(partial, shards)})
         (partial / MANIFEST).write_bytes(to_document(manifest, indent=2).encode())
         if manifest.version != DRAFT:
             flush_folder(partial)

@@ -1,5 +1,6 @@
-"""Child processes that end with their parent, even if it is killed."""
+"""Sets up a build's processes. Children end with their parent, even if it is killed."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -18,6 +19,11 @@ def exit_after(wait: Callable[[], object]) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def collect_garbage_rarely() -> None:
+    """A build holds millions of small objects without cycles, which each collection walks."""
+    gc.set_threshold(100_000, 20, 20)
+
+
 def prepare_worker() -> None:
     import cv2
     from threadpoolctl import threadpool_limits
@@ -25,5 +31,6 @@ def prepare_worker() -> None:
     # The pool already has a process for each core.
     cv2.setNumThreads(1)
     threadpool_limits(1)
+    collect_garbage_rarely()
     if parent := multiprocessing.parent_process():
         exit_after(parent.join)

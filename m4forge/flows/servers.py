@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import httpx
 
 from m4forge.errors import M4ForgeError
-from m4forge.flows.processes import exit_after
+from m4forge.flows.processes import collect_garbage_rarely, exit_after
 
 _START_SECONDS = 180
 
@@ -105,4 +105,5 @@ async def _serve(port: int) -> None:
 if __name__ == "__main__":
     # The parent holds our standard input open for as long as it wants us.
     exit_after(lambda: os.read(sys.stdin.fileno(), 1))
+    collect_garbage_rarely()
     asyncio.run(_serve(int(sys.argv[1])))

@@ -1,6 +1,6 @@
 """The audit's two stages, over any benchmark: look at the images, then judge each task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
@@ -9,7 +9,7 @@ from m4forge.audit.benchmark import Benchmark, Question
 from m4forge.audit.exam import Exam
 from m4forge.audit.items import as_question
 from m4forge.audit.judging import Case, Judgement, Terms, judge
-from m4forge.audit.looks import Looks, look_at
+from m4forge.audit.looks import Looks, look_at, looks_key
 from m4forge.audit.model_probes import HOW, guess, with_guesses
 from m4forge.audit.solver import BLIND_MODEL
 from m4forge.audit.soundness import faults_across_splits
@@ -30,6 +30,8 @@ class Audit:
     path_named: Mapping[str, Sequence[Question]] = field(default_factory=dict)
     asks_a_model: bool = False
     """If so, the correction leaves room for its probes, which `with_model` runs."""
+    known: dict[Hashable, Looks] = field(default_factory=dict)
+    """By `looks_key`. It grows, so that a repair opens only the images that are new."""
 
     @classmethod
     def of_rows(cls, recipe: CheckedRecipe, rows: Sequence[Row], store: ImageStore) -> "Audit":
@@ -51,8 +53,11 @@ class Audit:
     def run(self, runner: Runner, only: str | None = None, seed: int = 0) -> dict[str, Judgement]:
         """Another seed gives fresh folds."""
         tasks = {only: self.benchmark.tasks.get(only, ())} if only else self.benchmark.tasks
+        # All tasks' batches are handed out first, so that no worker waits between two tasks.
+        for collect in [self._start_looking(task, tasks[task], runner) for task in tasks]:
+            collect()
         exams = {
-            task: Exam(questions, _look_at(task, questions, runner), seed)
+            task: Exam(questions, [self.known[looks_key(one)] for one in questions], seed)
             for task, questions in tasks.items()
         }
         shared = faults_across_splits(exams)
@@ -113,19 +118,24 @@ class Audit:
             notes=tuple(self.benchmark.notes),
         )
 
+    def _start_looking(
+        self, task: str, questions: Sequence[Question], runner: Runner
+    ) -> Callable[[], None]:
+        """The function waits until their looks are known."""
+        # Questions that share an image go to one worker, which decodes it once.
+        unknown = sorted((q for q in questions if looks_key(q) not in self.known), key=_kinship)
+        batches = runner.batches(unknown, fewest=32, most=500)
+        results = runner.map("look at images", task, look_at, batches)
 
-def _look_at(task: str, questions: Sequence[Question], runner: Runner) -> list[Looks]:
-    # Questions that share an image go to one worker, which decodes it once.
-    order = sorted(range(len(questions)), key=lambda row: _kinship(questions[row]))
-    batches = runner.batches([questions[row] for row in order], fewest=32, most=500)
-    has_files = any(image.file for question in questions for image in question.images)
-    looks: list[Looks] = []
-    for batch in runner.map("look at images", task, look_at, batches):
-        looks += batch
-        if has_files:
-            runner.progress("look at images", task, len(looks), len(questions))
-    by_row = dict(zip(order, looks, strict=True))
-    return [by_row[row] for row in range(len(questions))]
+        def collect() -> None:
+            done = 0
+            for batch, looks in zip(batches, results, strict=True):
+                self.known.update(zip(map(looks_key, batch), looks, strict=True))
+                done += len(batch)
+                if any(image.file for question in unknown for image in question.images):
+                    runner.progress("look at images", task, done, len(unknown))
+
+        return collect
 
 
 def _kinship(question: Question) -> tuple[str, list[str]]:

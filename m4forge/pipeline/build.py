@@ -1,13 +1,14 @@
 """A build, from a checked recipe to the queue and both draft versions."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import asdict, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
 from m4forge.audit.judging import Judgement
+from m4forge.audit.looks import Looks
 from m4forge.errors import InputError
 from m4forge.exports.naming import named_rows
 from m4forge.exports.release import Release
@@ -85,6 +86,7 @@ class _Build:
         for task in recipe.tasks:
             _require_annotations(task, self._stocks[task.source])
         self._taken: set[str] = set()
+        self._looks: dict[Hashable, Looks] = {}
 
     def records(self) -> BuildReport:
         fillers = {task.config: self._filler(task, task.count) for task in self._recipe.tasks}
@@ -102,8 +104,8 @@ class _Build:
         if not any(one.items for one in supplied.values()):
             return self._report([one.report for one in supplied.values()])
 
-        supplied, judgements = self._vetted(supplies, supplied | written)
-        audit, settings = self._audit_of(supplied), self._recipe.settings.audit
+        supplied, audit, judgements = self._vetted(supplies, supplied | written)
+        settings = self._recipe.settings.audit
         judgements = audit.with_model(judgements, self._client, settings.model_items, self._runner)
         tasks, verdicts = [one.report for one in supplied.values()], audit.report(judgements)
 
@@ -142,7 +144,9 @@ class _Build:
         is_shared = sum(other.source == task.source for other in self._recipe.tasks) > 1
         dice, scratch = Dice(self._recipe.settings.seed, task.config), self._workspace.scratch
         maker = Maker(task, dice, self._workspace.images, scratch if is_shared else None)
-        return Filler(maker, self._stocks[task.source], self._runner, count, self._taken)
+        return Filler(
+            maker, self._stocks[task.source], self._runner, count, self._taken, self._looks
+        )
 
     def _supply(self, task: Task) -> Supply:
         return Supply(
@@ -155,24 +159,27 @@ class _Build:
         )
 
     def _audit_of(self, supplied: Mapping[str, Supplied]) -> Audit:
-        return Audit.of_rows(self._recipe, named_rows(_items(supplied)), self._workspace.images)
+        rows = named_rows(_items(supplied))
+        return replace(Audit.of_rows(self._recipe, rows, self._workspace.images), known=self._looks)
 
     def _vetted(
         self, supplies: Mapping[str, Supply], supplied: Mapping[str, Supplied]
-    ) -> tuple[dict[str, Supplied], dict[str, Judgement]]:
+    ) -> tuple[dict[str, Supplied], Audit, dict[str, Judgement]]:
         current = dict(supplied)
 
         def rejudge(name: str, instead: Supplied, seed: int) -> Judgement:
             return self._audit_of(current | {name: instead}).run(self._runner, name, seed)[name]
 
-        judgements = self._audit_of(current).run(self._runner)
+        audit = self._audit_of(current)
+        judgements = audit.run(self._runner)
         for step in [replace_unsound, *[repair] * self._recipe.settings.audit.repair]:
             for name in filter(judgements.__contains__, supplies):
                 again = partial(rejudge, name)
                 current[name], judgements[name] = step(
                     supplies[name], current[name], judgements[name], again
                 )
-        return current, judgements
+        unchanged = all(current[name] is first for name, first in supplied.items())
+        return current, audit if unchanged else self._audit_of(current), judgements
 
     def _report(
         self,

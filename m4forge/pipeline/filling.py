@@ -6,9 +6,10 @@ the records are the same with any number of workers.
 
 import math
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from m4forge.audit.looks import Looks
 from m4forge.pipeline.making import Made, Maker
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
@@ -34,9 +35,17 @@ class _Share:
 
 class Filler:
     def __init__(
-        self, maker: Maker, stock: Stock, runner: Runner, count: int, taken: set[str]
+        self,
+        maker: Maker,
+        stock: Stock,
+        runner: Runner,
+        count: int,
+        taken: set[str],
+        looks: dict[Hashable, Looks],
     ) -> None:
-        """`taken` holds the ids of the build's items so far, and gains the new ones."""
+        """`taken` holds the ids of the build's items so far, and gains the new ones. `looks` gains
+        those that workers took for the audit.
+        """
         self._count, self._taken = count, taken
         self._maker, self._stock, self._runner = maker, stock, runner
         self._task, self._dice = maker.task, maker.dice
@@ -44,6 +53,7 @@ class Filler:
         self._unbalancing: list[Drop] = []
         self._unusable: set[str] = set()
         self._tried = self._made = 0
+        self._looks = looks
 
         suitable = []
         for sample in stock.samples:
@@ -120,7 +130,7 @@ class Filler:
             )
             for draw in sorted(filter(self._is_open, wave), key=lambda d: (d.group_id, d.key))
         ]
-        batches = self._runner.batches(ready, fewest=4, most=240 // self._plan.records_per_draw + 1)
+        batches = self._runner.batches(ready, fewest=4, most=500 // self._plan.records_per_draw + 1)
         results: list[Made] = []
         for batch in self._runner.map("make records", self._task.config, self._maker, batches):
             results += batch
@@ -135,6 +145,7 @@ class Filler:
         if made.unusable:
             self._unusable.add(made.unusable)
         self._tried += 1
+        self._looks.update(made.looks)
         share = self._shares[draw.outcome]
         if made.drop and (made.unusable or len(share.records) < share.quota):
             self._drops.append(made.drop)

@@ -1,11 +1,14 @@
 """The workers' side of a task: turns a batch of draws into records."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from m4forge.audit.items import as_question
+from m4forge.audit.looks import Looks, look_at, looks_key
 from m4forge.rules.dice import Dice
+from m4forge.rules.options import to_item
 from m4forge.rules.studio import Memo, Studio
 from m4forge.rules.task import Draw, Skip, Task, Unusable
 from m4forge.schemas.drops import Drop
@@ -18,6 +21,8 @@ class Made(NamedTuple):
     drop: Drop | None = None
     unusable: str | None = None
     """The id of a sample that is not worth another draw."""
+    looks: Mapping[Hashable, Looks] = {}
+    """The audit's, of those records whose options have their final order."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +49,11 @@ class Maker:
             scratch=self.scratch,
         )
         try:
-            return Made(self.task.make(draw, studio))
+            records = self.task.make(draw, studio)
         except Unusable as skip:
             return Made([], Drop(skip.reason, draw.samples[0].id), draw.samples[0].id)
         except Skip as skip:
             return Made([], Drop(skip.reason, draw.key))
+        settled = [as_question(to_item(one), self.store) for one in records if one.keeps_order]
+        looks = zip(map(looks_key, settled), look_at(settled, studio.lossless), strict=True)
+        return Made(records, looks=dict(looks))

@@ -11,18 +11,18 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from m4forge.rules.patches import MASK_GREY, Grid
+from m4forge.rules.patches import Grid
 from m4forge.schemas.base import Model
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import LETTERS
 from m4forge.store.masks import Bitmap
-from m4forge.store.pixels import Pixels
+from m4forge.store.pixels import Pixels, size_of
 
 MaskShape = Literal["rect", "ellipse"]
 
 LONGEST_SIDE = 4096
 
-_PAPER, _BLACKOUT, _INK = 245, 0, (0, 60, 200)
+_PAPER, _MASK, _RIM, _BLACKOUT, _INK = 245, 180, 70, 0, (0, 60, 200)
 _MARGIN, _LABEL_HEIGHT, _DOT = 6, 22, 2
 # A font's rendering changes with its library's version, so the digits are bitmaps: 7 rows of 5.
 _DIGITS = (
@@ -81,7 +81,10 @@ class PatchPicture(Model):
         for cell in self.blacked_out:
             canvas[grid.cell(cell).slices] = _BLACKOUT
         hole = canvas[grid.cell(self.hole).slices]
-        hole[_ellipse(grid.cell_size) if self.mask == "ellipse" else ...] = MASK_GREY
+        # Without its dark rim, the mask could not be found on a grey wall.
+        for inset, grey in ((0, _RIM), (1, _MASK)):
+            inner = hole[Box.whole(grid.cell_size).grown(-inset).slices]
+            inner[_ellipse(size_of(inner)) if self.mask == "ellipse" else ...] = grey
         for number, (patch, box) in enumerate(zip(patches, boxes, strict=True), start=1):
             canvas[box.slices] = patch
             label = _label(number)

@@ -14,10 +14,7 @@ from m4forge.store.pixels import Pixels, size_of
 
 Floats = NDArray[np.float64]
 
-MASK_GREY = 180
-
 _BLOCKS = 4
-_LEAST_CONTRAST = 28
 _LEAST_SPREAD, _DARKEST, _LIGHTEST = 6, 16, 240
 
 
@@ -49,11 +46,10 @@ class Grid:
         return np.asarray(abs(rows[:, None] - rows) + abs(columns[:, None] - columns), np.intp)
 
     def informative(self) -> list[int]:
-        """The cells whose patches are neither flat, black nor white, and on which a mask shows."""
+        """The cells whose patches are neither flat, black nor white."""
         sums, squares = cv2.integral2(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY))
         mean, square = (self._block_means(table, 1)[:, 0] for table in (sums, squares))
         varied = square - mean**2 >= _LEAST_SPREAD**2
-        varied &= square - 2 * MASK_GREY * mean + MASK_GREY**2 >= _LEAST_CONTRAST**2
         return np.flatnonzero(varied & (mean >= _DARKEST) & (mean <= _LIGHTEST)).tolist()
 
     def glimpses(self, cells: Sequence[int]) -> Floats:
@@ -66,8 +62,8 @@ class Grid:
     def difficulty(self, cells: Sequence[int], target: int) -> dict[str, float]:
         """MPF-Bench's three scores and their blend. `target` is an index into `cells`."""
         greys = [cv2.cvtColor(self.patch(cell), cv2.COLOR_RGB2GRAY) for cell in cells]
-        levels = np.array([np.bincount(grey.ravel(), minlength=256) for grey in greys])
-        shares = levels / greys[0].size
+        levels = [cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel() for grey in greys]
+        shares = np.array(levels, float) / greys[0].size
         # Its entropy is that of a density over grey levels, and so is at most 0.34.
         density = _binned(shares[target], 64) * 64 / 255 + 1e-8
         entropy = -(density * np.log(density)).sum() / math.log(64)

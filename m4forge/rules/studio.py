@@ -3,7 +3,7 @@
 import random
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -50,6 +50,8 @@ class Studio:
     image_format: ImageFormat
     scratch: Path | None = None
     """Where pixels can be kept for the build's other tasks, if any use the same source."""
+    lossless: dict[Path, Pixels] = field(default_factory=dict)
+    """The pixels of the PNG files that it has stored."""
 
     def view(self, sample: Sample, index: int = 0) -> View:
         image = sample.images[index]
@@ -73,19 +75,29 @@ class Studio:
         """A released image as its users get it."""
         return load_pixels(self.store.path(picture.file))
 
-    def release(self, views: Sequence[View]) -> list[Picture]:
-        """Encodes and stores views. Pass all of a draw's at once: they get one file size."""
-        files = encode_alike([view.pixels for view in views], self.image_format)
+    def release(self, views: Sequence[View], ballast: Sequence[View] = ()) -> list[Picture]:
+        """Encodes and stores views. Pass all of a draw's at once: they get one file size.
+
+        That size is also enough for the `ballast`, which is not stored.
+        """
+        files = encode_alike([view.pixels for view in (*views, *ballast)], self.image_format)
+        names = [
+            self.store.put(file, EXTENSIONS[self.image_format]) for file in files[: len(views)]
+        ]
+        if self.image_format == "png":
+            self.lossless.update(
+                zip(map(self.store.path, names), (v.pixels for v in views), strict=True)
+            )
         return [
             Picture(
-                file=self.store.put(file, EXTENSIONS[self.image_format]),
+                file=name,
                 size=view.size,
                 sample=view.sample.id,
                 origin=view.image.sha256,
                 edits=view.edits,
                 folders=view.folders,
             )
-            for view, file in zip(views, files, strict=True)
+            for view, name in zip(views, names, strict=True)
         ]
 
     def record(self, images: Sequence[Picture], **fields: Any) -> Record:

@@ -53,7 +53,7 @@ class MadeSubtle(Subtle):
             view.with_grain(studio.random).filed_under(view.stem, change or "unchanged")
             for view in views
         ]
-        pictures = studio.release([*grained, *ballast])[: len(views)]
+        pictures = studio.release(grained, ballast)
         visibility = measure(*map(studio.seen, pictures))
         if change and visibility < 1:
             raise Skip("the difference is too faint once encoded")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from m4forge.schemas.base import Model
 
 if TYPE_CHECKING:
-    from jsonschema import Draft202012Validator
+    from jsonschema_rs import Draft202012Validator
 
 SCHEMA_FOLDER = Path(__file__).parent / "json"
 
@@ -26,6 +26,6 @@ def to_document(model: Model, indent: int | None = None) -> str:
 
 @cache
 def _validator(name: str) -> "Draft202012Validator":
-    from jsonschema import Draft202012Validator
+    from jsonschema_rs import Draft202012Validator
 
     return Draft202012Validator(json.loads(schema_path(name).read_bytes()))

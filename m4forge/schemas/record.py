@@ -77,7 +77,7 @@ class Region(Model):
         return self.role in ("option", "image")
 
     def belongs_to(self, option: str) -> bool:
-        return option == self.option or self.mark in option
+        return option == self.option if self.option else self.mark in option
 
 
 class KeyWord(Model):

@@ -1,13 +1,21 @@
 """Writes that a reader never sees half done."""
 
+import hashlib
+import io
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from m4forge.errors import InputError
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+_CACHED_BYTES = 32 << 20
 
 
 def _beside(path: Path) -> Path:
@@ -39,6 +47,30 @@ def replacing_folder(path: Path) -> Iterator[Path]:
     finally:
         shutil.rmtree(partial, ignore_errors=True)
         shutil.rmtree(old, ignore_errors=True)
+
+
+class HashingFile(io.FileIO):
+    """A large new file that is not read back: it is hashed as it is written, and not cached."""
+
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        super().__init__(path, "xb")
+        self._hash, self._unadvised = hashlib.sha256(), 0
+
+    @property
+    def sha256(self) -> str:
+        return self._hash.hexdigest()
+
+    def write(self, data: "ReadableBuffer") -> int:
+        self._hash.update(rest := memoryview(data).cast("B"))
+        self._unadvised += (length := len(rest))
+        while rest:
+            rest = rest[super().write(rest) :]
+        # Or gigabytes of shards would push the images that they are made of out of the cache.
+        if self._unadvised > _CACHED_BYTES and hasattr(os, "posix_fadvise"):
+            os.posix_fadvise(self.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            self._unadvised = 0
+        return length
 
 
 def flush_folder(folder: Path) -> None:

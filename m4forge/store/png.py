@@ -17,6 +17,7 @@ _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _HEADER = struct.Struct(">II5B")
 _RGB_8_BITS = (8, 2, 0, 0, 0)
 _UP_FILTER = 2
+_WINDOW_BITS = 9  # Photos have no distant repeats, and not looking for them is quicker.
 _DATA_START = len(_SIGNATURE) + CHUNK_OVERHEAD + _HEADER.size
 # Larger ones are left to Pillow, which guards against decompression bombs.
 _MOST_PIXELS = 1 << 24
@@ -27,7 +28,7 @@ def write_png(pixels: NDArray[np.uint8]) -> bytes:
     rows, filtered = pixels.reshape(height, -1), np.empty((height, 1 + 3 * width), np.uint8)
     filtered[:, 0], filtered[0, 1:] = _UP_FILTER, rows[0]
     np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
-    data = _chunk(b"IDAT", isal_zlib.compress(filtered.data, 1))
+    data = _chunk(b"IDAT", isal_zlib.compress(filtered.data, 1, _WINDOW_BITS))
     return b"".join([_opening(width, height), data, _chunk(b"IEND", b"")])
 
 

@@ -208,3 +208,18 @@ def test_the_busiest_of_the_option_images_is_found(tmp_path):
     assert "in its own image" in finding(task, "one_image").cue
     assert finding(task, "one_image").accuracy == 1
     assert task.faults == ()
+
+
+def test_the_forest_finds_a_cue_in_combination_among_sixteen_options(tmp_path):
+    def make(dice, _):
+        lengths, wants_longest = dice.sample(range(3, 40), 16), dice.random() < 0.5
+        planted = lengths.index((max if wants_longest else min)(lengths))
+        return {
+            "question": "Which one, really?" if wants_longest else "Which one?",
+            "options": ["".join(dice.choices("bcdfg", k=length)) for length in lengths],
+            "answer": "ABCDEFGHIJKLMNOP"[planted if dice.random() < 0.3 else dice.randrange(16)],
+        }
+
+    found = finding(audit(tmp_path, rows_of(make, 400)), "text")
+    assert "a forest" in found.cue
+    assert found.accuracy > 0.28

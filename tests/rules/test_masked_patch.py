@@ -69,7 +69,7 @@ class Seen:
         self.source = np.asarray(Image.open(built.workspace.root.parent / "photos" / name))
         images = list(map(pixels, row["images"]))
         self.shown = images[0][: SIZE[1], : SIZE[0]]
-        grey = (self.shown == 180).all(axis=2) & (self.shown != self.source).any(axis=2)
+        grey = self.shown.any(axis=2) & (self.shown != self.source).any(axis=2)
         self.hole = cv2.boundingRect(grey.astype(np.uint8))
         self.patches = {
             row["options"][ord(region["option"]) - 65]: images[region["image"]][y1:y2, x1:x2]

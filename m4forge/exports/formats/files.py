@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from m4forge.exports.columns import columns_of, shown_fields
+from m4forge.exports.columns import cells_of, columns_of
 from m4forge.exports.dialects import worded
 from m4forge.exports.format import FORMATS, Format, Selection
 from m4forge.exports.json_files import write_json_lines
@@ -22,12 +22,9 @@ class Files(Format):
         def line(row: Row) -> dict[str, object]:
             return {
                 **blank,
-                **row.item.metadata,
-                **row.item.scores,
-                **shown_fields(row.item),
+                **cells_of(row),
                 **worded(row.item, selection.dialect)._asdict(),
                 "images": self.images_of(row, selection, folder),
-                "reviewed": row.reviewed,
                 "split": row.item.split,
             }
 

@@ -2,6 +2,7 @@ from itertools import islice
 from random import Random
 
 from m4forge.rules.attributes import ATTRIBUTES, Attribute, Steps, Variants
+from m4forge.rules.change_windows import changed_quarter
 from m4forge.rules.studio import Studio
 from m4forge.rules.subtle_made import HEADROOM, MadeSubtle
 from m4forge.rules.task import TASKS, Draw, Skip, Unusable
@@ -33,12 +34,14 @@ class SubtleAttribute(MadeSubtle):
     """Does one marked object differ in hue, lightness or size?"""
 
     kind = "attribute"
-    needs = ((Annotation.OBJECTS,),)
+    needs = ((Annotation.OBJECTS, Annotation.CHANGE),)
     covers = ("subtlebench:attribute",)
     may_show_no_difference = True
     outcomes = len(_OPTIONS)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
+        if draw.samples[0].change:
+            return [changed_quarter(self, draw, studio)]
         inventory, random = self.inventory(studio), studio.random
         steps = Steps(self.between(130, 40), self.between(32, 13), 1 + self.between(0.5, 0.16))
         variant = random.randrange(10**6)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from random import Random
 
+from m4forge.rules.change_windows import changed_quarter
 from m4forge.rules.cutouts import Cutout, presence
 from m4forge.rules.free_spots import FreeSpots
 from m4forge.rules.studio import Studio
@@ -50,12 +51,14 @@ class SubtleExistence(MadeSubtle):
     """Which of three objects is in only one of the images?"""
 
     kind = "existence"
-    needs = ((Annotation.OBJECTS,),)
+    needs = ((Annotation.OBJECTS, Annotation.CHANGE),)
     covers = ("subtlebench:existence",)
     may_show_no_difference = True
     outcomes = CANDIDATES + 1
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
+        if draw.samples[0].change:
+            return [changed_quarter(self, draw, studio)]
         inventory, random = self.inventory(studio), studio.random
         size = inventory.view.size
         candidates = _candidates(inventory, self.between(0.18, 0.055) * max(size), random)
