@@ -1,7 +1,8 @@
 """Fitted models, for cues that only show in combination. Both score each option on its own."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -72,21 +73,21 @@ def lookup(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
     """A ridge regression on ranks, traits, and each tag paired with the letter and the text."""
     if len(exam) < _FEWEST_QUESTIONS:
         return
-    from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import Ridge
 
     counts = Counter(tag for tags in clues.tags for tag in set(tags))
     shown = Counter(option for question in exam.questions for option in question.options)
-    rows = []
-    for row, question in enumerate(exam.questions):
-        tags = [tag for tag in clues.tags[row] if 1 < counts[tag] < len(exam)] if counts else []
-        for letter, option in enumerate(question.options):
-            identities = [str(letter), *([f"={option}"] if shown[option] > 1 else [])]
-            pairs = [f"{tag}\0{identity}" for tag in tags for identity in identities]
-            traits = clues.traits[row][letter] if clues.traits else ()
-            rows.append(dict.fromkeys([*pairs, *traits], 1))
+    identities = _indicators(
+        [letter, *[option] * (shown[option] > 1)]
+        for question in exam.questions
+        for letter, option in enumerate(question.options)
+    )
+    tags = _indicators([t for t in own if 1 < counts[t] < len(exam)] for own in clues.tags)
+    traits = _indicators(own for options in clues.traits for own in options)
+    parts = [traits] * bool(traits.nnz)
+    if tags.nnz:
+        parts.append(_paired(tags[np.nonzero(exam.offered)[0]], identities))
     ranks = [np.nan_to_num(_ranks(values))[exam.offered] for values in clues.amounts.values()]
-    parts = [DictVectorizer().fit_transform(rows)] if any(rows) else []
     if any(map(np.any, ranks)):
         parts.append(sparse.csr_array(_RANK_WEIGHT * np.column_stack(ranks)))
     if parts:
@@ -94,6 +95,25 @@ def lookup(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
         ridge = Ridge(_RIDGE_PENALTY, fit_intercept=False, solver="lsqr")
         scores = _held_out_scores(exam, table, lambda x, y, held: ridge.fit(x, y).predict(held))
         yield _attempt(f"a linear model of {subject}", scores)
+
+
+def _indicators(rows: Iterable[Iterable[Hashable]]) -> Any:
+    """A sparse table with a column for each label."""
+    columns: dict[Hashable, int] = {}
+    cells = [sorted({columns.setdefault(one, len(columns)) for one in row}) for row in rows]
+    indices = np.fromiter(chain.from_iterable(cells), np.intp)
+    ends = [0, *accumulate(map(len, cells))]
+    return sparse.csr_array((np.ones(len(indices)), indices, ends), (len(cells), len(columns)))
+
+
+def _paired(one: Any, other: Any) -> Any:
+    """A column for each two labels, one of either table, that some row has together."""
+    rows, labels = one.nonzero()
+    entries, partners = other[rows].nonzero()
+    codes = labels[entries].astype(np.int64) * other.shape[1] + partners
+    pairs, columns = np.unique(codes, return_inverse=True)
+    cells = np.ones(len(columns)), (rows[entries], columns)
+    return sparse.csr_array(cells, (one.shape[0], len(pairs)))
 
 
 def _held_out_scores(

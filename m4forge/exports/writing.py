@@ -9,8 +9,8 @@ from m4forge.audit.page import render_page
 from m4forge.errors import M4ForgeError
 from m4forge.exports.card import CARD, render_card
 from m4forge.exports.card_pictures import card_pictures
-from m4forge.exports.dataset import write_datasets
 from m4forge.exports.release import MANIFEST, ROWS, SAMPLES, Release
+from m4forge.exports.shards import ShardWriter
 from m4forge.exports.verify import file_hashes
 from m4forge.schemas.audit import AuditReport
 from m4forge.schemas.base import Model, digest
@@ -25,7 +25,11 @@ _AUDIT_PAGE = "audit.html"
 
 
 def write_release(
-    release: Release, samples: Iterable[Sample], audited: Benchmark, store: ImageStore
+    release: Release,
+    samples: Iterable[Sample],
+    audited: Benchmark,
+    store: ImageStore,
+    shards: ShardWriter,
 ) -> Release:
     """`audited` is the rows as the manifest's audit saw them. Returns it with the files' hashes."""
     manifest, rows = release.manifest, release.rows
@@ -35,7 +39,7 @@ def write_release(
         _require_a_pass(manifest.version, manifest.audit)
     pictures = card_pictures(release, store)
     with replacing_folder(release.folder) as partial:
-        shards = write_datasets(rows, store, partial)
+        hashes = shards.deliver(rows, partial)
         for naming in NAMINGS:
             for name, data in {CARD: render_card(release, naming).encode(), **pictures}.items():
                 (partial / naming / name).parent.mkdir(exist_ok=True)
@@ -44,7 +48,7 @@ def write_release(
         _write_lines(_shown_in(rows, samples), partial / SAMPLES)
         page = render_page(manifest.audit, audited, manifest.sources, manifest.tasks)
         (partial / _AUDIT_PAGE).write_bytes(page.encode())
-        manifest = manifest.model_copy(update={"files": file_hashes(partial, shards)})
+        manifest = manifest.model_copy(update={"files": file_hashes(partial, hashes)})
         (partial / MANIFEST).write_bytes(to_document(manifest, indent=2).encode())
         if manifest.version != DRAFT:
             flush_folder(partial)

@@ -12,6 +12,7 @@ from m4forge.audit.looks import Looks
 from m4forge.errors import InputError
 from m4forge.exports.naming import named_rows
 from m4forge.exports.release import Release
+from m4forge.exports.shards import ShardWriter
 from m4forge.exports.writing import content_of, outputs_of, write_release
 from m4forge.llm.client import Client
 from m4forge.llm.prompts import load_prompts
@@ -53,9 +54,9 @@ def run_build(
     client = client_for(recipe.settings, workspace)
     if client and not until and any(task.distractors == "llm" for task in recipe.tasks):
         client.require_key()
-    with workspace.sole_build():
+    with workspace.sole_build(), ShardWriter(workspace.images, workspace.scratch) as shards:
         build = _Build(recipe, workspace, runner, client)
-        return build.records() if until == "records" else build.draft()
+        return build.records() if until == "records" else build.draft(shards)
 
 
 class _Build:
@@ -70,8 +71,8 @@ class _Build:
         )
         self._queue, seed = ReviewQueue(workspace), recipe.settings.seed
         self._edits, statuses = self._queue.edits(), self._queue.judged(recipe.settings.review)
-        rejected = {id for id, status in statuses.items() if status is Status.REJECTED}
-        self._rejected = self._edits.roots_among(rejected)
+        self._rejected = self._edits.roots_among(_having(Status.REJECTED, statuses))
+        self._accepted = _having(Status.ACCEPTED, statuses)
         self._stocks = {
             name: Stock(
                 name,
@@ -97,10 +98,14 @@ class _Build:
         write = partial(_write_records, records, self._workspace)
         return self._report(tasks, outputs=self._runner.call("write records", "", write))
 
-    def draft(self) -> BuildReport:
+    def draft(self, shards: ShardWriter) -> BuildReport:
         written = self._written()
         supplies = {task.config: self._supply(task) for task in self._recipe.tasks}
-        supplied = {name: supply.fill() for name, supply in supplies.items()}
+        supplied = {}
+        for name, supply in supplies.items():
+            supplied[name] = supply.fill()
+            rows = named_rows(_items(supplied), self._accepted)
+            shards.start([row for row in rows if row.item.task == name])
         if not any(one.items for one in supplied.values()):
             return self._report([one.report for one in supplied.values()])
 
@@ -117,7 +122,7 @@ class _Build:
             self._queue.replace_items, queued, self._recipe.settings.review, guessable
         )
         self._runner.call("queue items", "", enqueue)
-        write = partial(self._write_draft, self._report(tasks, verdicts), supplied, audit)
+        write = partial(self._write_draft, self._report(tasks, verdicts), supplied, audit, shards)
         report = self._report(tasks, verdicts, self._runner.call("write draft", "", write))
         items = [item for one in supplied.values() for item in one.items]
         warnings = tuple(license_warnings(items, report.sources))
@@ -198,7 +203,11 @@ class _Build:
         )
 
     def _write_draft(
-        self, report: BuildReport, supplied: Mapping[str, Supplied], audit: Audit
+        self,
+        report: BuildReport,
+        supplied: Mapping[str, Supplied],
+        audit: Audit,
+        shards: ShardWriter,
     ) -> list[Path]:
         settings = self._recipe.settings
         prompts = [load_prompts(settings.llm)] if settings.llm else []
@@ -215,14 +224,17 @@ class _Build:
             tasks=report.tasks,
             audit=report.audit,
         )
-        statuses = self._queue.judged()
-        accepted = frozenset(id for id, status in statuses.items() if status is Status.ACCEPTED)
-        rows = named_rows(_items(supplied), accepted)
+        # Reviewers may have gone on during the build.
+        rows = named_rows(_items(supplied), _having(Status.ACCEPTED, self._queue.judged()))
         manifest = manifest.model_copy(update={"content": content_of(manifest, rows)})
         draft = Release(self._workspace.release(DRAFT), manifest, rows)
         samples = (sample for stock in self._stocks.values() for sample in stock.samples)
-        write_release(draft, samples, audit.benchmark, self._workspace.images)
+        write_release(draft, samples, audit.benchmark, self._workspace.images, shards)
         return outputs_of(draft.folder)
+
+
+def _having(status: Status, statuses: Mapping[str, Status]) -> set[str]:
+    return {id for id, own in statuses.items() if own is status}
 
 
 def _items(supplied: Mapping[str, Supplied]) -> list[list[Item]]:

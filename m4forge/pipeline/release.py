@@ -17,6 +17,7 @@ from m4forge.exports.release import (
     read_manifest,
     versions_in,
 )
+from m4forge.exports.shards import ShardWriter
 from m4forge.exports.verify import require_intact
 from m4forge.exports.writing import content_of, write_release
 from m4forge.pipeline.auditing import Audit
@@ -147,7 +148,8 @@ class _Freezer:
         )
         ReviewQueue(self._workspace).pin(items)
         release = Release(folder, manifest, rows)
-        return write_release(release, source.samples(), audit.benchmark, store)
+        with ShardWriter(store, self._workspace.scratch) as shards:
+            return write_release(release, source.samples(), audit.benchmark, store, shards)
 
     def _existing(self, content: str) -> Release:
         folder = self._workspace.release(self._version)

@@ -39,6 +39,7 @@ class Workspace:
         except Timeout as error:
             raise M4ForgeError(f"Another build is running in {self.root}. Wait for it.") from error
         try:
+            shutil.rmtree(self.scratch, ignore_errors=True)  # A killed build leaves it.
             yield
         finally:
             shutil.rmtree(self.scratch, ignore_errors=True)
