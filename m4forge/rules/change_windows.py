@@ -1,105 +1,125 @@
-"""Subtle differences from real pairs: a window on both images, with the change in one quarter."""
+"""Subtle differences from real pairs: two windows on one labelled change.
 
+A real change shows in one image alone, as a defect or a new house does, so options that point at
+places would leak. Instead each window is from before or after by a fair coin, and the answer is
+Yes if the coins differ. Seen alone, a window is the same random draw whatever the answer.
+"""
+
+from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 
 import cv2
 import numpy as np
 
+from m4forge.rules.dice import Dice
 from m4forge.rules.edits import differs_visibly
 from m4forge.rules.real_changes import change_of
 from m4forge.rules.studio import Studio
-from m4forge.rules.subtle import Subtle
-from m4forge.rules.task import Draw, Skip, Unusable
-from m4forge.rules.wording import spoken, with_images
+from m4forge.rules.subtle_made import MadeSubtle
+from m4forge.rules.task import Draw, Plan, Skip, Unusable
+from m4forge.rules.views import View
+from m4forge.rules.wording import spoken, whereabouts, with_images
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box, Size
-from m4forge.schemas.record import Record, Region
+from m4forge.schemas.record import Record
+from m4forge.schemas.sample import Annotation, Sample
 
-QUARTERS = ("Top left", "Top right", "Bottom left", "Bottom right")
-
+_ANSWERS = ("Yes", "No")
 _QUESTIONS = (
-    "In which quarter of the images is there {change}? Ignore any other differences.",
-    "Lighting and fine detail may differ everywhere. Which quarter shows {change}?",
-    "Leaving other differences aside, in which quarter do the images show {change}?",
+    "Is there {change} between the two images? The framing may differ a little.",
+    "Leaving the framing aside, do the images show {change}?",
+    "The two images show one place. Does comparing them reveal {change}?",
 )
 _SHOWN = Size(448, 448)
 _SMALLEST_WINDOW = 96
 _SHORTEST_SHOWN_CHANGE = 20
+_LARGEST_SHIFT = 0.06
 _LEAST_CHANGED_SHARE = 0.05
-_TRIES = 200
 
 
-def changed_quarter(task: Subtle, draw: Draw, studio: Studio) -> Record:
-    """Nothing is edited, and which image comes first is random."""
-    sample, random = draw.samples[0], studio.random
-    change = change_of(sample)
-    if not change.boxes:
-        raise Unusable("nothing changed in it")
-    placed = _window(change.boxes, change.size, task.between(3, 10), draw.outcome, random)
-    if placed is None:
-        raise Skip("no window has its changes in one quarter alone")
-    window, box = placed
-    order = random.sample((0, 1), 2)
-    views = [
-        view.cropped(window.rescaled(change.size, view.size), _SHOWN)
-        .with_grain(random)
-        .filed_under(sample.id, ("before", "after")[index])
-        for index in order
-        for view in [studio.view(sample, index)]
-    ]
-    pictures = studio.release(views)
-    shown = box.shifted(-window.x1, -window.y1).rescaled(Size(window.width, window.height), _SHOWN)
-    one, other = (studio.seen(picture)[shown.slices] for picture in pictures)
-    if not differs_visibly(one, other, _LEAST_CHANGED_SHARE):
-        raise Skip("a labelled change is too faint to see")
+class MadeOrReal(MadeSubtle):
+    """A type that real pairs can feed too."""
 
-    named = f"a change in the {spoken(change.label)}" if change.label else "a clear change"
-    answer, later = QUARTERS[draw.outcome], order.index(1) + 1
-    return task.captioned(
-        studio,
-        pictures,
-        f"The {answer.lower()} quarter shows {named}. Image {later} is from after it.",
-        float(np.mean(cv2.absdiff(one, other))),
-        question=with_images(random.choice(_QUESTIONS).format(change=named)),
-        candidates=QUARTERS,
-        answer=answer,
-        regions=[
-            Region(name=f"q{at}_{image}", image=image, box=quarter, option=QUARTERS[at])
-            for at, quarter in enumerate(_quarters(Box.whole(_SHOWN)))
-            for image in (0, 1)
-        ],
-        evidence={"window": list(window), "changed": list(shown)},
+    needs = ((Annotation.OBJECTS, Annotation.CHANGE),)
+
+    @abstractmethod
+    def make_from_objects(self, draw: Draw, studio: Studio) -> Record: ...
+
+    def plan(self, samples: Sequence[Sample], dice: Dice) -> Plan:
+        if not (pairs := [sample for sample in samples if sample.change]):
+            return super().plan(samples, dice)
+        singles = [Drop("a single photo among real pairs", s.id) for s in samples if not s.change]
+        return replace(self.plan_singly(pairs, dice, len(_ANSWERS)), dropped=singles)
+
+    def make(self, draw: Draw, studio: Studio) -> list[Record]:
+        maker = self._from_real_pair if draw.samples[0].change else self.make_from_objects
+        return [maker(draw, studio)]
+
+    def _from_real_pair(self, draw: Draw, studio: Studio) -> Record:
+        sample, random = draw.samples[0], studio.random
+        change = change_of(sample)
+        sides = {box: _side_for(box, change.size, self.between(3, 12)) for box in change.boxes}
+        if not (fitting := [box for box, side in sides.items() if side]):
+            raise Unusable("has no change that is large enough to see and fits a window")
+        box = random.choice(fitting)
+        windows = _windows(box, sides[box], change.size, random)
+
+        photos = [studio.view(sample, phase).resized(change.size) for phase in (0, 1)]
+
+        def shown(phase: int, window: Box) -> View:
+            view = photos[phase].cropped(window, _SHOWN).with_grain(random)
+            return view.filed_under(sample.id, ("before", "after")[phase])
+
+        # All four are made and checked, so that neither a skip nor a file size tells the answer.
+        pictures = studio.release([shown(phase, window) for window in windows for phase in (0, 1)])
+        places = [_within(box, window) for window in windows]
+        patches = [studio.seen(one)[places[at // 2].slices] for at, one in enumerate(pictures)]
+        if not all(differs_visibly(*patches[at : at + 2], _LEAST_CHANGED_SHARE) for at in (0, 2)):
+            raise Skip("a labelled change is too faint to see")
+
+        changed, first = draw.outcome == 0, random.randrange(2)
+        phases = [first, first ^ changed]
+        named = f"a change in the {spoken(change.label)}" if change.label else "a change in content"
+        caption = (
+            f"There is {named} {whereabouts(places[0], _SHOWN)} of image 1. Image {2 - first} is "
+            "from after it."
+        )
+        return self.captioned(
+            studio,
+            [pictures[phases[0]], pictures[2 + phases[1]]],
+            caption if changed else "Only the framing differs.",
+            float(np.mean(cv2.absdiff(*patches[:2]))) * changed,
+            question=with_images(random.choice(_QUESTIONS).format(change=named)),
+            candidates=_ANSWERS,
+            answer=_ANSWERS[draw.outcome],
+            evidence={"after": list(map(bool, phases)), "changed": list(box)},
+        )
+
+
+def _side_for(box: Box, size: Size, breadth: float) -> int:
+    """Of a square window about `breadth` times as wide as the change; 0 if none will do."""
+    shortest, longest = sorted((box.width, box.height))
+    widest = min(min(size) / (1 + _LARGEST_SHIFT), shortest * _SHOWN.width / _SHORTEST_SHOWN_CHANGE)
+    side = int(min(max(_SMALLEST_WINDOW, longest * breadth), widest))
+    return side if side >= max(_SMALLEST_WINDOW, longest / (1 - _LARGEST_SHIFT)) else 0
+
+
+def _windows(box: Box, side: int, size: Size, random: Random) -> list[Box]:
+    """Two that hold the box, a little apart."""
+
+    def starts(low: int, high: int, extent: int) -> list[int]:
+        allowed = range(max(0, high - side), min(low, extent - side) + 1)
+        first = random.choice(allowed)
+        near = [start for start in allowed if abs(start - first) <= _LARGEST_SHIFT * side]
+        return random.sample([first, random.choice(near)], 2)
+
+    corners = zip(
+        starts(box.x1, box.x2, size.width), starts(box.y1, box.y2, size.height), strict=True
     )
+    return [Box(x, y, x + side, y + side) for x, y in corners]
 
 
-def _window(
-    boxes: Sequence[Box], size: Size, breadth: float, quarter: int, random: Random
-) -> tuple[Box, Box] | None:
-    """A square about `breadth` times as wide as a change, and that change.
-
-    All changes in it lie well within the one quarter, or beyond that quarter's outer sides.
-    """
-    for _ in range(_TRIES):
-        box = random.choice(boxes)
-        longest, shortest = max(box.width, box.height), min(box.width, box.height)
-        widest = min(*size, shortest * _SHOWN.width // _SHORTEST_SHOWN_CHANGE)
-        wanted = max(_SMALLEST_WINDOW, longest * breadth * random.uniform(0.7, 1.1))
-        half = int(min(wanted, widest)) // 2
-        margin = max(2, half // 16)
-        if 2 * half < _SMALLEST_WINDOW or longest + 2 * margin > half:
-            continue
-        left = random.randint(box.x2 + margin - half, box.x1 - margin) - quarter % 2 * half
-        top = random.randint(box.y2 + margin - half, box.y1 - margin) - quarter // 2 * half
-        window = Box(left, top, left + 2 * half, top + 2 * half)
-        others = [one for at, one in enumerate(_quarters(window)) if at != quarter]
-        if Box.whole(size).contains(window) and not any(
-            other.overlaps(change.grown(margin)) for other in others for change in boxes
-        ):
-            return window, box
-    return None
-
-
-def _quarters(square: Box) -> list[Box]:
-    half = square.width // 2
-    first = Box(square.x1, square.y1, square.x1 + half, square.y1 + half)
-    return [first.shifted(at % 2 * half, at // 2 * half) for at in range(len(QUARTERS))]
+def _within(box: Box, window: Box) -> Box:
+    return box.shifted(-window.x1, -window.y1).rescaled(Size(window.width, window.height), _SHOWN)

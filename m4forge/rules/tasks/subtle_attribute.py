@@ -2,15 +2,14 @@ from itertools import islice
 from random import Random
 
 from m4forge.rules.attributes import ATTRIBUTES, Attribute, Steps, Variants
-from m4forge.rules.change_windows import changed_quarter
+from m4forge.rules.change_windows import MadeOrReal
 from m4forge.rules.studio import Studio
-from m4forge.rules.subtle_made import HEADROOM, MadeSubtle
+from m4forge.rules.subtle_made import HEADROOM
 from m4forge.rules.task import TASKS, Draw, Skip, Unusable
 from m4forge.rules.things import Inventory, Thing
 from m4forge.rules.toggling import toggled_coins
 from m4forge.rules.wording import box_convention_for, whereabouts, with_images
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
-from m4forge.schemas.sample import Annotation
 from m4forge.store.pixels import Pixels
 
 _QUESTIONS = (
@@ -30,18 +29,15 @@ _LEAST_GIRTH = 48
 
 
 @TASKS.register("subtle_attribute")
-class SubtleAttribute(MadeSubtle):
+class SubtleAttribute(MadeOrReal):
     """Does one marked object differ in hue, lightness or size?"""
 
     kind = "attribute"
-    needs = ((Annotation.OBJECTS, Annotation.CHANGE),)
     covers = ("subtlebench:attribute",)
     may_show_no_difference = True
     outcomes = len(_OPTIONS)
 
-    def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        if draw.samples[0].change:
-            return [changed_quarter(self, draw, studio)]
+    def make_from_objects(self, draw: Draw, studio: Studio) -> Record:
         inventory, random = self.inventory(studio), studio.random
         steps = Steps(self.between(130, 40), self.between(32, 13), 1 + self.between(0.5, 0.16))
         variant = random.randrange(10**6)
@@ -74,7 +70,7 @@ class SubtleAttribute(MadeSubtle):
         regions = [Region(name=f"o{i + 1}", image=i, box=box, role="object") for i in (0, 1)]
         question = random.choice(_QUESTIONS).format(noun=thing.noun, box=regions[0].mark)
         named = f"The {thing.noun} {whereabouts(box, view.size)}"
-        record = self.pair(
+        return self.pair(
             studio,
             views,
             changed,
@@ -87,7 +83,6 @@ class SubtleAttribute(MadeSubtle):
             answer=_OPTIONS[draw.outcome],
             evidence={name: [own[i] for own in coins] for i, name in enumerate(ATTRIBUTES)},
         )
-        return [record]
 
 
 def _variable_thing(inventory: Inventory, steps: Steps, random: Random) -> tuple[Thing, Variants]:

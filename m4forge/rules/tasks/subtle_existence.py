@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from random import Random
 
-from m4forge.rules.change_windows import changed_quarter
+from m4forge.rules.change_windows import MadeOrReal
 from m4forge.rules.cutouts import Cutout, presence
 from m4forge.rules.free_spots import FreeSpots
 from m4forge.rules.studio import Studio
-from m4forge.rules.subtle_made import HEADROOM, MadeSubtle
+from m4forge.rules.subtle_made import HEADROOM
 from m4forge.rules.task import TASKS, Draw, Skip
 from m4forge.rules.things import Inventory, Thing
 from m4forge.rules.toggling import CANDIDATES, toggled_coins
@@ -16,7 +16,6 @@ from m4forge.rules.views import View
 from m4forge.rules.wording import box_convention_for, whereabouts, with_images
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
-from m4forge.schemas.sample import Annotation
 from m4forge.store.pixels import Pixels
 
 _QUESTIONS = (
@@ -47,18 +46,15 @@ class _Candidate:
 
 
 @TASKS.register("subtle_existence")
-class SubtleExistence(MadeSubtle):
+class SubtleExistence(MadeOrReal):
     """Which of three objects is in only one of the images?"""
 
     kind = "existence"
-    needs = ((Annotation.OBJECTS, Annotation.CHANGE),)
     covers = ("subtlebench:existence",)
     may_show_no_difference = True
     outcomes = CANDIDATES + 1
 
-    def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        if draw.samples[0].change:
-            return [changed_quarter(self, draw, studio)]
+    def make_from_objects(self, draw: Draw, studio: Studio) -> Record:
         inventory, random = self.inventory(studio), studio.random
         size = inventory.view.size
         candidates = _candidates(inventory, self.between(0.18, 0.055) * max(size), random)
@@ -86,7 +82,7 @@ class SubtleExistence(MadeSubtle):
         def measure(one: Pixels, other: Pixels) -> float:
             return max(presence(one[c.box.slices], other[c.box.slices]) for c in measured)
 
-        record = self.pair(
+        return self.pair(
             studio,
             views,
             change,
@@ -104,7 +100,6 @@ class SubtleExistence(MadeSubtle):
                 ]
             },
         )
-        return [record]
 
 
 def _candidates(inventory: Inventory, girth: float, random: Random) -> list[_Candidate]:

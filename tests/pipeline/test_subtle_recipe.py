@@ -1,0 +1,30 @@
+import re
+from pathlib import Path
+
+from m4forge.pipeline.recipe_files import find_recipe
+from m4forge.rules.task import TASKS
+from tests.building import build
+
+TYPES = "attribute existence quantity spatial quality viewpoint state emotion action temporal"
+
+
+def test_the_subtle_recipe_builds_all_ten_types_offline(tmp_path):
+    recipe = find_recipe("subtle").read()
+    for source in recipe["sources"].values():
+        source.update({"count": source["count"] // 4} if "count" in source else {})
+    for task in recipe["tasks"]:
+        task["count"] = 4
+    built = build(tmp_path, **recipe)
+    rows = [row for task in built.report.tasks for row in built.rows(task.name)]
+    assert [row["category"] for row in rows] == [kind for kind in TYPES.split() for _ in range(4)]
+    assert all(row["caption"] and len(row["images"]) == 2 for row in rows)
+    assert {row["domain"] for row in rows} == {"synthetic", "natural"}
+    covered = [cover for task in built.report.tasks for cover in TASKS.get(task.task).covers]
+    assert covered == [f"subtlebench:{kind}" for kind in TYPES.split()]
+
+
+def test_the_gallery_shows_every_task():
+    docs = Path(__file__).parents[2] / "docs"
+    shown = re.findall(r"\]\(gallery/(\w+)\.jpg\)", (docs / "gallery.md").read_text())
+    assert shown == list(TASKS.all()), "Run `uv run python docs/draw_gallery.py`."
+    assert sorted(path.stem for path in (docs / "gallery").iterdir()) == shown
