@@ -68,6 +68,8 @@ class HubDouble:
         self.repos = {}
         self.broken = set()
         """Repositories for which the server answers 503."""
+        self.lacks = set()
+        """Routes that it does not offer."""
         self.served = []
         """The route, the repository and the path of each request that was not cut."""
         self.cuts = lambda route, repo: False
@@ -117,7 +119,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = f"{self.command} {unquote(urlsplit(self.path).path)}"
         try:
             for route, pattern in (_READS | WRITES).items():
-                if match := re.fullmatch(pattern, request):
+                if route not in self.hub.lacks and (match := re.fullmatch(pattern, request)):
                     with self.hub.lock:
                         return self._answer(route, **match.groupdict())
             raise _Refusal(404, "No such route", "EntryNotFound")

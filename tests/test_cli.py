@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
@@ -35,7 +36,8 @@ def test_tasks_lists_the_catalogue(run):
     catalogue = {task.pop("name"): task for task in run("tasks", "--json")}
     assert catalogue["spatial_perception"]["needs"] == ["parts or keypoints"]
     covered = {cover for task in catalogue.values() for cover in task["covers"]}
-    assert sorted(cover.partition(":")[0] for cover in covered) == ["m4bench"] * 8 + ["mmiu"]
+    benchmarks = Counter(cover.partition(":")[0] for cover in covered)
+    assert benchmarks == {"m4bench": 8, "mpf": 6, "subtlebench": 10, "mmiu": 1}
     assert "same state" in run("tasks")
 
 

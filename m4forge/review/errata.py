@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from m4forge.errors import M4ForgeError
 from m4forge.review.history import History
 from m4forge.review.log import Status
-from m4forge.review.policy import with_twins_intact
+from m4forge.review.policy import needs_no_review, with_twins_intact
 from m4forge.schemas.record import Item
 from m4forge.schemas.row import Row
 
@@ -24,7 +24,7 @@ def amended(rows: Sequence[Row], history: History) -> tuple[list[Row], dict[str,
             reasons[item.root] = why
         elif item.id == before.id:
             items.append(before.model_copy(update={"counterpart_id": item.counterpart_id}))
-        elif history.status(item) is Status.ACCEPTED or history.settings.policy == "none":
+        elif history.status(item) is Status.ACCEPTED or needs_no_review(item, history.settings):
             reasons[item.root] = history.why_corrected(before, item)
             items.append(_lettered_like(before, item))
         else:

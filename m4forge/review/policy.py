@@ -8,6 +8,7 @@ from m4forge.review import log
 from m4forge.review.log import Status
 from m4forge.review.queue import ReviewQueue
 from m4forge.review.sampling import samples_in
+from m4forge.schemas.recipe import ReviewSettings
 from m4forge.schemas.record import UNCONFIRMED, Item
 from m4forge.store.database import transaction
 
@@ -39,7 +40,7 @@ def admit(queue: ReviewQueue) -> Admission:
         )
 
     def objection(item: Item, status: Status) -> str | None:
-        unseen_will_do = (settings.policy == "none" and UNCONFIRMED not in item.flags) or (
+        unseen_will_do = needs_no_review(item, settings) or (
             settings.policy == "sample" and not item.flags
         )
         if status is Status.ACCEPTED:
@@ -57,6 +58,10 @@ def admit(queue: ReviewQueue) -> Admission:
         frozenset(item.id for item, status in queued if status is Status.ACCEPTED),
         [(item, reasons[item.id]) for item, _ in queued if item.id in reasons],
     )
+
+
+def needs_no_review(item: Item, settings: ReviewSettings) -> bool:
+    return settings.policy == "none" and UNCONFIRMED not in item.flags
 
 
 def with_twins_intact(items: Sequence[Item]) -> tuple[list[Item], list[Item]]:

@@ -76,7 +76,8 @@ class MadeOrReal(MadeSubtle):
         pictures = studio.release([shown(phase, window) for window in windows for phase in (0, 1)])
         places = [_within(box, window) for window in windows]
         patches = [studio.seen(one)[places[at // 2].slices] for at, one in enumerate(pictures)]
-        if not all(differs_visibly(*patches[at : at + 2], _LEAST_CHANGED_SHARE) for at in (0, 2)):
+        phase_pairs = zip(patches[::2], patches[1::2], strict=True)
+        if not all(differs_visibly(one, other, _LEAST_CHANGED_SHARE) for one, other in phase_pairs):
             raise Skip("a labelled change is too faint to see")
 
         changed, first = draw.outcome == 0, random.randrange(2)

@@ -116,7 +116,7 @@ class Hub:
     def __init__(self, connected, workspace):
         self.double, self._client, self.environment = connected
         self.double.repos, self.double.served, self.double.broken = {}, [], set()
-        self.double.cuts = lambda route, repo: False
+        self.double.cuts, self.double.lacks = lambda route, repo: False, set()
         self.repos, self._workspace = self.double.repos, workspace
 
     def call(self, function, *arguments):
@@ -424,3 +424,12 @@ def test_a_hub_that_does_not_answer_gives_no_traceback(hub, workspace):
     done = command(*arguments, cwd=workspace.root.parent, HF_TOKEN=WRITER, **hub.environment)
     assert done.returncode == 1
     assert done.stderr.startswith("Error: Could not reach the Hub for org/quiz")
+
+
+def test_a_hub_without_the_routes_for_advance_checks_is_published_to_all_the_same(hub):
+    hub.double.lacks = {"whoami", "may_write", "commits"}
+    hub.publish("1.0.0")
+    done = hub.run("1.1.0", "--withhold-answers")
+    assert done.code == 0
+    assert "has the test answers of 1.0.0" in done.out + done.err
+    assert list(hub.repos[NEUTRAL].tags) == ["1.0.0", "1.1.0"]

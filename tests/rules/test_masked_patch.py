@@ -14,8 +14,10 @@ from m4forge.errors import InputError
 from m4forge.exports.exporting import export
 from m4forge.exports.rebuilding import rebuild
 from m4forge.exports.release import Release
+from m4forge.pipeline.auditing import Audit
 from m4forge.pipeline.recipe import check_recipe, load_recipe
 from m4forge.pipeline.recipe_files import find_recipe
+from m4forge.pipeline.runner import Runner
 from m4forge.review.drafts import Draft
 from m4forge.rules import studio
 from m4forge.rules.tasks import masked_patch
@@ -208,6 +210,13 @@ def test_the_audit_would_catch_a_target_chosen_for_its_texture(tmp_path, monkeyp
     again = command("audit", "--json", cwd=tmp_path)
     assert json.loads(again.stdout)["tasks"][0]["best"]["probe"] == "one_image"
     assert again.returncode == 1
+
+
+def test_the_builds_audit_from_memory_is_that_of_the_files(built):
+    rows = Release.at(built.workspace.release("draft")).rows
+    recipe = load_recipe(find_recipe(built.workspace.root.parent / "recipe.yaml"))
+    afresh = Audit.of_rows(recipe, rows, built.workspace.images)
+    assert afresh.report(afresh.run(Runner())) == built.report.audit
 
 
 def test_a_photo_is_decoded_once_for_all_configurations(tmp_path, monkeypatch):

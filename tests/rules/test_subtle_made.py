@@ -427,7 +427,7 @@ def test_what_would_not_show_is_skipped_whatever_the_outcome(workspace, tmp_path
 @pytest.mark.parametrize("kind", OUTCOMES)
 def test_the_floor_applies_to_the_released_pixels(workspace, tmp_path, monkeypatch, kind):
     release = Studio.release
-    monkeypatch.setattr(Studio, "release", lambda self, views: release(self, [views[0]] * 2))
+    monkeypatch.setattr(Studio, "release", lambda self, views, _: release(self, [views[0]] * 2))
     [result] = made(workspace, fit_for(kind, tmp_path), kind, [1])
     assert result.drop.reason == "the difference is too faint once encoded"
 

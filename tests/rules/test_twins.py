@@ -179,7 +179,7 @@ def test_a_twin_is_released_only_with_its_original_and_rejected_items_are_replac
     built.queue.decide([bad_original.id, bad_twin.id], "r", "reject")
     run_release("1", built.workspace, Runner())
     released = {row["id"]: row for row in built.rows("quiz", version="1")}
-    assert len(released) == 37
+    assert len(released) == 40 - 3 - 1  # With two twins fewer, "None of these" has one to spare.
     assert orphan.id not in released
     assert released[bereft.id]["counterpart_id"] is None
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from json import JSONDecodeError
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -15,6 +16,9 @@ from m4forge.exports.hub.marker import MARKER, Marker
 from m4forge.exports.hub.staging import LocalFile
 from m4forge.sources.hub_client import passing_fault, quiet_libraries
 
+_Answer = TypeVar("_Answer")
+
+_NO_SUCH_ROUTE = (404, 405, 501)
 _KEPT = ".gitattributes"
 _UPLOADS_AT_ONCE = 4
 _TOKEN_CURE = "Set HF_TOKEN to a token that may write there, or run `hf auth login`."
@@ -38,7 +42,8 @@ class RemoteFile:
 
 @dataclass(frozen=True)
 class RepoState:
-    private: bool
+    private: bool | None
+    """None if the server does not say."""
     head: str
     tags: list[str]
     files: dict[str, RemoteFile]
@@ -70,12 +75,12 @@ class HubRepo:
 
         with _calling_hub(self.id):
             try:
-                info = self._api.dataset_info(self.id, timeout=60)
+                info = self._api.dataset_info(self.id, revision="main", timeout=60)
             except RepositoryNotFoundError:
                 return None
             tags = [tag.name for tag in self._api.list_repo_refs(self.id, repo_type="dataset").tags]
         head = str(info.sha)
-        return RepoState(bool(info.private), head, tags, self.files(head), self._marker(head))
+        return RepoState(info.private, head, tags, self.files(head), self._marker(head))
 
     def files(self, revision: str) -> dict[str, RemoteFile]:
         """Without the one that is the Hub's own."""
@@ -93,17 +98,23 @@ class HubRepo:
 
     def history(self) -> list[Marker]:
         """What each commit of the main branch published, tagged or not."""
-        with _calling_hub(self.id):
-            commits = self._api.list_repo_commits(self.id, repo_type="dataset")
-        return [marker for commit in commits if (marker := self._marker(commit.commit_id))]
+        commits = self._if_offered(
+            lambda: self._api.list_repo_commits(self.id, repo_type="dataset")
+        )
+        if commits is not None:
+            ids = [commit.commit_id for commit in commits]
+        else:
+            with _calling_hub(self.id):
+                refs = self._api.list_repo_refs(self.id, repo_type="dataset")
+            ids = [ref.target_commit for ref in (*refs.branches, *refs.tags)]
+        return list(filter(None, map(self._marker, ids)))
 
     def require_writable(self) -> None:
-        with _calling_hub(self.id):
-            self._api.auth_check(self.id, repo_type="dataset", write=True)
+        self._if_offered(lambda: self._api.auth_check(self.id, repo_type="dataset", write=True))
 
     def require_creatable(self) -> None:
-        with _calling_hub(self.id):
-            user = self._api.whoami(cache=True)
+        if (user := self._if_offered(lambda: self._api.whoami(cache=True))) is None:
+            return
         orgs = (org["name"] for org in user.get("orgs", ()) if org.get("roleInOrg") != "read")
         owners = [user["name"], *orgs]
         if user.get("auth", {}).get("accessToken", {}).get("role") == "read":
@@ -118,7 +129,7 @@ class HubRepo:
         """Returns its first commit."""
         with _calling_hub(self.id):
             self._api.create_repo(self.id, repo_type="dataset", private=private)
-            return str(self._api.dataset_info(self.id, timeout=60).sha)
+            return str(self._api.dataset_info(self.id, revision="main", timeout=60).sha)
 
     def commit(
         self,
@@ -155,6 +166,18 @@ class HubRepo:
     def make_public(self) -> None:
         with _calling_hub(self.id):
             self._api.update_repo_settings(self.id, private=False, repo_type="dataset")
+
+    def _if_offered(self, call: Callable[[], _Answer]) -> _Answer | None:
+        """For what only the checks need. A self-hosted Hub may serve just the routes for files."""
+        from huggingface_hub.errors import HfHubHTTPError
+
+        with _calling_hub(self.id):
+            try:
+                return call()
+            except HfHubHTTPError as error:
+                if error.response.status_code in _NO_SUCH_ROUTE:
+                    return None
+                raise
 
     def _marker(self, commit: str) -> Marker | None:
         from huggingface_hub.errors import RemoteEntryNotFoundError

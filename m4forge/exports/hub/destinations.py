@@ -71,7 +71,7 @@ def _require_no_step_back(repo: str, state: RepoState, version: str) -> None:
 
 
 def _require_no_exposure(repo: HubRepo, state: RepoState, version: str, request: Request) -> None:
-    if not state.private and not request.public:
+    if state.private is False and not request.public:
         raise M4ForgeError(
             f"{repo.id} is public. Add --public to publish there, or make it private on the Hub."
         )
