@@ -65,8 +65,8 @@ def rebuild(folder: Path, photos: Path, progress: Callable[[int, int], None]) ->
 
 
 def _drawings(path: Path) -> Iterator[Drawing]:
-    if not path.is_file():
-        raise InputError(f"There is no {path}. Name the folder of an export in format `metadata`.")
+    if not path.is_file() or not path.stat().st_size:
+        raise InputError(f"{path} is missing or empty. Name the folder of a `metadata` export.")
     with open_text(path) as file:
         for number, line in enumerate(file, start=1):
             try:

@@ -19,7 +19,7 @@ class Subtle(Task):
     subtlety: float = Field(0.5, ge=0, le=1)
     """From 0, a plain difference, to 1, the faintest that can still be seen."""
     domain: Domain | None = None
-    """For the `domain` column. Default: synthetic for drawn scenes, else natural."""
+    """For the `domain` column. Default: the source's, else synthetic or natural."""
 
     def between(self, plainest: float, faintest: float) -> float:
         """The strength for this `subtlety`. Equal steps of it multiply the strength equally."""
@@ -34,10 +34,11 @@ class Subtle(Task):
         **fields: Any,
     ) -> Record:
         """`caption` says what differs, and `visibility` is its measure on the released pixels."""
-        domain = self.domain or ("synthetic" if studio.samples[0].complete else "natural")
+        sample = studio.samples[0]
+        usual = sample.metadata.get("domain") or ("synthetic" if sample.complete else "natural")
         return studio.record(
             pictures,
-            metadata={"category": self.kind, "domain": domain, "caption": caption},
+            metadata={"category": self.kind, "domain": self.domain or usual, "caption": caption},
             scores={"visibility": round(visibility, 3), "subtlety": self.subtlety},
             **fields,
         )

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from m4forge.pipeline.recipe_files import find_recipe
 from m4forge.rules.task import TASKS
-from tests.building import build
+from tests.building import build, build_one, photo, save
 
 TYPES = "attribute existence quantity spatial quality viewpoint state emotion action temporal"
 
@@ -28,3 +28,11 @@ def test_the_gallery_shows_every_task():
     shown = re.findall(r"\]\(gallery/(\w+)\.jpg\)", (docs / "gallery.md").read_text())
     assert shown == list(TASKS.all()), "Run `uv run python docs/draw_gallery.py`."
     assert sorted(path.stem for path in (docs / "gallery").iterdir()) == shown
+
+
+def test_a_sources_own_domain_is_kept(tmp_path):
+    save(photo(0, (320, 240)), tmp_path / "0.png")
+    (tmp_path / "t.csv").write_text("image,domain\n0.png,medical\n")
+    source = {"kind": "table", "path": "t.csv", "metadata": ["domain"]}
+    built = build_one(tmp_path, source, "subtle_viewpoint", 4)
+    assert {row["domain"] for row in built.rows("subtle_viewpoint")} == {"medical"}
