@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from m4forge.exports.release import Release
+from m4forge.exports.release import Release, precedence
 from m4forge.schemas.base import Model
 from m4forge.schemas.manifest import Change, Changelog
 from m4forge.schemas.row import Row
@@ -36,7 +36,8 @@ def diff(old: Release, new: Release) -> Diff:
     """With the reasons of the versions from `old` on, which may lie several steps apart."""
     reasons: dict[str, str] = {}
     roots = {row.item.id: row.item.root for row in old.rows}
-    for log in reversed(new.manifest.changelog):
+    since = precedence(old.manifest.version)
+    for log in (log for log in reversed(new.manifest.changelog) if precedence(log.version) > since):
         for change in log.errata:
             if root := roots.get(change.supersedes or ""):
                 reasons[root] = " ".join(filter(None, [reasons.get(root), change.reason]))

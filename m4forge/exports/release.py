@@ -21,7 +21,8 @@ MANIFEST = "manifest.json"
 ROWS = "items.jsonl"
 SAMPLES = "samples.jsonl"
 
-VERSION = re.compile(r"v?\d([A-Za-z0-9.+-]{0,38}[A-Za-z0-9])?")
+# Each becomes a Git tag, which may hold no ".." and not end in ".lock".
+VERSION = re.compile(r"(?!.*(\.\.|\.lock$))v?[0-9]([A-Za-z0-9.+-]{0,38}[A-Za-z0-9])?")
 
 _Line = TypeVar("_Line", bound=Model)
 

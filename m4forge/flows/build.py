@@ -8,7 +8,6 @@ from prefect.artifacts import create_markdown_artifact
 
 from m4forge.errors import InputError
 from m4forge.exports.hub.destinations import open_destinations
-from m4forge.exports.hub.gates import require_taggable
 from m4forge.exports.hub.request import Request
 from m4forge.flows.publish import publish_stage
 from m4forge.flows.runner import prefect_runner, run_stage
@@ -81,7 +80,6 @@ def build(
 
 def _require_a_way_to_publish(recipe: CheckedRecipe, version: str, request: Request) -> None:
     """What can be known before hours are spent on the build."""
-    require_taggable(version)
     if recipe.unnamed_demo:
         raise InputError(
             "No recipe was given or found, and the demo is published only by name. Give `recipe`."

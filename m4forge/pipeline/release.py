@@ -56,6 +56,9 @@ def run_release(
         raise InputError("An errata release keeps its items' splits. Remove --splits.")
     if not errata_to and not workspace.release(DRAFT).is_dir():
         raise InputError(f"Nothing has been built in {workspace.root} yet. Run `m4forge build`.")
+    for other in versions_in(workspace):
+        if other != version and precedence(other) == precedence(version):
+            raise InputError(f"{version} is another spelling of release {other}. Use that one.")
     with workspace.sole_build():
         remove_partials(workspace.release(version).parent)
         freezer = _Freezer(version, workspace, runner)
@@ -96,6 +99,9 @@ class _Freezer:
         ):
             raise InputError(f"--from must name a release before {self._version}, not {since}.")
         require_intact(base.folder)
+        # A copy from elsewhere is new to this workspace, whose reviewers are to amend it.
+        self._restore_images(base)
+        ReviewQueue(self._workspace).pin([row.item for row in base.rows])
         history = History(self._workspace)
         rows, reasons = amended(base.rows, history)
         if not reasons:
@@ -105,7 +111,6 @@ class _Freezer:
             )
         if not rows:
             raise M4ForgeError(f"Every item of {since} was withdrawn, so nothing is left.")
-        self._restore_images(base)
         left = {row.item.root for row in rows}
         gone = [
             (r.item, f"withdrawn in {self._version}") for r in base.rows if r.item.root not in left

@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import ValidationError
 
 from m4forge.errors import InputError
+from m4forge.review.edits import has_other_key
 from m4forge.schemas.base import Model
 from m4forge.schemas.record import LETTERS, NONE_OF_THESE, Item, Region
 from m4forge.store.images import ImageStore
@@ -38,6 +39,23 @@ class Draft(Model):
             raise InputError(f"The key must be one of the options: {', '.join(kept)}.")
         options = tuple(lettered[letter] for letter in kept)
         return self.model_copy(update={"options": options, "key": LETTERS[kept.index(key)]})
+
+
+def corrected(before: Item, first: Item, draft: Draft, store: ImageStore) -> Item:
+    """The next version of `before`, which is `first` or an edit of that."""
+    after = finished(draft, before, store, edited_from=first.id)
+    if after.id == before.id:
+        raise InputError("Nothing was changed. The order of the options is dealt by the build.")
+    if after.id == first.id:
+        by_text = {first.render(option): option for option in first.options}
+        return first.changed(options=[by_text[after.render(option)] for option in after.options])
+    if set(map(after.render, after.options)) != set(map(before.render, before.options)):
+        after = after.changed(options_by="person")
+    if has_other_key(before, after):
+        # These describe the old answer.
+        metadata = {name: text for name, text in after.metadata.items() if name != "caption"}
+        after = after.changed(scores={}, metadata=metadata)
+    return after
 
 
 def finished(draft: Draft, base: Item, store: ImageStore, **changes: object) -> Item:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 from duckdb import DuckDBPyConnection
 
 from m4forge.review.log import person, storable
+from m4forge.rules.equivalence import plain_form
 from m4forge.rules.pools import grouped
 from m4forge.schemas.documents import to_document
 from m4forge.schemas.record import Item
@@ -50,6 +51,10 @@ class Edits:
     def history(self, item: Item) -> list[Edit]:
         return self._histories.get(item.root, [])
 
+    def first_version(self, item: Item) -> Item:
+        history = self.history(item)
+        return (history[0].before or history[0].after) if history else item
+
     def current_id(self, id: str) -> str:
         """Of whichever version has this id."""
         latest = self._latest.get(self._roots.get(id, id))
@@ -66,11 +71,11 @@ class Edits:
         current = []
         for item in items:
             link = item.counterpart_id and self.current_id(item.counterpart_id)
-            if link and self._has_new_key(link) and not item.answerable:
+            latest = self._latest.get(item.root, item)
+            if link and self._has_new_key(link) and not latest.answerable:
                 continue
             if link and (self._has_new_key(link) or self._has_new_key(item.id)):
                 link = None
-            latest = self._latest.get(item.root, item)
             placing = {
                 "task": item.task,
                 "group_id": item.group_id,
@@ -88,9 +93,9 @@ class Edits:
 
 
 def has_other_key(before: Item, after: Item) -> bool:
-    """Rewording the right option or moving its box keeps the key; choosing a wrong one does not."""
-    wrong = {before.render(option) for option in before.options if option != before.answer}
-    return after.render(after.answer) in wrong or before.answerable != after.answerable
+    """Any other answer counts, even a moved box: it may be among the options of the item's twin."""
+    one, other = (plain_form(item.render(item.answer)) for item in (before, after))
+    return one != other or before.answerable != after.answerable
 
 
 def add_edit(

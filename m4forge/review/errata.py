@@ -6,6 +6,7 @@ from m4forge.errors import M4ForgeError
 from m4forge.review.history import History
 from m4forge.review.log import Status
 from m4forge.review.policy import needs_no_review, with_twins_intact
+from m4forge.rules.options import is_catch_all
 from m4forge.schemas.record import Item
 from m4forge.schemas.row import Row
 
@@ -31,8 +32,8 @@ def amended(rows: Sequence[Row], history: History) -> tuple[list[Row], dict[str,
             waiting.append(item.id)
     if waiting:
         raise M4ForgeError(
-            f"These corrections are not accepted yet: {', '.join(waiting)}. Decide them with "
-            "`m4forge review accept ID` or `m4forge review reject ID`."
+            f"These corrections are not accepted yet: {', '.join(waiting)}. Accept one with "
+            "`m4forge review accept ID`, or edit it back. Rejecting it withdraws the item."
         )
     items, orphans = with_twins_intact(items)
     reasons |= {item.root: "Its original was withdrawn." for item in orphans}
@@ -52,5 +53,5 @@ def _lettered_like(before: Item, after: Item) -> Item:
     old = list(map(before.render, before.options))
     fresh = [text for text in options if text not in old]
     order = [text if text in options else fresh.pop(0) if fresh else None for text in old]
-    lettered = tuple(options[text] for text in [*order, *fresh] if text)
-    return after.model_copy(update={"options": lettered})
+    lettered = [options[text] for text in [*order, *fresh] if text]
+    return after.model_copy(update={"options": tuple(sorted(lettered, key=is_catch_all))})

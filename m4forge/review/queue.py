@@ -3,14 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from duckdb import DuckDBPyConnection
 
 from m4forge.errors import InputError, suggest
 from m4forge.review import log
 from m4forge.review.authoring import written_on
-from m4forge.review.drafts import Draft, finished
+from m4forge.review.drafts import Draft, corrected
 from m4forge.review.edits import Edit, Edits, add_edit, has_other_key
 from m4forge.review.log import Decision, Status, Verdict
 from m4forge.schemas.documents import to_document
@@ -58,7 +58,11 @@ class ReviewQueue:
         with transaction(self.workspace, create=True) as database:
             # Edits may have been made while the build ran.
             edits = Edits.read(database)
-            queued = {item.id: item for item in edits.apply([*items, *edits.authored])}.values()
+            orders = dict(database.execute("SELECT item_id, options FROM pinned").fetchall())
+            queued = {
+                item.id: _in_order(item, orders.get(item.id))
+                for item in edits.apply([*items, *edits.authored])
+            }.values()
             contents = [
                 known[1]
                 if (known := documents.get(item.id)) and known[0] is item
@@ -81,15 +85,32 @@ class ReviewQueue:
             database.execute("INSERT INTO settings VALUES (?)", [review])
 
     def pin(self, items: Sequence[Item]) -> None:
-        """Lets these be corrected and withdrawn whatever later builds do to the queue."""
-        incoming = _table(items, [item.model_dump_json() for item in items], ())
+        """Lets released items be corrected and withdrawn whatever later builds do to the queue.
+
+        They take the release's letters, as those are the ones that a correction will name.
+        """
+        import pyarrow as pa
+
+        orders = [list(map(item.render, item.options)) for item in items]
         with transaction(self.workspace, create=True) as database:
-            database.register("incoming", incoming)
+            # Only the letters are taken over: splits and twins may be the one release's own.
+            stored = dict(database.execute("SELECT id, content FROM items").fetchall())
+            contents = [
+                _in_order(Item.model_validate_json(stored[item.id]), order).model_dump_json()
+                if item.id in stored
+                else item.model_dump_json()
+                for item, order in zip(items, orders, strict=True)
+            ]
+            incoming = _table(items, contents, ())
+            database.register("incoming", incoming.append_column("options", pa.array(orders)))
             database.execute(
                 """
-                INSERT INTO items BY NAME SELECT * EXCLUDE (position) FROM incoming
+                UPDATE items SET content = incoming.content FROM incoming
+                WHERE items.id = incoming.id;
+                INSERT INTO items BY NAME SELECT * EXCLUDE (position, options) FROM incoming
                 WHERE id NOT IN (SELECT id FROM items);
-                INSERT INTO pinned SELECT id FROM incoming EXCEPT SELECT item_id FROM pinned;
+                DELETE FROM pinned WHERE item_id IN (SELECT id FROM incoming);
+                INSERT INTO pinned SELECT id, options FROM incoming;
                 """
             )
 
@@ -153,13 +174,8 @@ class ReviewQueue:
     def edit(self, id: str, draft: Draft, editor: str, note: str | None = None) -> Item:
         """The new version takes the old one's place, under a new id, and is reviewed anew."""
         before = self.dossier(id).item
-        after = finished(draft, before, self.workspace.images, edited_from=before.root)
-        if after.id == before.id:
-            raise InputError("Nothing was changed. The order of the options is dealt by the build.")
-        if after.id == before.root:
-            after = after.changed(edited_from=None)
-        elif set(map(after.render, after.options)) != set(map(before.render, before.options)):
-            after = after.changed(options_by="person")
+        first = self.edits().first_version(before)
+        after = corrected(before, first, draft, self.workspace.images)
         with transaction(self.workspace) as database:
             edits = Edits.read(database)
             if (current := edits.current_id(before.id)) != before.id:
@@ -172,12 +188,18 @@ class ReviewQueue:
             if position is None and not pinned:
                 raise InputError(f"Item {before.id} left the queue.")
             if pinned:
-                database.execute("INSERT INTO pinned VALUES (?)", [after.id])
-            leaving = [before.id]
-            if before.answerable and before.counterpart_id and has_other_key(before, after):
-                leaving.append(edits.current_id(before.counterpart_id))
-            database.execute("UPDATE items SET position = NULL WHERE id IN ?", [leaving])
+                database.execute("INSERT INTO pinned VALUES (?, NULL)", [after.id])
+            database.execute("UPDATE items SET position = NULL WHERE id = ?", [before.id])
             _insert(database, after, position, urgency)
+            was_off, is_off = has_other_key(first, before), has_other_key(first, after)
+            if first.answerable and first.counterpart_id and was_off != is_off:
+                # A twin leaves while its original has another key, and comes back with the old one.
+                database.execute(
+                    """UPDATE items
+                    SET position = if(?, NULL, (SELECT max(position) + 1 FROM items))
+                    WHERE id = ?""",
+                    [is_off or position is None, edits.current_id(first.counterpart_id)],
+                )
             add_edit(database, editor, note, before, after)
         return after
 
@@ -257,7 +279,14 @@ def _insert(database: DuckDBPyConnection, item: Item, position: int | None, urge
     )
 
 
-def _table(items: Sequence[Item], contents: Sequence[str], guessable: Collection[str]) -> object:
+def _in_order(item: Item, texts: Sequence[str] | None) -> Item:
+    if not texts:
+        return item
+    options = sorted(item.options, key=lambda option: texts.index(item.render(option)))
+    return item.model_copy(update={"options": tuple(options)})
+
+
+def _table(items: Sequence[Item], contents: Sequence[str], guessable: Collection[str]) -> Any:
     import pyarrow as pa
 
     def urgency(item: Item) -> int:

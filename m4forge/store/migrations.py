@@ -65,7 +65,10 @@ MIGRATIONS = (
     """,
     """
     -- Items of releases, and their corrections. They stay in `items` for errata.
-    CREATE TABLE pinned (item_id VARCHAR NOT NULL);
+    CREATE TABLE pinned (
+        item_id VARCHAR NOT NULL,
+        options VARCHAR[]  -- as text, in the order of the latest release; NULL if in none yet
+    );
     """,
 )
 

@@ -128,7 +128,7 @@ def test_a_release_holds_what_its_policy_admits_and_never_changes(planted):
         run_release("1.0.0", built.workspace, Runner())
 
 
-@pytest.mark.parametrize("version", ["draft", "../1", "1/2", ""])
+@pytest.mark.parametrize("version", ["draft", "../1", "1/2", "", "1..0", "1.lock", "\u0661.0"])
 def test_a_version_is_a_number(workspace, version):
     with pytest.raises(InputError, match="no version number"):
         run_release(version, workspace, Runner())

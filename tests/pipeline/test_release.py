@@ -176,6 +176,7 @@ def test_finished_items_can_be_split_at_the_cost_of_those_that_straddle(tmp_path
     assert bool(dropped["with a source image that another split has"]) == loses
     assert len(frozen.rows) + dropped.total() == 48 * tasks
     assert len(frozen.rows) > 30 * tasks
+    assert {row.item.split for row in release(built, "2.0.0").rows} == {"test"}
 
 
 @pytest.mark.parametrize(
@@ -318,3 +319,75 @@ def test_licences_are_warned_of_and_can_be_restricted(tmp_path, licenses, kept, 
     assert bool(warnings) == bool(warned)
     assert all(words in warnings for words in warned)
     assert sum(drop.count for drop in built.report.sources[0].dropped) == 24 - 8 * len(kept)
+
+
+def test_a_correction_names_the_letters_of_the_release_even_after_a_rebuild(tmp_path):
+    def rebuilt():
+        return build_quiz(tmp_path, colour_and_animal_rows(32), UNREVIEWED)
+
+    built = rebuilt()
+    as_built = built.items()
+    built.queue.decide(list(as_built)[:3], "r", "reject")
+    items = [row.item for row in release(built).rows]
+    assert any(item.options != as_built[item.id].options for item in items)
+    for queue in (built.queue, rebuilt().queue):
+        assert all(queue.dossier(item.id).item.options == item.options for item in items)
+
+
+def original_and_twin(built):
+    items = {row.item.id: row.item for row in rows_of(built)}
+    twin = next(item for item in items.values() if not item.answerable)
+    return items[twin.counterpart_id], twin
+
+
+def test_a_twin_goes_when_its_originals_answer_becomes_one_that_only_the_twin_offers(quiz):
+    original, twin = original_and_twin(quiz)
+    [theirs] = set(twin.options) - set(original.options)
+    edit(quiz, original.id, options={original.letter: theirs})
+    rows = release(quiz, "1.0.1", errata_to="1.0.0").rows
+    assert twin.id not in {row.item.id for row in rows}
+
+
+def test_a_twin_that_is_corrected_along_with_its_original_stays(quiz):
+    original, twin = original_and_twin(quiz)
+    edit(quiz, original.id, options={original.letter: twin.options[0].upper() + " too"})
+    mended = edit(quiz, twin.id, key="A")
+    rows = release(quiz, "1.0.1", errata_to="1.0.0").rows
+    assert mended.id in {row.item.id for row in rows}
+
+
+def test_an_edit_that_is_undone_leaves_no_trace_and_diff_keeps_to_its_range(quiz):
+    original, _ = original_and_twin(quiz)
+    changed = edit(quiz, original.id, "First", {original.letter: "mauve"})
+    release(quiz, "1.0.1", errata_to="1.0.0")
+    edit(quiz, changed.id, "Second", {original.letter: original.answer})
+    second = release(quiz, "1.0.2", errata_to="1.0.1")
+    afresh = release(quiz, "2.0.0").rows
+    assert [row.item.model_dump() for row in afresh] == [r.item.model_dump() for r in rows_of(quiz)]
+    edit(quiz, original.id, "Third", {original.letter: "mauve"})
+    [change] = diff(second, release(quiz, "1.0.3", errata_to="1.0.2")).corrected
+    assert change.reason == "Corrected the options and key: Third."
+
+
+def test_a_copy_of_a_release_can_be_amended_in_a_new_workspace(quiz, tmp_path):
+    copy, item = str(quiz.workspace.release("1.0.0")), unlinked(quiz)[0]
+    fresh = Built(quiz.workspace.at(tmp_path / "fresh"), None)
+    with pytest.raises(M4ForgeError, match="was corrected or withdrawn"):
+        release(fresh, "1.0.1", errata_to=copy)
+    mended = edit(fresh, item.id, question="<image> Well?")
+    fresh.queue.decide([mended.id], "r", "accept")
+    assert release(fresh, "1.0.1", errata_to=copy).manifest.changelog[0].corrected == 1
+
+
+def test_another_spelling_of_a_version_is_refused(quiz):
+    with pytest.raises(InputError, match=r"spelling of release 1\.0\.0"):
+        release(quiz, "v1.0.0")
+
+
+def test_the_spelling_of_yes_and_no_tells_nothing_and_costs_no_item(tmp_path):
+    answers = ["yes"] * 8 + ["no"] * 2 + ["Yes"] * 3 + ["No"] * 9
+    built = build_quiz(tmp_path, [{"question": "Is it?", "answer": a} for a in answers], UNREVIEWED)
+    items = [row.item for row in release(built).rows]
+    assert Counter(item.answer for item in items) == Counter(answers)
+    shown = Counter(option for item in items for option in item.options)
+    assert shown == {answer: 2 * count for answer, count in Counter(answers).items()}

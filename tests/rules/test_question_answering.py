@@ -58,8 +58,8 @@ def test_yes_and_no_are_even_for_each_kind_of_question(tmp_path):
     built = build_quiz(tmp_path, rows)
     found = Counter((right_option(row), *sorted(row["options"])) for row in built.rows("quiz"))
     assert found == {
-        ("Yes", "No", "Yes"): 3,
-        ("no", "no", "yes"): 3,
+        ("Yes", "Yes", "no"): 3,
+        ("no", "Yes", "no"): 3,
         ("True", "False", "True"): 2,
         ("False", "False", "True"): 2,
     }

@@ -1,6 +1,7 @@
 """The commands that correct items and write new ones."""
 
 from pathlib import Path
+from string import ascii_uppercase
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -94,4 +95,6 @@ def _print(item: "Item", json: bool) -> None:
     if json:
         print_json({"id": item.id, "task": item.task})
     else:
-        say(f"Queued {item.id} in {item.task}.")
+        say(f"Queued {item.id} in {item.task}, with these options:")
+        for letter, option in zip(ascii_uppercase, item.options, strict=False):
+            say(f"  {letter}. {item.render(option)}{'  (the key)' * (letter == item.letter)}")

@@ -13,7 +13,6 @@ def require_publishable(release: Release, request: Request) -> None:
     manifest = release.manifest
     if manifest.version == DRAFT:
         raise InputError("A draft is never published. Run `m4forge release 1.0.0` first.")
-    require_taggable(manifest.version)
     if manifest.unnamed_demo and not request.demo:
         raise InputError(
             f"{manifest.version} is the demo, which was built because no recipe was given. Build "
@@ -27,11 +26,6 @@ def require_publishable(release: Release, request: Request) -> None:
         )
     if request.withhold_answers and all(row.item.split != "test" for row in release.rows):
         raise InputError(f"{manifest.version} has no test split. Remove --withhold-answers.")
-
-
-def require_taggable(version: str) -> None:
-    if ".." in version or version.endswith(".lock"):
-        raise InputError(f"Git allows no tag '{version}'. Give a number such as 1.0.0.")
 
 
 def release_warnings(release: Release, request: Request) -> Iterator[str]:

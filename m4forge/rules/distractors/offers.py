@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 from m4forge.rules.dice import Dice
@@ -110,17 +110,27 @@ def _lent(row: Row, lenders: Sequence[Row], *flags: str) -> Offer:
 
 
 def _balance(rows: Sequence[Row], offers: Offers) -> None:
-    """Pairs each Yes with a No to the same kind of question, or failing that to any."""
+    """Pairs each Yes with a No to the same kind of question, or failing that to any.
+
+    The two share their options, or in a source with many "yes" and "No" the case would tell the
+    answer. Partners that are spelt alike are preferred.
+    """
     waiting = sorted(rows, key=lambda row: row.luck)
-    for level, target in ((0, offers.fair), (1, offers.fair), (-1, offers.reserve)):
+    turns = ((0, offers.fair), (1, offers.fair), (-1, offers.reserve))
+    for (level, target), spelt_alike in product(turns, (True, False)):
         paired: set[Row] = set()
-        for alike in grouped(waiting, partial(_kind, level)).values():
+        for alike in grouped(waiting, partial(_pairing, level, spelt_alike)).values():
             sides = grouped(alike, lambda row: row.meaning in ("yes", "true"))
-            for pair in zip(sides.get(True, ()), sides.get(False, ()), strict=False):
-                target.append([Offer(row, (opposite(row.answer) or "",)) for row in pair])
-                paired.update(pair)
+            for yes, no in zip(sides.get(True, ()), sides.get(False, ()), strict=False):
+                target.append([Offer(yes, (no.answer,)), Offer(no, (yes.answer,))])
+                paired.update((yes, no))
         waiting = [row for row in waiting if row not in paired]
     offers.dropped += [Drop("left out to keep the answers balanced", r.sample.id) for r in waiting]
+
+
+def _pairing(level: int, spelt_alike: bool, row: Row) -> tuple[Kind, frozenset[str | None]]:
+    answer = row.answer if spelt_alike else row.meaning
+    return _kind(level, row), frozenset({answer, opposite(answer)})
 
 
 def _kind(level: int, row: Row) -> Kind:
