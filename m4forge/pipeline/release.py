@@ -29,6 +29,7 @@ from m4forge.pipeline.survivors import arranged
 from m4forge.review.authoring import AUTHORED
 from m4forge.review.errata import amended
 from m4forge.review.history import History
+from m4forge.review.pins import pin
 from m4forge.review.policy import admit
 from m4forge.review.queue import ReviewQueue
 from m4forge.review.stats import human_scores
@@ -101,7 +102,7 @@ class _Freezer:
         require_intact(base.folder)
         # A copy from elsewhere is new to this workspace, whose reviewers are to amend it.
         self._restore_images(base)
-        ReviewQueue(self._workspace).pin([row.item for row in base.rows])
+        pin(self._workspace, [row.item for row in base.rows])
         history = History(self._workspace)
         rows, reasons = amended(base.rows, history)
         if not reasons:
@@ -151,7 +152,7 @@ class _Freezer:
                 "content": content,
             }
         )
-        ReviewQueue(self._workspace).pin(items)
+        pin(self._workspace, items)
         release = Release(folder, manifest, rows)
         with ShardWriter(store, self._workspace.scratch) as shards:
             return write_release(release, source.samples(), audit.benchmark, store, shards)

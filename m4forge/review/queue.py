@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
@@ -13,6 +13,7 @@ from m4forge.review.authoring import written_on
 from m4forge.review.drafts import Draft, corrected
 from m4forge.review.edits import Edit, Edits, add_edit, has_other_key
 from m4forge.review.log import Decision, Status, Verdict
+from m4forge.review.pins import in_order, released_orders
 from m4forge.schemas.documents import to_document
 from m4forge.schemas.recipe import ReviewSettings
 from m4forge.schemas.record import Item
@@ -58,9 +59,9 @@ class ReviewQueue:
         with transaction(self.workspace, create=True) as database:
             # Edits may have been made while the build ran.
             edits = Edits.read(database)
-            orders = dict(database.execute("SELECT item_id, options FROM pinned").fetchall())
+            orders = released_orders(database)
             queued = {
-                item.id: _in_order(item, orders.get(item.id))
+                item.id: in_order(item, orders.get(item.id))
                 for item in edits.apply([*items, *edits.authored])
             }.values()
             contents = [
@@ -83,36 +84,6 @@ class ReviewQueue:
             )
             review = (settings or ReviewSettings()).model_dump_json()
             database.execute("INSERT INTO settings VALUES (?)", [review])
-
-    def pin(self, items: Sequence[Item]) -> None:
-        """Lets released items be corrected and withdrawn whatever later builds do to the queue.
-
-        They take the release's letters, as those are the ones that a correction will name.
-        """
-        import pyarrow as pa
-
-        orders = [list(map(item.render, item.options)) for item in items]
-        with transaction(self.workspace, create=True) as database:
-            # Only the letters are taken over: splits and twins may be the one release's own.
-            stored = dict(database.execute("SELECT id, content FROM items").fetchall())
-            contents = [
-                _in_order(Item.model_validate_json(stored[item.id]), order).model_dump_json()
-                if item.id in stored
-                else item.model_dump_json()
-                for item, order in zip(items, orders, strict=True)
-            ]
-            incoming = _table(items, contents, ())
-            database.register("incoming", incoming.append_column("options", pa.array(orders)))
-            database.execute(
-                """
-                UPDATE items SET content = incoming.content FROM incoming
-                WHERE items.id = incoming.id;
-                INSERT INTO items BY NAME SELECT * EXCLUDE (position, options) FROM incoming
-                WHERE id NOT IN (SELECT id FROM items);
-                DELETE FROM pinned WHERE item_id IN (SELECT id FROM incoming);
-                INSERT INTO pinned SELECT id, options FROM incoming;
-                """
-            )
 
     def judged(self, settings: ReviewSettings | None = None) -> dict[str, Status]:
         """The status of every item that has a verdict, whether or not it is still queued."""
@@ -279,14 +250,7 @@ def _insert(database: DuckDBPyConnection, item: Item, position: int | None, urge
     )
 
 
-def _in_order(item: Item, texts: Sequence[str] | None) -> Item:
-    if not texts:
-        return item
-    options = sorted(item.options, key=lambda option: texts.index(item.render(option)))
-    return item.model_copy(update={"options": tuple(options)})
-
-
-def _table(items: Sequence[Item], contents: Sequence[str], guessable: Collection[str]) -> Any:
+def _table(items: Sequence[Item], contents: Sequence[str], guessable: Collection[str]) -> object:
     import pyarrow as pa
 
     def urgency(item: Item) -> int:
