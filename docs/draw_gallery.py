@@ -4,7 +4,6 @@ uv run python docs/draw_gallery.py
 """
 
 import json
-import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -17,7 +16,8 @@ from m4forge.pipeline.recipe import check_recipe
 from m4forge.pipeline.recipe_files import bundled_recipes, find_recipe
 from m4forge.pipeline.runner import ThreadRunner
 from m4forge.rules.task import TASKS
-from m4forge.schemas.record import IMAGE_MARK, LETTERS, NO_DIFFERENCE
+from m4forge.rules.wording import without_images
+from m4forge.schemas.record import LETTERS, NO_DIFFERENCE
 from m4forge.store.workspace import Workspace
 
 DOCS = Path(__file__).parent
@@ -48,9 +48,7 @@ def recipe_for_all(folder):
 
 
 def section(name, task, item):
-    question = re.sub(
-        rf"(?m)^Image \d+: {IMAGE_MARK}$|{IMAGE_MARK}", "", item.render(item.question)
-    )
+    question = without_images(item.render(item.question))
     caption = item.metadata.get("caption")
     return [
         f"## {name}\n",

@@ -18,12 +18,6 @@ def box_amounts(exam: Exam) -> dict[str, Floats]:
     return amounts_from(exam, [_amounts(question.places) for question in exam.questions])
 
 
-def overlap(one: Box, other: Box) -> float:
-    """Intersection over union."""
-    shared = one.intersection(other).area
-    return shared / max(1, one.area + other.area - shared)
-
-
 @lru_cache(maxsize=64)
 def _amounts(options: tuple[tuple[Place, ...], ...]) -> list[dict[str, float]]:
     boxes = [[place.box for place in places if place.box] for places in options]
@@ -47,7 +41,7 @@ def _match(pair: tuple[Box, Box], pairs: Sequence[tuple[Box, Box]]) -> dict[str,
     )
     return {
         "number of boxes shared with the others": sum((a == one) + (b == other) for a, b in pairs),
-        "total overlap with the others": sum(overlap(a, one) + overlap(b, other) for a, b in pairs),
+        "total overlap with the others": sum(a.iou(one) + b.iou(other) for a, b in pairs),
         "distance between its boxes": math.dist(one.centre, other.centre),
         "size mismatch of its boxes": abs(math.log((one.area + 1) / (other.area + 1))),
         "shape mismatch of its boxes": abs(_aspect(one) - _aspect(other)),
@@ -84,7 +78,7 @@ def _among(name: str, box: Box, rivals: Sequence[Box]) -> dict[str, float]:
         return {}
     distances = [math.dist(box.centre, rival.centre) for rival in rivals]
     return {
-        f"{name} overlap with the others": sum(overlap(box, rival) for rival in rivals),
+        f"{name} overlap with the others": sum(box.iou(rival) for rival in rivals),
         f"{name} distance from the others": fmean(distances),
         f"{name} distance from the nearest other": min(distances),
     }

@@ -5,7 +5,6 @@ from itertools import combinations
 
 from m4forge.audit.benchmark import Place, Question
 from m4forge.audit.exam import Exam
-from m4forge.audit.geometry import overlap
 from m4forge.audit.looks import Looks
 from m4forge.rules.equivalence import plain_form
 from m4forge.schemas.drops import Drop
@@ -73,7 +72,7 @@ def _option_faults(question: Question) -> Iterator[str]:
 def _coincide(one: Place, other: Place) -> bool:
     if not (one.box and other.box and one.image == other.image):
         return False
-    return overlap(one.box, other.box) > _MOST_OVERLAP
+    return one.box.iou(other.box) > _MOST_OVERLAP
 
 
 def _image_faults(question: Question, looks: Looks) -> Iterator[str]:

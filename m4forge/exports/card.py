@@ -15,8 +15,9 @@ from m4forge.exports.dataset import shard_pattern
 from m4forge.exports.release import Release
 from m4forge.rules.licenses import license_warnings
 from m4forge.rules.pools import grouped
+from m4forge.rules.wording import without_images
 from m4forge.schemas.manifest import Manifest
-from m4forge.schemas.record import IMAGE_MARK, LETTERS, SPLITS, Item
+from m4forge.schemas.record import LETTERS, SPLITS, Item
 from m4forge.schemas.row import Naming
 
 CARD = "README.md"
@@ -119,10 +120,9 @@ def _figures(items: Sequence[Item]) -> dict[str, object]:
 
 def _example(item: Item, withheld: bool) -> dict[str, object]:
     fields = shown_fields(item)
-    question = re.sub(rf"(?m)^Image \d+: {IMAGE_MARK}$|{IMAGE_MARK}", "", fields["question"])
     return {
         "task": item.task,
-        "question": question,
+        "question": without_images(fields["question"]),
         "options": list(zip(LETTERS, fields["options"], strict=False)),
         "key": None if withheld and item.split == "test" else item.letter,
     }

@@ -1,6 +1,5 @@
 """Checks a release's files against its manifest."""
 
-import hashlib
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from m4forge.errors import M4ForgeError
 from m4forge.exports.release import MANIFEST, read_manifest
+from m4forge.store.files import sha256_of
 
 # File managers leave these in any folder that they show.
 _LITTER = frozenset({".DS_Store", "Thumbs.db", "desktop.ini"})
@@ -47,10 +47,5 @@ def file_hashes(folder: Path, known: Mapping[str, str] = {}) -> dict[str, str]:
     paths = sorted(p for p in folder.rglob("*") if p.is_file() and p.name not in _LITTER)
     names = [path.relative_to(folder).as_posix() for path in paths]
     with ThreadPoolExecutor(4) as pool:
-        hashes = pool.map(lambda name: known.get(name) or _sha256(folder / name), names)
+        hashes = pool.map(lambda name: known.get(name) or sha256_of(folder / name), names)
         return dict(zip(names, hashes, strict=True))
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

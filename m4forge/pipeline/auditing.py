@@ -126,13 +126,14 @@ class Audit:
         unknown = sorted((q for q in questions if looks_key(q) not in self.known), key=_kinship)
         batches = runner.batches(unknown, fewest=32, most=500)
         results = runner.map("look at images", task, look_at, batches)
+        has_files = any(image.file for question in unknown for image in question.images)
 
         def collect() -> None:
             done = 0
             for batch, looks in zip(batches, results, strict=True):
                 self.known.update(zip(map(looks_key, batch), looks, strict=True))
                 done += len(batch)
-                if any(image.file for question in unknown for image in question.images):
+                if has_files:
                     runner.progress("look at images", task, done, len(unknown))
 
         return collect

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from m4forge.errors import InputError
 from m4forge.review.edits import has_other_key
+from m4forge.review.pins import in_order
 from m4forge.schemas.base import Model
 from m4forge.schemas.record import LETTERS, NONE_OF_THESE, Item, Region
 from m4forge.store.images import ImageStore
@@ -47,8 +48,7 @@ def corrected(before: Item, first: Item, draft: Draft, store: ImageStore) -> Ite
     if after.id == before.id:
         raise InputError("Nothing was changed. The order of the options is dealt by the build.")
     if after.id == first.id:
-        by_text = {first.render(option): option for option in first.options}
-        return first.changed(options=[by_text[after.render(option)] for option in after.options])
+        return in_order(first, list(map(after.render, after.options)))
     if set(map(after.render, after.options)) != set(map(before.render, before.options)):
         after = after.changed(options_by="person")
     if has_other_key(before, after):

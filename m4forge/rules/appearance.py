@@ -1,9 +1,9 @@
 """How different two whole images look, in CIELAB units."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from m4forge.rules.edits import lab_of
 from m4forge.rules.views import resize
 from m4forge.schemas.geometry import Size
 from m4forge.store.pixels import Pixels
@@ -13,17 +13,13 @@ Colours = NDArray[np.float32]
 _GLANCE = Size(32, 32)
 
 
-def lab(pixels: Pixels) -> Colours:
-    return np.asarray(cv2.cvtColor(pixels * np.float32(1 / 255), cv2.COLOR_RGB2Lab), np.float32)
-
-
 def colour_gaps(one: Colours, other: Colours) -> Colours:
     return np.asarray(np.linalg.norm(one - other, axis=-1), np.float32)
 
 
 def glance(pixels: Pixels) -> Colours:
     """Coarse enough that grain and compression average out."""
-    return lab(resize(pixels, _GLANCE))
+    return lab_of(resize(pixels, _GLANCE))
 
 
 def overall_gap(one: Colours, other: Colours) -> float:

@@ -6,7 +6,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from m4forge.rules.edits import Floats, blend, grown, lab_of, soft
+from m4forge.rules.edits import Floats, blend, grown, smoothed_gaps, soft
 from m4forge.rules.things import SHORTEST_SIDE, Thing
 from m4forge.rules.views import View, resize
 from m4forge.schemas.geometry import Box, Size
@@ -60,7 +60,7 @@ class Cutout:
     def stands_out(self, background: Pixels, least: float) -> bool:
         """Whether most of it shows against this background, with a `presence` of `least`."""
         pasted = self.over(background)
-        typical = np.median(_colour_gaps(background, pasted)[self.alpha > 0.5])
+        typical = np.median(smoothed_gaps(background, pasted)[self.alpha > 0.5])
         return bool(typical >= _STANDING_OUT_STEP) and presence(background, pasted) >= least
 
 
@@ -70,9 +70,4 @@ def presence(one: Pixels, other: Pixels) -> float:
 
 
 def clearly_changed(one: Pixels, other: Pixels) -> Bitmap:
-    return _colour_gaps(one, other) > _NOTICEABLE_STEP
-
-
-def _colour_gaps(one: Pixels, other: Pixels) -> Floats:
-    first, second = (lab_of(np.asarray(cv2.blur(p, (3, 3)), np.uint8)) for p in (one, other))
-    return np.asarray(np.linalg.norm(first - second, axis=2), np.float32)
+    return smoothed_gaps(one, other) > _NOTICEABLE_STEP

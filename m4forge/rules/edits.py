@@ -216,9 +216,14 @@ class Retouching:
 
 def differs_visibly(one: Pixels, other: Pixels, share: float = _LEAST_CHANGED_SHARE) -> bool:
     """Whether a good share of two patches differs by a step in colour that nobody would miss."""
-    smooth = [lab_of(np.asarray(cv2.blur(patch, (3, 3)), np.uint8)) for patch in (one, other)]
-    changed = np.linalg.norm(smooth[0] - smooth[1], axis=2) > _NOTICEABLE_COLOUR_STEP
+    changed = smoothed_gaps(one, other) > _NOTICEABLE_COLOUR_STEP
     return bool(changed.sum() >= max(_FEWEST_CHANGED_PIXELS, share * changed.size))
+
+
+def smoothed_gaps(one: Pixels, other: Pixels) -> Floats:
+    """The CIELAB distance at each pixel, with grain averaged out."""
+    first, second = (lab_of(np.asarray(cv2.blur(p, (3, 3)), np.uint8)) for p in (one, other))
+    return np.asarray(np.linalg.norm(first - second, axis=2), np.float32)
 
 
 def lab_of(pixels: Pixels) -> Floats:

@@ -38,6 +38,11 @@ def with_images(question: str, count: int = 2) -> str:
     return "\n".join([*introductions, question])
 
 
+def without_images(question: str) -> str:
+    """For a page that shows the images apart from the text."""
+    return re.sub(rf"(?m)^Image \d+: {IMAGE_MARK}$|{IMAGE_MARK}", "", question)
+
+
 def reply_request(reply_format: str) -> str:
     """The sentence that ends a question which asks for a reply such as `<mpf>{}</mpf>`."""
     return f"Give your answer in the form {reply_format.replace('{}', 'ANSWER')}."

@@ -65,6 +65,11 @@ class Box(NamedTuple):
     def overlaps(self, other: "Box") -> bool:
         return self.intersection(other).area > 0
 
+    def iou(self, other: "Box") -> float:
+        """Intersection over union."""
+        shared = self.intersection(other).area
+        return shared / max(1, self.area + other.area - shared)
+
     def contains(self, other: "Box") -> bool:
         return self.intersection(other) == other
 

@@ -1,6 +1,5 @@
 """Downloads files once, into the workspace."""
 
-import hashlib
 import os
 import re
 from functools import cache
@@ -11,7 +10,7 @@ import httpx
 
 from m4forge.errors import InputError, PullError
 from m4forge.schemas.base import digest
-from m4forge.store.files import replacing_file
+from m4forge.store.files import replacing_file, sha256_of
 from m4forge.store.workspace import Workspace
 
 WORTH_RETRYING = (408, 425, 429)
@@ -43,8 +42,7 @@ def download(url: str, workspace: Workspace, sha256: str | None = None) -> Path:
 def verify_checksum(path: Path, sha256: str | None, name: str) -> None:
     if sha256 is None:
         return
-    with path.open("rb") as file:
-        actual = hashlib.file_digest(file, "sha256").hexdigest()
+    actual = sha256_of(path)
     if actual != sha256.lower():
         raise InputError(
             f"{name} has the SHA-256 checksum {actual}, but the recipe expects {sha256}. "

@@ -1,6 +1,5 @@
 """Finds and names a source's image files."""
 
-import hashlib
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -13,6 +12,7 @@ from m4forge.errors import InputError
 from m4forge.schemas.base import digest
 from m4forge.schemas.sample import SourceImage
 from m4forge.schemas.settings import is_url
+from m4forge.store.files import sha256_of
 from m4forge.store.pixels import IMAGE_SUFFIXES
 
 
@@ -69,8 +69,7 @@ def fingerprint(root: Path, names: Iterable[str]) -> str:
 
 def _checksum(path: Path) -> str | None:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return sha256_of(path)
     except OSError:  # The reader counts it.
         return None
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from m4forge.errors import InputError, suggest
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.geometry import Box, Size
+from m4forge.schemas.geometry import Size
 from m4forge.schemas.sample import Object, Outline, Sample, SourceImage
 from m4forge.schemas.settings import RecipePath, Texts
 from m4forge.sources.base import SOURCES, Reading, Source, missing_paths
@@ -181,7 +181,7 @@ def _with_masks(
         (overlap + 0.1 * (thing.id == str(value)), index, value)
         for index, thing in enumerate(objects)
         for value, outline in free.items()
-        if (overlap := _overlap(thing.box, outline.box)) >= _LEAST_MASK_OVERLAP
+        if (overlap := thing.box.iou(outline.box)) >= _LEAST_MASK_OVERLAP
     ]
     objects = list(objects)
     for _, index, value in sorted(fits, reverse=True):
@@ -189,8 +189,3 @@ def _with_masks(
             objects[index] = objects[index].model_copy(update={"mask": free.pop(value).mask})
     drops += [Drop("mask without its object", f"{name}, value {value}") for value in free]
     return objects
-
-
-def _overlap(one: Box, other: Box) -> float:
-    shared = one.intersection(other).area
-    return shared / (one.area + other.area - shared)

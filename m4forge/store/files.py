@@ -73,6 +73,11 @@ class HashingFile(io.FileIO):
         return length
 
 
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def flush_folder(folder: Path) -> None:
     """Waits until its files are on the disk, so that a power cut leaves none of them empty."""
     for path in filter(Path.is_file, folder.rglob("*")):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from m4forge.exports.format import FORMATS, Selection
+from m4forge.exports.json_files import write_json_lines
 from m4forge.exports.prompted import PromptedFormat, harness_name
 from m4forge.exports.prompting import prompt_for
 from m4forge.exports.shipped import ship
@@ -29,9 +30,8 @@ class Inspect(PromptedFormat):
     """Samples and a ready task for Inspect AI."""
 
     def write(self, selection: Selection, folder: Path) -> str:
-        with (folder / "samples.jsonl").open("wb") as file:
-            for row in selection.rows:
-                file.write(json.dumps(_sample(selection, row, folder)).encode() + b"\n")
+        samples = (_sample(selection, row, folder) for row in selection.rows)
+        write_json_lines(folder / "samples.jsonl", samples, ascii_only=True)
         manifest, tasks = selection.manifest, list(selection.tasks)
         about = {"name": harness_name(manifest), "version": manifest.version, "tasks": tasks}
         (folder / "benchmark.json").write_bytes(json.dumps(about, indent=2).encode())

@@ -5,12 +5,11 @@ from typing import Any
 from m4forge.exports.columns import COLUMNS, arrow_schema
 from m4forge.exports.dataset import write_shards
 from m4forge.exports.dialects import Wording
-from m4forge.exports.format import FORMATS, Format, Selection
+from m4forge.exports.format import FORMATS, Selection
 from m4forge.exports.images_first import with_context
-from m4forge.exports.prompting import prompt_fault
+from m4forge.exports.prompted import PromptedFormat
 from m4forge.rules.pools import grouped
 from m4forge.rules.wording import with_images
-from m4forge.schemas.manifest import Manifest
 from m4forge.schemas.record import IMAGE_MARK, Item
 from m4forge.schemas.row import Row
 
@@ -26,11 +25,8 @@ _COLUMNS = {
 
 
 @FORMATS.register("muirbench")
-class MuirBench(Format):
+class MuirBench(PromptedFormat):
     """A Hugging Face dataset with MuirBench's columns."""
-
-    def objection(self, row: Row, manifest: Manifest) -> str | None:
-        return prompt_fault(row.item)
 
     def write(self, selection: Selection, folder: Path) -> str:
         present = {row.item.id for row in selection.rows}
