@@ -1,11 +1,16 @@
 """Sets up a build's processes. Children end with their parent, even if it is killed."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
+import platform
 import signal
 import threading
 from collections.abc import Callable
+
+# From glibc's malloc.h.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def exit_after(wait: Callable[[], object]) -> None:
@@ -24,6 +29,14 @@ def collect_garbage_rarely() -> None:
     gc.set_threshold(100_000, 20, 20)
 
 
+def reuse_freed_memory() -> None:
+    """glibc would hand each freed image back to the system, and fault the next in page by page."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 8 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+
+
 def use_one_thread() -> None:
     """There is already a worker for each core."""
     import cv2
@@ -36,5 +49,6 @@ def use_one_thread() -> None:
 def prepare_worker() -> None:
     use_one_thread()
     collect_garbage_rarely()
+    reuse_freed_memory()
     if parent := multiprocessing.parent_process():
         exit_after(parent.join)

@@ -1,6 +1,9 @@
 """Runs the pipeline's stages as Prefect tasks, with batches in a process pool."""
 
+import multiprocessing
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,7 +13,7 @@ from typing import Any
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
-from prefect.task_runners import ProcessPoolTaskRunner
+from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
 from m4forge.errors import M4ForgeError, PullError
@@ -39,11 +42,20 @@ def _stage(work: Callable[[], Any]) -> Any:
 
 
 class PrefectRunner(Runner):
+    """A batch's task runs in a thread here, and waits for a worker process to do the work.
+
+    With Prefect's own process pool, each worker would spend seconds and 100 MB on importing it.
+    """
+
     def __init__(
-        self, pool: ProcessPoolTaskRunner, workers: int, progress: Progress | None
+        self,
+        tasks: ThreadPoolTaskRunner[Any],
+        pool: Executor,
+        workers: int,
+        progress: Progress | None,
     ) -> None:
         super().__init__(progress)
-        self._pool = pool
+        self._tasks, self._pool = tasks, pool
         self.workers = workers
 
     def map(
@@ -51,12 +63,17 @@ class PrefectRunner(Runner):
     ) -> Iterator[Result]:
         if self.workers == 1 or len(jobs) == 1:
             return (self.call(stage, subject, partial(function, job)) for job in jobs)
-        # quote() stops Prefect from searching the batch for futures.
-        futures = [
-            self._pool.submit(stage_task(stage, subject), {"work": quote(partial(function, job))})
-            for job in jobs
-        ]
-        return (future.result() for future in futures)
+
+        def in_a_worker(index: int) -> Result:
+            return self._pool.submit(function, jobs[index]).result()
+
+        batch = stage_task(stage, subject)
+        futures = deque(
+            self._tasks.submit(batch, {"work": quote(partial(in_a_worker, index))})
+            for index in range(len(jobs))
+        )
+        # A result is freed with its future.
+        return (futures.popleft().result() for _ in range(len(jobs)))
 
     def call(self, stage: str, subject: str, function: Callable[[], Result]) -> Result:
         return run_stage(stage, subject, function)
@@ -64,15 +81,21 @@ class PrefectRunner(Runner):
 
 def run_stage(stage: str, subject: str, function: Callable[[], Result]) -> Result:
     """As a task in this process, which is tried again after a PullError."""
+    # quote() stops Prefect from searching the work for futures.
     result: Result = stage_task(stage, subject)(quote(function))
     return result
 
 
 @contextmanager
 def prefect_runner(workers: int) -> Iterator[Runner]:
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), prepare_worker)
     try:
-        with ProcessPoolTaskRunner(max_workers=workers, initializer=prepare_worker) as pool:
-            yield PrefectRunner(pool, workers, progress_listener.get())
+        # With a thread to spare, the next batch is ready when a worker is.
+        with ThreadPoolTaskRunner(max_workers=workers + 1) as tasks:
+            try:
+                yield PrefectRunner(tasks, pool, workers, progress_listener.get())
+            finally:
+                pool.shutdown(cancel_futures=True)
     except BrokenProcessPool:
         raise M4ForgeError(
             "A worker process died, as one does when memory runs out. Finished work is kept: "

@@ -67,8 +67,6 @@ def temporary_server() -> Iterator[TemporaryServer]:
         settings = {
             "PREFECT_HOME": home,
             "PREFECT_UI_ENABLED": "false",
-            "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
-            "PREFECT_API_DATABASE_MIGRATE_ON_START": "false",
         }
         with (
             Path(home, "server.log").open("wb") as log,
@@ -99,7 +97,9 @@ async def _serve(port: int) -> None:
             for index in table.indexes:
                 await connection.execute(CreateIndex(index, if_not_exists=True))
     app = create_app(ephemeral=True, final=True)
-    await uvicorn.Server(uvicorn.Config(app, "127.0.0.1", port, log_level="error")).serve()
+    # Its lifespan runs services that poll, and that keep a history which nobody will see.
+    config = uvicorn.Config(app, "127.0.0.1", port, lifespan="off", log_level="error")
+    await uvicorn.Server(config).serve()
 
 
 if __name__ == "__main__":
