@@ -3,8 +3,8 @@
 import hashlib
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,10 +45,10 @@ class Seen(NamedTuple):
     format: str
     size: Size
     qualities: Floats
-    layout: Floats
+    layout: NDArray[np.uint8]
     """Each map's mean in each ninth of the image."""
-    regions: Floats
-    """Options x REGION_QUALITIES; NaN where an option has no place in this image."""
+    regions: Floats | None
+    """Options x REGION_QUALITIES; NaN where an option has no place in it, and None if none has."""
     thumbnail: bytes
     """For finding copies across splits; empty if the question is in none."""
 
@@ -80,8 +80,17 @@ def looks_key(question: Question) -> str:
     return digest(files, question.places, question.hole, bool(question.split))[:32]
 
 
+class _Patch(NamedTuple):
+    pixels: Pixels
+    edges: Pixels
+    colours: cv2.typing.MatLike
+    """A histogram."""
+
+
 @dataclass(frozen=True)
 class _Opened:
+    """It keeps what it has worked out, as questions share images and boxes."""
+
     sha256: str
     length: int
     format: str
@@ -90,6 +99,7 @@ class _Opened:
     pixels: Pixels
     colour: Pixels
     texture: Pixels
+    _memo: Memo = field(default_factory=Memo)
 
     def window(self, box: Box | None) -> Box | None:
         """Where a box lies in the reduced maps, if any of it is in the image."""
@@ -97,16 +107,42 @@ class _Opened:
         inside = box.rescaled(self.size, size_of(self.pixels)).intersection(frame) if box else frame
         return inside if inside.area else None
 
-    def qualities(self, window: Box) -> Floats:
+    @cached_property
+    def seen(self) -> Seen:
+        """Without what depends on the question."""
+        layout = [resize(_shrunk(one), _LAYOUT).ravel() for one in (self.colour, self.texture)]
+        return Seen(
+            self.sha256,
+            self.length,
+            self.format,
+            self.size,
+            self._qualities(Box.whole(size_of(self.pixels))),
+            np.concatenate(layout),
+            None,
+            b"",
+        )
+
+    def patch(self, window: Box) -> _Patch:
+        def cut() -> _Patch:
+            pixels = _shrunk(self.pixels[window.slices])
+            colours = cv2.calcHist([pixels], [0, 1, 2], None, [6] * 3, [0, 256] * 3)
+            return _Patch(pixels, _shrunk(self.texture[window.slices])[..., 1], colours)
+
+        return self._memo(("patch", window), cut)
+
+    def region_qualities(self, window: Box) -> Floats:
+        return self._memo(window, partial(self._region_qualities, window))
+
+    def _qualities(self, window: Box) -> Floats:
         colour, texture = (cv2.meanStdDev(m[window.slices]) for m in (self.colour, self.texture))
         return np.concatenate([colour[0], texture[0], colour[1], texture[1]], dtype=float).ravel()
 
-    def region_qualities(self, window: Box) -> Floats:
+    def _region_qualities(self, window: Box) -> Floats:
         margin = max(3, min(window.width, window.height) // 3)
         around = window.grown(margin).intersection(Box.whole(size_of(self.pixels)))
-        inner = self.qualities(window)
+        inner = self._qualities(window)
         share = around.area / max(1, around.area - window.area)
-        contrast = (inner - self.qualities(around))[: len(_MAPS)] * share
+        contrast = (inner - self._qualities(around))[: len(_MAPS)] * share
         return np.concatenate([inner, contrast, [np.linalg.norm(contrast[:3])]])
 
 
@@ -167,23 +203,16 @@ def _seen(image: _Opened, index: int, question: Question) -> Seen:
         for place in places:
             if place.image == index and (window := image.window(place.box)):
                 regions[option] = image.region_qualities(window)
-    layout = [resize(_shrunk(one), _LAYOUT).ravel() for one in (image.colour, image.texture)]
-    return Seen(
-        image.sha256,
-        image.length,
-        image.format,
-        image.size,
-        image.qualities(Box.whole(size_of(image.pixels))),
-        np.concatenate(layout, dtype=float),
-        regions,
-        thumbnail(image.pixels) if question.split else b"",
+    return image.seen._replace(
+        regions=None if np.isnan(regions).all() else regions,
+        thumbnail=thumbnail(image.pixels) if question.split else b"",
     )
 
 
 def _gaps(opened: Sequence[_Opened | None], places: Sequence[Place]) -> Floats:
     """Between the first two places."""
     patches = [
-        (_shrunk(image.pixels[window.slices]), _shrunk(image.texture[window.slices])[..., 1])
+        image.patch(window)
         for place in places[:2]
         if place.image < len(opened)
         and (image := opened[place.image])
@@ -191,13 +220,12 @@ def _gaps(opened: Sequence[_Opened | None], places: Sequence[Place]) -> Floats:
     ]
     if len(patches) < 2:
         return np.full(len(GAPS), np.nan)
-    (one, its_edges), (other, their_edges) = patches
-    histograms = [cv2.calcHist([p], [0, 1, 2], None, [6] * 3, [0, 256] * 3) for p in (one, other)]
+    one, other = patches
     return np.array(
         [
-            cv2.absdiff(one, other).mean(),
-            cv2.compareHist(histograms[0], histograms[1], cv2.HISTCMP_BHATTACHARYYA),
-            1 - cv2.matchTemplate(its_edges, their_edges, cv2.TM_CCOEFF_NORMED).item(),
+            cv2.absdiff(one.pixels, other.pixels).mean(),
+            cv2.compareHist(one.colours, other.colours, cv2.HISTCMP_BHATTACHARYYA),
+            1 - cv2.matchTemplate(one.edges, other.edges, cv2.TM_CCOEFF_NORMED).item(),
         ]
     )
 

@@ -18,7 +18,7 @@ from m4forge.schemas.sample import Sample
 _OURS = Path(__file__).parents[1]
 LIBRARIES = (
     *("numpy", "scipy", "scikit-learn", "pillow", "opencv-python-headless", "isal"),
-    *("pycocotools", "pyarrow", "pydantic"),
+    *("simplejpeg", "pycocotools", "pyarrow", "pydantic"),
 )
 _CODE = (".py", ".yaml", ".jinja", ".css", ".txt")
 _ATOMS = str | bytes | int | float | PurePath | None

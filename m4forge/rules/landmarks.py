@@ -42,7 +42,7 @@ class Landmark:
     @cached_property
     def area(self) -> int:
         """In pixels; a keypoint has none."""
-        return 0 if self.shape is None else int(self.shape.sum())
+        return 0 if self.shape is None else int(np.count_nonzero(self.shape))
 
     def marker(self, side: float) -> Box:
         half = side / 2
@@ -74,7 +74,7 @@ class Landmark:
             borderType=cv2.BORDER_CONSTANT,
         )
         shown = self.shape & _shows(inside, self.area, width**2)
-        return np.argwhere(shown)[:, ::-1] + self.outline[:2], (inside / inside.max())[shown]
+        return _points_of(shown) + self.outline[:2], inside[shown] / inside.max()
 
     def stands_out_in(self, marker: Box) -> bool:
         return self._area_in(marker) >= _STANDS_OUT_IN_A_MARKER * marker.area
@@ -90,7 +90,8 @@ class Landmark:
         if self.outline is None or self.shape is None or not marker.overlaps(self.outline):
             return 0
         shared = marker.intersection(self.outline)
-        return int(self.shape[shared.shifted(-self.outline.x1, -self.outline.y1).slices].sum())
+        inside = self.shape[shared.shifted(-self.outline.x1, -self.outline.y1).slices]
+        return int(np.count_nonzero(inside))
 
 
 def _shows(inside: ArrayLike, whole: int, marker: int) -> Bitmap:
@@ -142,8 +143,16 @@ def _landmarks(thing: Object, size: Size) -> Iterator[Landmark]:
 
 def _heart(shape: Bitmap) -> tuple[float, float]:
     """Of the points deep inside a shape, the one nearest its middle."""
-    depth = cv2.distanceTransform(np.pad(shape, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    deep = np.argwhere(depth >= 0.85 * depth.max())
-    middle = np.argwhere(shape).mean(axis=0)
-    row, column = deep[np.linalg.norm(deep - middle, axis=1).argmin()]
-    return float(column) + 0.5, float(row) + 0.5
+    padded = cv2.copyMakeBorder(shape.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    depth = cv2.distanceTransform(padded, cv2.DIST_L2, 3)[1:-1, 1:-1]
+    deep = _points_of(depth >= 0.85 * depth.max())
+    sums = cv2.moments(shape.view(np.uint8))
+    middle = sums["m10"] / sums["m00"], sums["m01"] / sums["m00"]
+    x, y = deep[np.linalg.norm(deep - middle, axis=1).argmin()]
+    return float(x) + 0.5, float(y) + 0.5
+
+
+def _points_of(bitmap: Bitmap) -> NDArray[np.intp]:
+    """Rows of x and y."""
+    found = cv2.findNonZero(bitmap.view(np.uint8))
+    return np.asarray(() if found is None else found, np.intp).reshape(-1, 2)

@@ -9,7 +9,7 @@ import numpy as np
 
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Object, Part
-from m4forge.store.masks import Bitmap, bounding_box, decode_mask
+from m4forge.store.masks import Bitmap, decode_cropped
 
 _WORD_BREAK = re.compile(r"[\W_\d]+|(?<=[a-z])(?=[A-Z])")
 _SIDE = re.compile(r"^(?:left|right|near|off(?=....)|l$|r$)")
@@ -44,11 +44,10 @@ def pieces(part: Part, size: Size) -> Iterator[tuple[Box, Bitmap]]:
     if part.mask is None:
         yield part.box, np.ones((part.box.height, part.box.width), bool)
         return
-    mask = decode_mask(part.mask, size)
-    whole = bounding_box(mask)
+    whole, mask = decode_cropped(part.mask, size)
     if not whole.area:
         return
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask[whole.slices].astype(np.uint8))
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
     for label, (x, y, width, height, area) in enumerate(stats.tolist()):
         if label and area >= _SMALLEST_PIECE:
             outline = Box(x, y, x + width, y + height)

@@ -19,11 +19,12 @@ from m4forge.rules.landmarks import Landmark
 from m4forge.rules.reframing import mapped
 from m4forge.rules.views import BAR_GREY, View, resize
 from m4forge.schemas.geometry import Box, Size
+from m4forge.store.pixels import size_of
 
 _DIAGONALS = 3000
 _ANGLES = 24
 
-
+_Points = NDArray[np.complex128]
 Corners = Sequence[Landmark]
 """In order round a rectangle, each moved to its corner."""
 
@@ -103,23 +104,22 @@ def find_rectangles(
     choices = []
     for index, landmark in enumerate(landmarks):
         points, clear = landmark.marker_centres(marker)
-        inside = ((points >= inner[:2]) & (points < inner[2:])).all(axis=1)
+        xs, ys = points.T
+        inside = (xs >= inner.x1) & (xs < inner.x2) & (ys >= inner.y1) & (ys < inner.y2)
         if inside.any():
-            xs, ys = points[inside].T
+            xs, ys = xs[inside], ys[inside]
             owners[ys, xs], clarity[ys, xs] = index, clear[inside]
             choices.append(xs + 1j * ys + 0.5 + 0.5j)
     if len(choices) < 4:
         return []
 
-    corners = _random_rectangles(choices)
-    xs = corners.real.astype(int).clip(0, size.width - 1)
-    ys = corners.imag.astype(int).clip(0, size.height - 1)
-    landed = (owners[ys, xs] >= 0).all(axis=1)
-    corners, xs, ys = corners[landed], xs[landed], ys[landed]
+    corners = _random_rectangles(choices, owners, 1.1 * marker)
+    ys, xs = _pixels_at(corners, owners)
     sides = np.abs(np.diff(corners[:, :3]))
     fitting = np.flatnonzero(((sides >= 1.1 * marker) & (sides <= longest)).all(axis=1))
     ranked = fitting[np.argsort(-clarity[ys, xs].min(axis=1)[fitting], kind="stable")]
-    _, firsts = np.unique(np.sort(owners[ys, xs][ranked]), axis=0, return_index=True)
+    fours = np.sort(owners[ys[ranked], xs[ranked]])
+    _, firsts = np.unique(np.ravel_multi_index(fours.T, (len(landmarks),) * 4), return_index=True)
 
     rectangles: list[Corners] = []
     for row in ranked[firsts]:
@@ -134,12 +134,32 @@ def find_rectangles(
     return rectangles
 
 
-def _random_rectangles(choices: Sequence[NDArray[np.complex128]]) -> NDArray[np.complex128]:
-    """Rows of four corners. One diagonal joins two landmarks; the other is it, turned."""
+def _random_rectangles(
+    choices: Sequence[_Points], owners: NDArray[np.int16], shortest: float
+) -> _Points:
+    """Rows of four corners, all on landmarks. One diagonal joins two; the other is it, turned."""
+
+    def owner(points: _Points) -> NDArray[np.int16]:
+        return owners[_pixels_at(points, owners)]
+
     random = np.random.default_rng(0)
     pool = np.concatenate([random.choice(points, _DIAGONALS) for points in choices])
-    one, opposite = random.choice(pool, (2, _DIAGONALS, 1))
+    one, opposite = random.choice(pool, (2, _DIAGONALS))
+    turns = random.random((_DIAGONALS, _ANGLES))
+    # Each test spares the next most of its work.
+    apart = (owner(one) != owner(opposite)) & (np.abs(one - opposite) >= math.sqrt(2) * shortest)
+    one, opposite = (ends[apart].repeat(_ANGLES) for ends in (one, opposite))
     centre = (one + opposite) / 2
-    turned = (one - centre) * np.exp(1j * math.pi * random.random((_DIAGONALS, _ANGLES)))
-    corners = np.broadcast_arrays(one, centre + turned, opposite, centre - turned)
-    return np.stack(corners, axis=-1).reshape(-1, 4)
+    turned = (one - centre) * np.exp(1j * math.pi * turns[apart].ravel())
+    kept = np.flatnonzero(owner(centre + turned) >= 0)
+    kept = kept[owner(centre[kept] - turned[kept]) >= 0]
+    centre, turned = centre[kept], turned[kept]
+    return np.column_stack([one[kept], centre + turned, opposite[kept], centre - turned])
+
+
+def _pixels_at(
+    points: _Points, image: NDArray[np.int16]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Rows and columns, the nearest within the image."""
+    width, height = size_of(image)
+    return points.imag.astype(int).clip(0, height - 1), points.real.astype(int).clip(0, width - 1)

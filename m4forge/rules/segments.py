@@ -7,7 +7,7 @@ import numpy as np
 
 from m4forge.rules.views import resize, within
 from m4forge.schemas.geometry import Box
-from m4forge.store.masks import Bitmap, bounding_box, resize_mask, touches_edge
+from m4forge.store.masks import Bitmap, bounding_box, resize_mask
 from m4forge.store.pixels import Pixels, size_of
 
 _WORKING_SIDE = 320
@@ -84,27 +84,29 @@ def _patches(lab: Pixels) -> Iterator[tuple[float, Bitmap]]:
             for x in range(_SEED_SPACING // 2, width, _SEED_SPACING):
                 if seen[y, x]:
                     continue
-                area, core = _flood(lab, x, y, tolerance)
-                seen |= core
+                area, box, core = _flood(lab, x, y, tolerance)
+                seen[box.slices] |= core[box.slices]
                 if not smallest <= area <= largest:
                     continue
-                wider_area, wider = _flood(lab, x, y, tolerance * 1.4)
-                if wider_area <= area * _MOST_LEAKAGE and _is_thing(wider):
+                wider_area, box, wider = _flood(lab, x, y, tolerance * 1.4)
+                if wider_area <= area * _MOST_LEAKAGE and _is_thing(wider, box, wider_area):
                     yield wider_area / area, wider
 
 
-def _flood(lab: Pixels, x: int, y: int, tolerance: float) -> tuple[int, Bitmap]:
+def _flood(lab: Pixels, x: int, y: int, tolerance: float) -> tuple[int, Box, Bitmap]:
     mask = np.zeros((lab.shape[0] + 2, lab.shape[1] + 2), np.uint8)
     # Shading changes lightness much more than colour.
     spread = (tolerance * 2.2, tolerance * 0.7, tolerance * 0.7)
     flags = 4 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY | 1 << 8
-    area, *_ = cv2.floodFill(lab, mask, (x, y), (0, 0, 0), spread, spread, flags)
-    return area, mask[1:-1, 1:-1].view(bool)
+    area, _, _, (x, y, width, height) = cv2.floodFill(
+        lab, mask, (x, y), (0, 0, 0), spread, spread, flags
+    )
+    return area, Box(x, y, x + width, y + height), mask[1:-1, 1:-1].view(bool)
 
 
-def _is_thing(patch: Bitmap) -> bool:
+def _is_thing(patch: Bitmap, box: Box, area: int) -> bool:
     """Compact and clear of the edges, unlike a stretch of sky, water or ground."""
-    if touches_edge(patch):
+    if not Box.whole(size_of(patch)).grown(-2).contains(box):
         return False
-    hull = cv2.convexHull(cv2.findNonZero(patch.astype(np.uint8)))
-    return bool(patch.sum() >= _LEAST_SOLIDITY * cv2.contourArea(hull))
+    hull = cv2.convexHull(cv2.findNonZero(patch[box.slices].astype(np.uint8)))
+    return area >= _LEAST_SOLIDITY * cv2.contourArea(hull)

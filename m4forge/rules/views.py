@@ -50,6 +50,8 @@ class View:
 
     def fitted(self, size: Size, most_cropped: float = _MOST_CROPPED) -> "View":
         """Fills a frame of any shape: by cropping up to that share away, then with grey bars."""
+        if self.size == size:
+            return self
         width, height = self.size
         shape = size.width / size.height
         kept = Size(
@@ -69,9 +71,10 @@ class View:
         """Adds noise too faint to see, so that no two views are equal anywhere."""
         left, top = random.randrange(_GRAIN_TILE), random.randrange(_GRAIN_TILE)
         width, height = self.size
-        rows = (np.arange(height) + top) % _GRAIN_TILE
-        columns = (np.arange(width) + left) % _GRAIN_TILE
-        grain = cv2.cvtColor(_grain()[rows][:, columns], cv2.COLOR_GRAY2RGB)
+        tiled = np.tile(
+            _grain(), ((top + height) // _GRAIN_TILE + 1, (left + width) // _GRAIN_TILE + 1)
+        )
+        grain = cv2.cvtColor(tiled[top : top + height, left : left + width], cv2.COLOR_GRAY2RGB)
         pixels = cv2.addWeighted(self.pixels, 1, grain, 1, -2)
         return self.edited(np.asarray(pixels, np.uint8), op="grain", offset=[left, top])
 

@@ -43,7 +43,8 @@ class Box(NamedTuple):
 
     @property
     def area(self) -> int:
-        return self.width * self.height
+        x1, y1, x2, y2 = self
+        return (x2 - x1) * (y2 - y1) if x2 > x1 and y2 > y1 else 0
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -63,7 +64,8 @@ class Box(NamedTuple):
         )
 
     def overlaps(self, other: "Box") -> bool:
-        return self.intersection(other).area > 0
+        (x1, y1, x2, y2), (u1, v1, u2, v2) = self, other
+        return max(x1, u1) < min(x2, u2) and max(y1, v1) < min(y2, v2)
 
     def iou(self, other: "Box") -> float:
         """Intersection over union."""

@@ -105,15 +105,18 @@ def _is_photograph(rgba: NDArray[np.uint8]) -> bool:
 def _bright(image: Image.Image) -> Bitmap:
     if image.mode.startswith(("I", "F")):
         return np.asarray(image) > (0.5 if image.mode == "F" else 0)
-    red, green, blue = cv2.split(np.asarray(image.convert("RGBA")))[:3]
-    values = np.maximum(np.maximum(red, green), blue).astype(np.uint8)
+    if image.mode == "L":
+        values = np.asarray(image)
+    else:
+        red, green, blue = cv2.split(np.asarray(image.convert("RGBA")))[:3]
+        values = np.maximum(np.maximum(red, green), blue).astype(np.uint8)
     if image.mode == "P" and values.min() > 0 and np.asarray(image).any():
         return np.asarray(image) > 0  # With no black in the palette, entry 0 is the background.
     peak = int(values.max())
     if image.format == "JPEG" and 0 < peak < 32:
         raise Unusable("corrupt mask", "too faint to tell from JPEG noise")
     # Faint pixels are class numbers in an exact mask, but noise in one that was ever compressed.
-    levels = np.count_nonzero(np.bincount(values.ravel()))
+    levels = np.count_nonzero(cv2.calcHist([values], [0], None, [256], [0, 256]))
     noisy = image.format == "JPEG" or (levels > 8 and peak >= 224)
     return values > (peak // 3 if noisy else 0)
 

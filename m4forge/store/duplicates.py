@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from m4forge.store.pixels import Pixels, size_of
 
+_Floats = NDArray[np.float32]
+
 _THUMBNAIL_SIDE = 32
 _THUMBNAIL_TOLERANCE = 14
 _COARSE_TOLERANCE = 4
@@ -76,34 +78,39 @@ class Likeness:
         self._pixels = np.asarray(cv2.resize(pixels, size, interpolation=method), np.uint8)
 
     def is_copy_of(self, other: "Likeness") -> bool:
-        return min(self._gap(other), self._mirrored._gap(other)) <= _ALIGNED_TOLERANCE
+        return self._coincides_with(other) or self._mirrored._coincides_with(other)
 
     @cached_property
     def _mirrored(self) -> "Likeness":
         return Likeness(np.ascontiguousarray(self._pixels[:, ::-1]))
 
     @cached_property
-    def _features(self) -> tuple[NDArray[np.float32], NDArray[np.uint8]] | None:
+    def _features(self) -> tuple[_Floats, _Floats] | None:
+        """Where its corners are, and the bits of their descriptors as -1 and 1."""
         if min(size_of(self._pixels)) < 32:
             return None
         grey = cv2.cvtColor(self._pixels, cv2.COLOR_RGB2GRAY)
         detector = cv2.ORB.create(400, nlevels=5, fastThreshold=8)
-        points, descriptors = detector.detectAndCompute(grey, np.ones_like(grey))
+        points, descriptors = detector.detectAndCompute(grey, None)
         if len(points) < _LEAST_MATCHES:
             return None
-        return np.array([point.pt for point in points], np.float32), np.asarray(descriptors)
+        signs = np.unpackbits(descriptors, axis=1).astype(np.float32) * 2 - 1
+        return np.asarray(cv2.KeyPoint.convert(points), np.float32), signs
 
-    def _alignment(self, other: "Likeness") -> NDArray[np.float32] | None:
+    def _alignment(self, other: "Likeness") -> _Floats | None:
         """The affine map that lays this image on the other, if their features agree on one."""
         if self._features is None or other._features is None:
             return None
         (ours, our_looks), (theirs, their_looks) = self._features, other._features
-        matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(our_looks, their_looks)
+        # A product of matrices finds the mutually nearest several times as fast as cv2.BFMatcher.
+        agreement = our_looks @ their_looks.T
+        nearest = agreement.argmax(axis=1)
+        matches = np.flatnonzero(agreement.argmax(axis=0)[nearest] == np.arange(len(nearest)))
         if len(matches) < _LEAST_MATCHES:
             return None
         matrix, agreeing = cv2.estimateAffine2D(
-            ours[[match.queryIdx for match in matches]],
-            theirs[[match.trainIdx for match in matches]],
+            ours[matches],
+            theirs[nearest[matches]],
             ransacReprojThreshold=2,
             maxIters=200,
         )
@@ -111,22 +118,30 @@ class Likeness:
             return None
         return np.asarray(matrix, np.float32)
 
-    def _gap(self, other: "Likeness") -> float:
-        """The largest local difference in colour, after aligning position and exposure."""
+    def _coincides_with(self, other: "Likeness") -> bool:
+        """Whether no spot differs much in colour, after aligning position and exposure."""
         matrix = self._alignment(other)
         if matrix is None:
-            return np.inf
+            return False
         size = size_of(other._pixels)
         covered = cv2.warpAffine(np.ones(self._pixels.shape[:2], np.uint8), matrix, size)
-        shared = cv2.erode(covered, np.ones((15, 15), np.uint8), borderValue=0) > 0
-        if shared.mean() < _LEAST_OVERLAP:
-            return np.inf
+        shared = np.flatnonzero(cv2.erode(covered, np.ones((15, 15), np.uint8), borderValue=0) > 0)
+        if len(shared) < _LEAST_OVERLAP * covered.size:
+            return False
         laid = cv2.warpAffine(self._pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE)
         ours, theirs = (
-            cv2.GaussianBlur(image, (0, 0), 3)[shared][::4].astype(np.float32)
-            for image in (laid, other._pixels)
+            image.reshape(-1, 3).take(shared[::4], axis=0).astype(np.float32)
+            for image in (_blurred(laid), other._smooth)
         )
         # One gain and offset for all channels: a change of colour is a real difference.
         gain = np.clip(theirs.std() / max(ours.std(), 1), 0.7, 1.4)
         relit = (ours - ours.mean()) * gain + theirs.mean()
-        return float(np.abs(relit - theirs).max())
+        return bool(np.abs(relit - theirs).max() <= _ALIGNED_TOLERANCE)
+
+    @cached_property
+    def _smooth(self) -> cv2.typing.MatLike:
+        return _blurred(self._pixels)
+
+
+def _blurred(pixels: cv2.typing.MatLike) -> cv2.typing.MatLike:
+    return cv2.GaussianBlur(pixels, (0, 0), 3)

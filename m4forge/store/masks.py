@@ -22,14 +22,23 @@ def encode_mask(bitmap: Bitmap) -> Mask:
 
 def decode_mask(mask: Mask, size: Size) -> Bitmap:
     """The mask on an image of this size: cut or padded at the right and the bottom."""
+    bitmap = np.zeros((size.height, size.width), bool)
+    box, inside = decode_cropped(mask, size)
+    bitmap[box.slices] = inside
+    return bitmap
+
+
+def decode_cropped(mask: Mask, size: Size) -> tuple[Box, Bitmap]:
+    """A box that holds all of the mask on an image of this size, and its pixels within that."""
+    encoded = _as_rle(mask)
+    box = _box_of(encoded).intersection(Box.whole(size))
+    if not box.area:
+        return Box(0, 0, 0, 0), np.zeros((0, 0), bool)
     with warnings.catch_warnings():
         # pycocotools 2.0.11 predates NumPy 2's copy keyword.
         warnings.simplefilter("ignore", DeprecationWarning)
-        stored = rle.decode(_as_rle(mask))
-    bitmap = np.zeros((size.height, size.width), bool)
-    shared = Box.whole(size).intersection(Box.whole(mask.size)).slices
-    bitmap[shared] = stored[shared]
-    return bitmap
+        columns = rle.decode(encoded)[box.slices].T
+    return box, np.asarray(cv2.transpose(columns)).view(bool)
 
 
 def drawn(mask: Mask) -> Mask | None:
@@ -42,8 +51,7 @@ def drawn(mask: Mask) -> Mask | None:
 
 def mask_box(mask: Mask) -> Box:
     """The box around a stored mask, found without decoding it."""
-    x, y, width, height = map(int, rle.toBbox(_as_rle(mask)))
-    return Box(x, y, x + width, y + height)
+    return _box_of(_as_rle(mask))
 
 
 def mask_area(mask: Mask) -> int:
@@ -53,7 +61,7 @@ def mask_area(mask: Mask) -> int:
 def resize_mask(bitmap: Bitmap, size: Size) -> Bitmap:
     if size_of(bitmap) == size:
         return bitmap
-    return np.asarray(cv2.resize(bitmap.astype(np.uint8) * 255, size) > 127)
+    return np.asarray(cv2.resize(bitmap * np.uint8(255), size) > 127)
 
 
 def touches_edge(bitmap: Bitmap) -> bool:
@@ -69,8 +77,16 @@ def bounding_box(bitmap: Bitmap) -> Box:
 
 def piece_boxes(bitmap: Bitmap) -> tuple[Box, ...]:
     """The box of each connected piece."""
-    _, _, stats, _ = cv2.connectedComponentsWithStats(bitmap.astype(np.uint8))
-    return tuple(sorted(Box(x, y, x + w, y + h) for x, y, w, h, _ in stats[1:].tolist()))
+    if not (whole := bounding_box(bitmap)).area:
+        return ()
+    _, _, stats, _ = cv2.connectedComponentsWithStats(bitmap[whole.slices].astype(np.uint8))
+    boxes = (Box(x, y, x + w, y + h) for x, y, w, h, _ in stats[1:].tolist())
+    return tuple(sorted(box.shifted(whole.x1, whole.y1) for box in boxes))
+
+
+def _box_of(encoded: Any) -> Box:
+    x, y, width, height = map(int, rle.toBbox(encoded))
+    return Box(x, y, x + width, y + height)
 
 
 def _as_rle(mask: Mask) -> Any:

@@ -2,10 +2,13 @@
 
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import simplejpeg
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
@@ -49,27 +52,54 @@ def decode(data: bytes) -> Decoded:
     """Takes an animation's first frame, and lays transparent images on white."""
     if (pixels := read_plain_png(data)) is not None:
         return Decoded(pixels, 1, "PNG")
-    image, orientation = open_image(data)
-    return Decoded(turn_upright(_to_rgb(image), orientation), orientation, image.format or "")
+    with _opening(data) as image:
+        if (pixels := _read_plain_jpeg(image, data)) is None:
+            image.load()
+        orientation = _orientation_of(image)
+    pixels = _to_rgb(image) if pixels is None else pixels
+    return Decoded(turn_upright(pixels, orientation), orientation, image.format or "")
 
 
 def open_image(data: bytes) -> tuple[Image.Image, int]:
     """The image as stored, in its own mode, and the EXIF orientation that it still needs."""
+    with _opening(data) as image:
+        image.load()
+        return image, _orientation_of(image)
+
+
+@contextmanager
+def _opening(data: bytes) -> Iterator[Image.Image]:
+    """Reads the header. Whatever goes wrong, there or in the block, is an UnreadableImage."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Odd metadata says nothing about the pixels.
             image = Image.open(io.BytesIO(data), formats=_FORMATS)
             if excess := excess_of_pixels(*image.size):
                 raise UnreadableImage(excess)
-            image.load()
-            orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+            yield image
     except UnidentifiedImageError as error:
         raise UnreadableImage("not a known image format") from error
     except Image.DecompressionBombError as error:
         raise UnreadableImage(f"it has {TOO_MANY_PIXELS}") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise UnreadableImage(str(error)) from error
-    return image, orientation if orientation in range(1, 9) else 1
+
+
+def _orientation_of(image: Image.Image) -> int:
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    return int(orientation) if orientation in range(1, 9) else 1
+
+
+def _read_plain_jpeg(image: Image.Image, data: bytes) -> Pixels | None:
+    """Pillow's pixels, without its copying of them. None unless it is a flawless sRGB JPEG."""
+    if (image.format, image.mode) != ("JPEG", "RGB") or _foreign_profile(image):
+        return None
+    try:
+        pixels = np.asarray(simplejpeg.decode_jpeg(data), np.uint8)
+    except ValueError:
+        return None
+    pixels.flags.writeable = False
+    return pixels
 
 
 def turn_upright(array: NDArray[_Scalar], orientation: int) -> NDArray[_Scalar]:
@@ -86,7 +116,7 @@ def turn_upright(array: NDArray[_Scalar], orientation: int) -> NDArray[_Scalar]:
 def _to_rgb(image: Image.Image) -> Pixels:
     if image.mode.startswith(("I", "F")):
         return _deep_grey_to_rgb(image)
-    profile = image.info.get("icc_profile")
+    profile = _foreign_profile(image)
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
@@ -95,14 +125,21 @@ def _to_rgb(image: Image.Image) -> Pixels:
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
-def _to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
+def _foreign_profile(image: Image.Image) -> ImageCms.ImageCmsProfile | None:
+    if not (embedded := image.info.get("icc_profile")):
+        return None
+    try:
+        profile = ImageCms.getOpenProfile(io.BytesIO(embedded))
+        return None if "sRGB" in ImageCms.getProfileDescription(profile) else profile
+    except ImageCms.PyCMSError:
+        return None
+
+
+def _to_srgb(image: Image.Image, profile: ImageCms.ImageCmsProfile) -> Image.Image:
     """Released files carry no profile, so wide-gamut and print colours are converted here."""
     try:
-        source = ImageCms.getOpenProfile(io.BytesIO(profile))
-        if "sRGB" in ImageCms.getProfileDescription(source):
-            return image
         srgb = ImageCms.createProfile("sRGB")
-        return ImageCms.profileToProfile(image, source, srgb, outputMode="RGB") or image
+        return ImageCms.profileToProfile(image, profile, srgb, outputMode="RGB") or image
     except ImageCms.PyCMSError:
         return image
 

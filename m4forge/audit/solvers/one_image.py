@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from m4forge.audit.clues import Clues
 from m4forge.audit.exam import Exam
@@ -59,7 +60,9 @@ def _among_option_images(exam: Exam) -> Iterator[Attempt]:
 
 def _own_qualities(images: Sequence[Seen | None], image: int | None, option: int) -> Floats:
     seen = None if image is None else images[image]
-    return seen.regions[option] if seen else np.full(len(REGION_QUALITIES), np.nan)
+    if seen is None or seen.regions is None:
+        return np.full(len(REGION_QUALITIES), np.nan)
+    return np.asarray(seen.regions[option])
 
 
 def _amounts(exam: Exam, rows: Sequence[Floats | None], where: str) -> dict[str, Floats]:
@@ -71,8 +74,8 @@ def _amounts(exam: Exam, rows: Sequence[Floats | None], where: str) -> dict[str,
 
 
 def _facts(
-    rows: Sequence[Floats | None], whose: str, labels: Sequence[str] = ()
+    rows: Sequence[NDArray[np.number] | None], whose: str, labels: Sequence[str] = ()
 ) -> dict[str, Floats]:
     width = next(len(row) for row in rows if row is not None)
-    table = np.array([np.full(width, np.nan) if row is None else row for row in rows])
+    table = np.array([np.full(width, np.nan) if row is None else row for row in rows], float)
     return {f"{whose} {label}": table[:, at] for at, label in enumerate(labels or range(width))}
