@@ -21,7 +21,7 @@ from m4forge.rules.wording import without_images
 from m4forge.schemas.record import LETTERS, NO_DIFFERENCE
 from m4forge.store.workspace import Workspace
 
-DOCS = Path(__file__).parent
+DOCS = Path(__file__).parent / "tasks"
 
 
 def recipe_for(names, folder):
@@ -79,7 +79,7 @@ def main(folder, mmiu):
     opening = (
         "# Gallery\n\nOne item of each task, with its options' boxes drawn in; "
         "[MMIU's tasks](gallery-mmiu.md) have a page of their own. The photographs have "
-        "[their own credits](../m4forge/recipes/photos/README.md).\n"
+        "[their own credits](../../m4forge/recipes/photos/README.md).\n"
     )
     write_page("gallery.md", opening, others.values(), workspace)
     opening = (

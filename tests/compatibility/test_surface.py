@@ -45,5 +45,5 @@ def test_additions_pass_and_other_changes_fail(changed, expected, monkeypatch):
 
 
 def test_every_exported_name_is_documented():
-    page = (Path(__file__).parents[2] / "docs/python-api.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/running/python.md").read_text()
     assert [name for name in m4forge.__all__ if f"`{name}" not in page] == []

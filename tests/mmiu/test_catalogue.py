@@ -8,7 +8,7 @@ from m4forge.pipeline.recipe import load_recipe
 from m4forge.pipeline.recipe_files import find_recipe
 from m4forge.rules.catalogue import catalogue
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "tasks"
 PRESETS = {name: one for name, one in catalogue().items() if one.preset_of}
 
 
