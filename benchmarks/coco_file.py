@@ -35,11 +35,13 @@ def measure(folder: Path, scale: float = 1) -> dict:
 
 
 def read(file: Path) -> dict:
+    from m4forge.flows.processes import collect_garbage_rarely
     from m4forge.pipeline.pulling import pull
     from m4forge.pipeline.runner import Runner
     from m4forge.sources.coco import Coco
     from m4forge.store.workspace import Workspace
 
+    collect_garbage_rarely()  # As `m4forge build` does.
     settings = {"kind": "coco", "annotations": file.name, "images": "train2017"}
     source = Coco.model_validate(settings, context={"folder": file.parent})
     wall, cpu = time.perf_counter(), time.process_time()

@@ -1,37 +1,26 @@
 """Reads a source into samples, in shards that are cached in the workspace."""
 
 import gc
-import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-
-import msgspec
 
 from m4forge.errors import InputError
 from m4forge.pipeline.fingerprints import Fingerprints, file_state
 from m4forge.pipeline.runner import Runner
+from m4forge.pipeline.sample_files import read_rows, write_rows
 from m4forge.schemas.base import digest
-from m4forge.schemas.documents import to_document
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.sample import Object, Sample
+from m4forge.schemas.sample import Sample
 from m4forge.schemas.settings import is_url
 from m4forge.sources.base import Reading, Source
 from m4forge.sources.image_files import files_under, is_file
-from m4forge.store.files import replacing_file
 from m4forge.store.pixels import IMAGE_SUFFIXES
 from m4forge.store.workspace import Workspace
-
-# pydantic has checked every sample. Checking all against the JSON Schema too would take longer
-# than reading them.
-_SCHEMA_CHECKS_PER_SHARD = 10
-
-_BUFFER_BYTES = 1 << 20
-_OBJECTS_KEY = b'{"objects":'
-_OBJECTS = msgspec.json.Decoder(tuple[Object, ...])
 
 
 @dataclass(frozen=True)
@@ -60,40 +49,51 @@ def pull(name: str, source: Source, seed: int, workspace: Workspace, runner: Run
             )
             for index in range(source.shards())
         ]
-        fixed = revision is not None and source.is_fixed_by_revision()
-        state, stamp = _state_of(source, workspace), folder / "inputs"
-        fixed = fixed or (stamp.exists() and stamp.read_text() == state)
-        if not fixed:
+        state, stamp = _state_of(source.inputs(revision), workspace), folder / "inputs"
+        is_current = state == "" or (stamp.exists() and stamp.read_text() == state)
+        if not is_current:
             stamp.unlink(missing_ok=True)
-        stale = [shard for shard in shards if not fixed or not _is_whole(shard)]
-        runner.progress("pull", name, len(shards) - len(stale), len(shards))
-        batches = runner.batches(stale, fewest=1, most=4)
-        done = len(shards) - len(stale)
-        for count in runner.map("pull", name, _write_shards, batches):
-            done += count
-            runner.progress("pull", name, done, len(shards))
+        rows = _rows_of(name, shards, is_current, runner)
         if shards:
             if state:
                 stamp.write_text(state)
             os.utime(folder)  # `gc` goes by when it was last read.
     except InputError as error:
         raise InputError(f"Source '{name}': {error}") from error
-    return _gathered(shards, revision)
+    return _gathered(rows, revision)
 
 
-def _state_of(source: Source, workspace: Workspace) -> str | None:
-    if (inputs := source.inputs()) is None:
-        return None
-    kinds = {*IMAGE_SUFFIXES, ".txt"}
-    files = [
+def _rows_of(
+    name: str, shards: Sequence[_Shard], is_current: bool, runner: Runner
+) -> Iterable[Sample | Drop]:
+    stale = [shard for shard in shards if not (is_current and _is_whole(shard))]
+    runner.progress("pull", name, done := len(shards) - len(stale), len(shards))
+    if len(stale) == len(shards) == 1:
+        # No worker could help, and reading the file back would take a sixth as long again.
+        rows = runner.call("pull", name, partial(_read_and_keep, shards[0]))
+        runner.progress("pull", name, 1, 1)
+        return rows
+    for count in runner.map("pull", name, _write_shards, runner.batches(stale, fewest=1, most=4)):
+        runner.progress("pull", name, done := done + count, len(shards))
+    return (row for shard in shards for row in read_rows(shard.path))
+
+
+def _state_of(inputs: Sequence[Path] | None, workspace: Workspace) -> str | None:
+    """Empty if there are none, and None if they are unknown."""
+    if not inputs:
+        return None if inputs is None else ""
+    kinds, made = {*IMAGE_SUFFIXES, ".txt"}, f"{workspace.images.root}{os.sep}"
+    files = (
         file
         for path in dict.fromkeys(inputs)
         for file in (
-            [path / name for name in files_under(path, kinds)] if path.is_dir() else [path]
+            [f"{path}/{name}" for name in files_under(path, kinds)]
+            if path.is_dir()
+            else [str(path)]
         )
-        if not file.is_relative_to(workspace.images.root)
-    ]
-    return Fingerprints("inputs").of([(str(file), file_state(file)) for file in files])
+    )
+    states = [(file, file_state(file)) for file in files if not file.startswith(made)]
+    return Fingerprints("inputs").of_text(repr(states))
 
 
 @contextmanager
@@ -109,10 +109,10 @@ def _without_collector() -> Iterator[None]:
 
 
 @_without_collector()
-def _gathered(shards: Sequence[_Shard], revision: str | None) -> Pulled:
+def _gathered(rows: Iterable[Sample | Drop], revision: str | None) -> Pulled:
     samples: dict[str, Sample] = {}
     drops = []
-    for row in (row for shard in shards for row in _rows(shard.path)):
+    for row in rows:
         if isinstance(row, Drop):
             drops.append(row)
         elif absent := _absent_images(row):
@@ -125,38 +125,14 @@ def _gathered(shards: Sequence[_Shard], revision: str | None) -> Pulled:
 
 def _write_shards(shards: Sequence[_Shard]) -> int:
     for shard in shards:
-        with replacing_file(shard.path) as partial, partial.open("wb", _BUFFER_BYTES) as file:
-            for number, row in enumerate(shard.source.read(shard.reading)):
-                if isinstance(row, Drop):
-                    line = json.dumps(row).encode()
-                elif number < _SCHEMA_CHECKS_PER_SHARD:
-                    line = to_document(row).encode()
-                else:
-                    line = _line_of(row)
-                file.write(line + b"\n")
+        write_rows(shard.source.read(shard.reading), shard.path)
     return len(shards)
 
 
-def _rows(path: Path) -> Iterator[Sample | Drop]:
-    with path.open("rb", _BUFFER_BYTES) as file:
-        for line in file:
-            yield Drop(*json.loads(line)) if line[:1] == b"[" else _sample_in(line)
-
-
-def _line_of(sample: Sample) -> bytes:
-    """Its objects come first and end at a tab, for msgspec, which is quicker with them."""
-    rest = sample.model_dump_json(exclude_defaults=True, exclude={"objects"}).encode()
-    if not sample.objects:
-        return rest
-    return b"%b%b,\t%b" % (_OBJECTS_KEY, msgspec.json.encode(sample.objects), rest[1:])
-
-
-def _sample_in(line: bytes) -> Sample:
-    if not line.startswith(_OBJECTS_KEY):
-        return Sample.model_validate_json(line)
-    head, _, rest = line.partition(b",\t")
-    objects = _OBJECTS.decode(head.removeprefix(_OBJECTS_KEY))
-    return Sample.model_validate_json(b"{" + rest).model_copy(update={"objects": objects})
+def _read_and_keep(shard: _Shard) -> list[Sample | Drop]:
+    rows = list(shard.source.read(shard.reading))
+    write_rows(rows, shard.path)
+    return rows
 
 
 def _is_whole(shard: _Shard) -> bool:
@@ -166,7 +142,7 @@ def _is_whole(shard: _Shard) -> bool:
     root = str(shard.reading.workspace.root)
     return all(
         Path(image.location).exists()
-        for row in _rows(shard.path)
+        for row in read_rows(shard.path)
         if isinstance(row, Sample)
         for image in row.images
         if image.location.startswith(root)

@@ -50,22 +50,16 @@ class Source(SourceEntry):
         return 1
 
     def revision(self) -> str | None:
-        """Names the content, if it cannot change under that name.
-
-        Samples are cached by revision and settings. Without one, every build reads afresh.
-        """
+        """Names the content, for the manifest, if it cannot change under that name."""
         return None
 
-    def is_fixed_by_revision(self) -> bool:
-        """False if it also reads local files, which can change while the revision stays."""
-        return True
+    def inputs(self, revision: str | None) -> list[Path] | None:
+        """The files and folders that it reads and that can change while the revision stays.
 
-    def inputs(self) -> list[Path] | None:
-        """All the files and folders that it reads, if it is slow and knows them beforehand.
-
-        Its samples are then cached for as long as none of those changes.
+        Its samples are cached until one of them, the revision or a setting changes. None stands
+        for "unknown", and every build then reads afresh.
         """
-        return None
+        return None if revision is None else []
 
     def sample(self, reading: Reading, license: str | None = None, **fields: Any) -> Sample:
         return Sample(source=reading.name, license=license or self.license, **fields)

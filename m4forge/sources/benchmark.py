@@ -63,8 +63,9 @@ class Benchmarks(Source):
         commits = [copy.commit() or "local" for copy in self.paths]
         return ", ".join(commits) if any(not copy.local for copy in self.paths) else None
 
-    def is_fixed_by_revision(self) -> bool:
-        return not any(copy.local or copy.images for copy in self.paths)
+    def inputs(self, revision: str | None) -> list[Path] | None:
+        is_local = any(copy.local or copy.images for copy in self.paths)
+        return None if is_local else super().inputs(revision)
 
     def read(self, reading: Reading) -> Iterator[Sample | Drop]:
         commits = (reading.revision or self.revision() or "").split(", ") * len(self.paths)

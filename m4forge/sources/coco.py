@@ -25,7 +25,7 @@ from m4forge.sources.coco_file import (
     load_tables,
     read_annotation,
 )
-from m4forge.sources.coco_objects import Listed, linked_objects, one_object, read_shapes
+from m4forge.sources.coco_objects import Listed, linked_objects, name_of, one_object, read_shapes
 from m4forge.sources.image_files import ImageUrl, is_file, named_image
 
 _COCO_FILE = re.compile(r"\d{12}\.jpg")
@@ -69,10 +69,10 @@ class Coco(Source):
         remote = is_url(self.annotations) and not self.images and not self.captions
         return self.sha256 if remote else None
 
-    def inputs(self) -> list[Path] | None:
+    def inputs(self, revision: str | None) -> list[Path] | None:
         files = list(filter(None, (self.annotations, self.captions)))
         if any(map(is_url, files)):
-            return None
+            return super().inputs(revision)
         return [*map(Path, files), self.images or Path(self.annotations).parent]
 
     def read(self, reading: Reading) -> Iterator[Sample | Drop]:
@@ -91,15 +91,12 @@ class Coco(Source):
                 drops.append(Drop("malformed annotation", f"entry {number} (not a JSON object)"))
                 continue
             image_id = id_text(one.image_id)
-            where = (
-                f"annotation {number if one.id is None else id_text(one.id)} of image {image_id}"
-            )
             if image_id not in images:
-                drops.append(Drop("unknown image id", where))
-            elif caption := _caption_in(one):
+                drops.append(Drop("unknown image id", name_of((number, one))))
+            elif one.caption is not None and (caption := _caption_in(one)):
                 captions[image_id].append(caption)
             else:
-                annotations[image_id].append((where, one))
+                annotations[image_id].append((number, one))
         del tables
         yield from drops
 
@@ -112,9 +109,9 @@ class Coco(Source):
                 yield Drop("image without a file name or URL", f"image {entry.id}")
                 continue
             drops = []
-            shapes = read_shapes(annotations.pop(entry.id, []), categories, entry.size, drops)
+            shapes = read_shapes(annotations.pop(entry.id, []), categories, image.size, drops)
             if self.parts_of:
-                objects = one_object(self.parts_of, shapes, entry.size, drops)
+                objects = one_object(self.parts_of, shapes, image.size, drops)
             else:
                 objects = linked_objects(shapes, drops)
             yield from drops

@@ -2,6 +2,7 @@
 
 import io
 import re
+from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -63,7 +64,7 @@ class LicenseEntry(_Entry):
     name: str | None = None
     url: str | None = None
 
-    @property
+    @cached_property
     def readable(self) -> str | None:
         if match := _CREATIVE_COMMONS.search(self.url or ""):
             return f"CC {match[1].upper()} {match[2]}"
@@ -89,6 +90,7 @@ class Malformed(msgspec.Struct):
 
     id: Any = None
     image_id: Any = None
+    caption: Any = None
     problem: str = ""
 
 

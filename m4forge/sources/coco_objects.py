@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from math import ceil, floor
-from typing import NamedTuple
 
 import msgspec
 
@@ -23,17 +22,11 @@ _BACKGROUND = ("_background_", "__background__")
 _NOT_SUPERCATEGORIES = ("OBJECT", "PART", "none", "")
 
 
-Listed = tuple[str, AnnotationEntry | Malformed]
-"""An annotation, after the words that name it in a Drop."""
+Listed = tuple[int, AnnotationEntry | Malformed]
+"""An annotation, after its number in the file."""
 
-
-class Shape(NamedTuple):
-    """An annotation that has passed its checks."""
-
-    thing: Object
-    owner: str | None
-    """For a part, the id of its object's annotation."""
-    where: str
+Shape = tuple[Object, str | None, Listed]
+"""An annotation that has passed its checks. For a part, the text is the id of its object's."""
 
 
 class _Checked(msgspec.Struct, array_like=True, gc=False):
@@ -42,14 +35,22 @@ class _Checked(msgspec.Struct, array_like=True, gc=False):
     thing: Object
 
 
+def name_of(listed: Listed) -> str:
+    """For a Drop."""
+    number, entry = listed
+    id = number if entry.id is None else id_text(entry.id)
+    return f"annotation {id} of image {id_text(entry.image_id)}"
+
+
 def read_shapes(
     annotations: Iterable[Listed],
     categories: Mapping[str, CategoryEntry],
     size: Size | None,
     drops: list[Drop],
 ) -> list[Shape]:
-    shapes = []
-    for number, (where, entry) in enumerate(annotations, 1):
+    shapes: list[Shape] = []
+    for number, listed in enumerate(annotations, 1):
+        entry = listed[1]
         try:
             if isinstance(entry, Malformed):
                 raise ValueError(entry.problem)
@@ -57,26 +58,28 @@ def read_shapes(
                 raise ValueError("it has no category_id")
             category = categories.get(category_id := id_text(entry.category_id))
             if category is None:
-                drops.append(Drop("unknown category id", f"{where} (category {category_id})"))
+                drops.append(
+                    Drop("unknown category id", f"{name_of(listed)} (category {category_id})")
+                )
             elif category.name in _BACKGROUND:
-                drops.append(Drop("background annotation", where))
+                drops.append(Drop("background annotation", name_of(listed)))
             else:
                 id = None if entry.id is None else id_text(entry.id)
                 owner = None if entry.obj_ann_id is None else id_text(entry.obj_ann_id)
                 thing = _object(entry, category, size, id or str(number))
-                shapes.append(Shape(thing, None if owner in (id, "-1") else owner, where))
+                shapes.append((thing, None if owner in (id, "-1") else owner, listed))
         except ValueError as error:
-            drops.append(Drop("malformed annotation", f"{where} ({describe(error)})"))
+            drops.append(Drop("malformed annotation", f"{name_of(listed)} ({describe(error)})"))
     return shapes
 
 
 def linked_objects(shapes: list[Shape], drops: list[Drop]) -> tuple[Object, ...]:
     """The objects, each with the parts that name it as theirs."""
-    things = [shape.thing for shape in shapes if shape.owner is None]
+    things = [thing for thing, owner, _ in shapes if owner is None]
     if len({thing.id for thing in things}) == len(shapes):  # No parts, and no repeated ids.
         return tuple(things)
     parts: list[list[Part]] = [[] for _ in things]
-    for piece, owner, where in shapes:
+    for piece, owner, listed in shapes:
         if owner is None:
             continue
         # Ids may repeat, and then the part belongs to the object that it lies on.
@@ -88,7 +91,7 @@ def linked_objects(shapes: list[Shape], drops: list[Drop]) -> tuple[Object, ...]
         if overlaps:
             parts[max(overlaps)[1]].append(_as_part(piece))
         else:
-            drops.append(Drop("part without its object", where))
+            drops.append(Drop("part without its object", name_of(listed)))
 
     seen: Counter[str] = Counter()
     objects = []
@@ -104,10 +107,10 @@ def one_object(
 ) -> tuple[Object, ...]:
     """The object that all the annotations are parts of, if there are any."""
     parts = []
-    for piece, _, where in shapes:
+    for piece, _, listed in shapes:
         # Left in, one stray part would stretch the whole object's box off the image.
         if size and clipped_to(piece.box, size) is None:
-            drops.append(Drop("box outside its image", f"{where} {list(piece.box)}"))
+            drops.append(Drop("box outside its image", f"{name_of(listed)} {list(piece.box)}"))
         else:
             parts.append(_as_part(piece))
     if not parts:

@@ -50,11 +50,8 @@ def is_hidden(name: str) -> bool:
 
 def files_under(root: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[str]:
     """Sorted relative paths, with forward slashes. Follows links, and leaves out hidden files."""
-    return sorted(
-        path.relative_to(root).as_posix()
-        for path in _walk(root, frozenset())
-        if path.suffix.lower() in suffixes
-    )
+    names = _walk(root, frozenset())
+    return sorted(name for name in names if name[name.rfind(".") :].lower() in suffixes)
 
 
 def natural_order(name: str) -> tuple[list[str | tuple[int, str]], str]:
@@ -77,16 +74,17 @@ def _checksum(path: Path) -> str | None:
         return None
 
 
-def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
+def _walk(folder: Path, ancestors: frozenset[Path], prefix: str = "") -> Iterator[str]:
     real = folder.resolve()
     if real in ancestors:
         return
     try:
-        entries = [entry for entry in folder.iterdir() if not is_hidden(entry.name)]
+        entries = [entry for entry in os.scandir(folder) if not is_hidden(entry.name)]
     except OSError as error:
         raise InputError(f"Cannot list {folder}: {error.strerror}. Name a folder.") from error
     for entry in entries:
-        if entry.is_dir():
-            yield from _walk(entry, ancestors | {real})
+        # A link may lead nowhere, or to itself.
+        if Path(entry).is_dir() if entry.is_symlink() else entry.is_dir():
+            yield from _walk(Path(entry), ancestors | {real}, f"{prefix}{entry.name}/")
         else:
-            yield entry
+            yield prefix + entry.name

@@ -79,7 +79,9 @@ class Pairs(ChangeSource):
         folders = dict.fromkeys((self.before, self.after))
         return digest([fingerprint(folder, files_under(folder)) for folder in folders])[:16]
 
-    def inputs(self) -> list[Path]:
+    def inputs(self, revision: str | None) -> list[Path]:
+        if revision:
+            return []
         return [path for path in (self.before, self.after, self.masks, self.boxes) if path]
 
     def read(self, reading: Reading) -> Iterator[Sample | Drop]:

@@ -45,8 +45,8 @@ class QuestionRows(Source):
     def missing(self) -> list[str]:
         return missing_paths(**{"frames.root": self.frames.root}) if self.frames else []
 
-    def is_fixed_by_revision(self) -> bool:
-        return self.frames is None
+    def inputs(self, revision: str | None) -> list[Path] | None:
+        return None if self.frames else super().inputs(revision)
 
     def expected_columns(self) -> list[str]:
         keys = [self.frames.key] if self.frames else []
