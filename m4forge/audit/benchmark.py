@@ -27,7 +27,7 @@ class Place(NamedTuple):
     """In pixels. None if the option is the whole image."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Question:
     id: str
     """Unique in its task."""

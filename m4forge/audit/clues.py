@@ -1,9 +1,10 @@
 """What a solver has noticed, in the one form that all learners take. Labels become the cues."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain, islice
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from m4forge.audit.looks import Floats
 
 _RAREST_SHARE = 0.04
 _MOST_COMMON = 24
+_ROWS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -41,15 +43,36 @@ class Clues:
         return common
 
 
-def amounts_from(exam: Exam, rows: Sequence[Sequence[Mapping[str, float]]]) -> dict[str, Floats]:
+def amounts_from(exam: Exam, rows: Iterable[Sequence[Mapping[str, float]]]) -> dict[str, Floats]:
     """From each option's numbers by label."""
-    flat = facts_from([option for options in rows for option in options])
+    flat = facts_from(chain.from_iterable(rows))
     return {label: exam.padded([values]) for label, values in flat.items()}
 
 
-def facts_from(rows: Sequence[Mapping[str, float]]) -> dict[str, Floats]:
-    labels = dict.fromkeys(label for row in rows for label in row)
-    return {label: np.array([row.get(label, np.nan) for row in rows], float) for label in labels}
+def facts_from(rows: Iterable[Mapping[str, float]]) -> dict[str, Floats]:
+    """Takes the rows a part at a time, as they are many times the size of their numbers."""
+    remaining, sizes, parts = iter(rows), [], []
+    while part := list(islice(remaining, _ROWS_AT_ONCE)):
+        sizes.append(len(part))
+        labels = dict.fromkeys(chain.from_iterable(part))
+        parts.append(
+            {own: np.array([row.get(own, np.nan) for row in part], float) for own in labels}
+        )
+    return {
+        label: np.concatenate(
+            [
+                part.pop(label, np.full(size, np.nan))
+                for part, size in zip(parts, sizes, strict=True)
+            ]
+        )
+        for label in dict.fromkeys(chain.from_iterable(parts))
+    }
+
+
+@lru_cache(maxsize=4096)
+def phrase(template: str, word: str) -> str:
+    """With the word quoted in it. Thousands of questions then share one label."""
+    return template.format(quoted(word))
 
 
 def quoted(text: str) -> str:
@@ -57,7 +80,7 @@ def quoted(text: str) -> str:
 
 
 def _telling(sets: Sequence[Collection[str]]) -> dict[str, Bools]:
-    counts = Counter(label for labels in sets for label in dict.fromkeys(labels))
+    counts = Counter(chain.from_iterable(map(dict.fromkeys, sets)))
     balance = {label: min(count, len(sets) - count) for label, count in counts.items()}
     # Labels that always come together, as the words of one wording do, count as one.
     distinct: dict[bytes, tuple[str, Bools]] = {}

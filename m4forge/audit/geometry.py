@@ -15,7 +15,7 @@ _SLOTS = ("box", "second box")
 
 
 def box_amounts(exam: Exam) -> dict[str, Floats]:
-    return amounts_from(exam, [_amounts(question.places) for question in exam.questions])
+    return amounts_from(exam, (_amounts(question.places) for question in exam.questions))
 
 
 @lru_cache(maxsize=64)

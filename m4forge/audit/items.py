@@ -1,6 +1,6 @@
 """Our own items, as the audit sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import starmap, zip_longest
 
 from m4forge.audit.benchmark import Place, Question, Shown
@@ -10,7 +10,24 @@ from m4forge.audit.places import places_in
 from m4forge.audit.soundness import faults_of
 from m4forge.rules.pools import grouped
 from m4forge.schemas.record import LETTERS, Item
+from m4forge.schemas.row import Row
 from m4forge.store.images import ImageStore
+
+
+class RowQuestions(Mapping[str, Sequence[Question]]):
+    """By task, in the neutral naming. Each is made when asked for, to spare a build's memory."""
+
+    def __init__(self, rows: Sequence[Row], store: ImageStore) -> None:
+        self.rows, self._store = grouped(rows, lambda row: row.item.task), store
+
+    def __getitem__(self, task: str) -> list[Question]:
+        return [as_question(row.item, self._store, row.names["neutral"]) for row in self.rows[task]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
 
 
 def as_question(item: Item, store: ImageStore, names: Sequence[str] = ()) -> Question:

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from m4forge.audit.benchmark import Question
+from m4forge.audit.benchmark import Question, Shown
 from m4forge.audit.exam import FOLDS, Bools, Exam
 from m4forge.audit.findings import Correction, Trial, best_of, finding_of, with_echo
 from m4forge.audit.solver import SOLVERS, Sight, Solver
@@ -46,8 +46,8 @@ class Case:
     terms: Terms = field(default_factory=Terms)
     tasks_audited: int = 1
     known_faults: Sequence[Drop] = ()
-    path_named: Sequence[Question] = ()
-    """The same questions with descriptive image names, whose leak is measured but not gated."""
+    path_names: Sequence[Sequence[str | None]] = ()
+    """Each question's descriptive image names, whose leak is measured but not gated."""
     later_attempts: int = 0
     """How many more will be made outside `judge`, for the correction to cover."""
 
@@ -137,8 +137,12 @@ def _run_solvers(case: Case) -> tuple[dict[str, tuple[Role, list[Trial]]], list[
             skipped += [probe] * (solver.sees != "names" or not shown)
         elif trials := _trials(solver(), exam):
             runs[probe] = (roles.get(solver.sees, "gate"), trials)
-    if case.path_named:
-        named = replace(exam, questions=case.path_named)
+    if len(case.path_names) == len(exam):
+        questions = [
+            replace(question, images=tuple(Shown(name, None) for name in names))
+            for question, names in zip(exam.questions, case.path_names, strict=True)
+        ]
+        named = replace(exam, questions=questions)
         if trials := _trials(SOLVERS.get("file_names")(), named):
             runs["path_names"] = ("measure", trials)
 

@@ -99,7 +99,7 @@ class _Opened:
     pixels: Pixels
     colour: Pixels
     texture: Pixels
-    _memo: Memo = field(default_factory=Memo)
+    _memo: Memo = field(default_factory=Memo, init=False)
 
     def window(self, box: Box | None) -> Box | None:
         """Where a box lies in the reduced maps, if any of it is in the image."""

@@ -1,15 +1,16 @@
 """Fitted models, for cues that only show in combination. Both score each option on its own."""
 
+import hashlib
+from array import array
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from m4forge.audit.clues import Clues
-from m4forge.audit.exam import Exam
+from m4forge.audit.exam import Bools, Exam
 from m4forge.audit.looks import Floats
 from m4forge.audit.solver import Attempt
 from m4forge.audit.thumb_rules import best_rule, extreme, rules_from
@@ -38,10 +39,12 @@ def forest(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
 
     clue_count = len(columns)
     columns += _distinct(exam, [*exam.recurring.items(), *exam.letters.items()])
-    labels, values = zip(*columns, strict=True)
-    table, reliance = np.column_stack(values), np.zeros(len(labels))
+    labels = [label for label, _ in columns]
+    # A tree reads a column at a time.
+    table, reliance = np.array([values for _, values in columns]).T, np.zeros(len(labels))
+    del columns
 
-    def predict(rows: Any, targets: Floats, held: Any) -> Floats:
+    def predict(learned: Bools, targets: Floats) -> Floats:
         # ExtraTreesRegressor spends longer on cloning and checking than these trees take to grow.
         random, questions = np.random.RandomState(0), int((targets > 0).sum())
         rivals = len(targets) / questions - 1
@@ -53,7 +56,8 @@ def forest(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
             max_features=min(len(labels), round(2 * len(labels) ** 0.5)),
             random_state=random,
         )
-        total, rows = np.zeros(len(held)), np.asfortranarray(rows)
+        rows, held = table.T.compress(learned, axis=1).T, table[~learned]
+        total = np.zeros(len(held))
         for _ in range(_TREES):
             chosen = (random.permutation(len(targets)) < share * len(targets)).astype(float)
             if rivals > _RIVALS_A_TREE:
@@ -64,7 +68,7 @@ def forest(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
             reliance[:] += tree.tree_.compute_feature_importances()
         return total / _TREES
 
-    scores = _held_out_scores(exam, table, predict)
+    scores = _held_out_scores(exam, predict)
     favourite = labels[reliance[:clue_count].argmax()]
     yield _attempt(f"a forest over {subject} (chiefly {favourite})", scores)
 
@@ -86,46 +90,60 @@ def lookup(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
     traits = _indicators(own for options in clues.traits for own in options)
     parts = [traits] * bool(traits.nnz)
     if tags.nnz:
-        parts.append(_paired(tags[np.nonzero(exam.offered)[0]], identities))
+        parts.append(_paired(_merged(tags)[np.nonzero(exam.offered)[0]], identities))
     ranks = [np.nan_to_num(_ranks(values))[exam.offered] for values in clues.amounts.values()]
     if any(map(np.any, ranks)):
         parts.append(sparse.csr_array(_RANK_WEIGHT * np.column_stack(ranks)))
     if parts:
         table = sparse.hstack(parts, format="csr")
         ridge = Ridge(_RIDGE_PENALTY, fit_intercept=False, solver="lsqr")
-        scores = _held_out_scores(exam, table, lambda x, y, held: ridge.fit(x, y).predict(held))
+        scores = _held_out_scores(
+            exam, lambda rows, y: ridge.fit(table[rows], y).predict(table[~rows])
+        )
         yield _attempt(f"a linear model of {subject}", scores)
 
 
 def _indicators(rows: Iterable[Iterable[Hashable]]) -> Any:
     """A sparse table with a column for each label."""
     columns: dict[Hashable, int] = {}
-    cells = [sorted({columns.setdefault(one, len(columns)) for one in row}) for row in rows]
-    indices = np.fromiter(chain.from_iterable(cells), np.intp)
-    ends = [0, *accumulate(map(len, cells))]
-    return sparse.csr_array((np.ones(len(indices)), indices, ends), (len(cells), len(columns)))
+    indices, ends = array("i"), array("i", [0])
+    for row in rows:
+        indices.extend(sorted({columns.setdefault(one, len(columns)) for one in row}))
+        ends.append(len(indices))
+    return sparse.csr_array((np.ones(len(indices)), indices, ends), (len(ends) - 1, len(columns)))
+
+
+def _merged(table: Any) -> Any:
+    """Without repeated columns, such as the words of one wording. To a ridge regression, k equal
+    columns are one that is the root of k times as large."""
+    by_column, firsts = table.tocsc(), dict[bytes, int]()
+    alike = np.split(by_column.indices, by_column.indptr[1:-1])
+    counts = Counter(firsts.setdefault(rows.tobytes(), at) for at, rows in enumerate(alike))
+    return sparse.csr_array(by_column[:, list(counts)] * np.sqrt(list(counts.values())))
 
 
 def _paired(one: Any, other: Any) -> Any:
     """A column for each two labels, one of either table, that some row has together."""
-    rows, labels = one.nonzero()
+    one = one.tocoo()
+    rows, labels = one.coords
     entries, partners = other[rows].nonzero()
     codes = labels[entries].astype(np.int64) * other.shape[1] + partners
-    pairs, columns = np.unique(codes, return_inverse=True)
-    cells = np.ones(len(columns)), (rows[entries], columns)
+    pairs = np.unique(codes)
+    cells = one.data[entries], (rows[entries], np.searchsorted(pairs, codes).astype(np.int32))
     return sparse.csr_array(cells, (one.shape[0], len(pairs)))
 
 
-def _held_out_scores(
-    exam: Exam, table: Any, predict: Callable[[Any, Floats, Any], Floats]
-) -> Floats:
-    """`table` has a row for each offered option. Targets are centred on chance."""
+def _held_out_scores(exam: Exam, predict: Callable[[Bools, Floats], Floats]) -> Floats:
+    """`predict` learns from some of the offered options and scores the others.
+
+    Their targets are centred on chance.
+    """
     targets = (exam.right - exam.chances[:, None])[exam.offered]
     folds = np.repeat(exam.folds, exam.offered.sum(axis=1))
     scores = np.zeros(len(targets))
     for fold in np.unique(folds):
         held = folds == fold
-        scores[held] = predict(table[~held], targets[~held], table[held])
+        scores[held] = predict(~held, targets[~held])
     return exam.padded([scores.round(9)])
 
 
@@ -157,5 +175,6 @@ def _distinct(exam: Exam, columns: Iterable[tuple[str, Any]]) -> list[tuple[str,
     for label, values in columns:
         levels, ranks = np.unique(values[exam.offered], return_inverse=True)
         if len(levels) > 1:
-            distinct.setdefault(ranks.tobytes(), (label, ranks.astype(np.float32)))
+            column = ranks.astype(np.float32)
+            distinct.setdefault(hashlib.blake2b(column.data).digest(), (label, column))
     return list(distinct.values())

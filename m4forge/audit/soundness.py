@@ -1,6 +1,6 @@
 """Finds items that are faulty whatever their images show."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 
 from m4forge.audit.benchmark import Place, Question
@@ -28,12 +28,14 @@ def faults_of(exam: Exam) -> Iterator[Drop]:
         earlier.add(content)
 
 
-def faults_across_splits(exams: Mapping[str, Exam]) -> dict[str, list[Drop]]:
+def faults_across_splits(
+    tasks: Mapping[str, Iterable[tuple[Question, Looks]]],
+) -> dict[str, list[Drop]]:
     """By task. A model that trains on one split of any task has seen that split's images."""
     uses = [
         (task, question, identity, seen.thumbnail if seen else None)
-        for task, exam in exams.items()
-        for question, looks in zip(exam.questions, exam.looks, strict=True)
+        for task, questions in tasks.items()
+        for question, looks in questions
         for identity, seen in zip(_identities(question, looks), looks.images, strict=True)
         if question.split and identity
     ]

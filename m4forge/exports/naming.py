@@ -12,8 +12,13 @@ _LONGEST_FOLDER = 60
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
 
-def named_rows(tasks: Iterable[Sequence[Item]], reviewed: Collection[str] = ()) -> list[Row]:
-    """Each task's items, split by split, with the paths of their images."""
+def named_rows(
+    tasks: Iterable[Sequence[Item]], reviewed: Collection[str] = (), preceding: int = 0
+) -> list[Row]:
+    """Each task's items, split by split, with the paths of their images.
+
+    `preceding` counts the rows of any earlier tasks, which the numbers follow on from.
+    """
     items = [
         item for own in tasks for item in sorted(own, key=lambda item: SPLITS.index(item.split))
     ]
@@ -36,7 +41,7 @@ def named_rows(tasks: Iterable[Sequence[Item]], reviewed: Collection[str] = ()) 
             },
             reviewed=item.id in reviewed,
         )
-        for row, item in enumerate(items, start=1)
+        for row, item in enumerate(items, start=preceding + 1)
     ]
 
 

@@ -98,6 +98,7 @@ class ShardWriter:
         finally:
             for unfinished in paths.values():
                 unfinished.unlink(missing_ok=True)
+            pa.default_memory_pool().release_unused()
 
     def _write(
         self, rows: Sequence[Row], schema: pa.Schema, paths: dict[Naming, Path]

@@ -8,6 +8,9 @@ import platform
 import signal
 import threading
 from collections.abc import Callable
+from typing import TypeVar
+
+_Result = TypeVar("_Result")
 
 # From glibc's malloc.h.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -31,10 +34,22 @@ def collect_garbage_rarely() -> None:
 
 def reuse_freed_memory() -> None:
     """glibc would hand each freed image back to the system, and fault the next in page by page."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 8 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+    if glibc := _glibc():
+        glibc.mallopt(_M_MMAP_THRESHOLD, 8 << 20)
+        glibc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+
+
+def run_and_tidy(work: Callable[[], _Result]) -> _Result:
+    """Or a worker would keep the memory of its largest job to the end."""
+    try:
+        return work()
+    finally:
+        if glibc := _glibc():
+            glibc.malloc_trim(0)
+
+
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def use_one_thread() -> None:

@@ -17,7 +17,7 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
 from m4forge.errors import M4ForgeError, PullError
-from m4forge.flows.processes import prepare_worker
+from m4forge.flows.processes import prepare_worker, run_and_tidy
 from m4forge.pipeline.runner import Job, Progress, Result, Runner
 
 RETRY_DELAYS: list[float] = [1, 3, 10]
@@ -64,13 +64,12 @@ class PrefectRunner(Runner):
         if self.workers == 1 or len(jobs) == 1:
             return (self.call(stage, subject, partial(function, job)) for job in jobs)
 
-        def in_a_worker(index: int) -> Result:
-            return self._pool.submit(function, jobs[index]).result()
+        def in_a_worker(job: Job) -> Result:
+            return self._pool.submit(run_and_tidy, partial(function, job)).result()
 
         batch = stage_task(stage, subject)
         futures = deque(
-            self._tasks.submit(batch, {"work": quote(partial(in_a_worker, index))})
-            for index in range(len(jobs))
+            self._tasks.submit(batch, {"work": quote(partial(in_a_worker, job))}) for job in jobs
         )
         # A result is freed with its future.
         return (futures.popleft().result() for _ in range(len(jobs)))
@@ -91,7 +90,7 @@ def prefect_runner(workers: int) -> Iterator[Runner]:
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), prepare_worker)
     try:
         # With a thread to spare, the next batch is ready when a worker is.
-        with ThreadPoolTaskRunner(max_workers=workers + 1) as tasks:
+        with ThreadPoolTaskRunner[Any](max_workers=workers + 1) as tasks:
             try:
                 yield PrefectRunner(tasks, pool, workers, progress_listener.get())
             finally:

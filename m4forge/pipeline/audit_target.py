@@ -95,7 +95,11 @@ def _read(
     name = " ".join([manifest.name, manifest.version, *[path.name] * is_one_naming])
     benchmark = replace(read(path if is_one_naming else root / "neutral"), name=name)
     path_named = {} if is_one_naming else read(root / "path-named").tasks
-    return Audit(benchmark, recorded_terms(manifest), path_named), manifest
+    names = {
+        task: [[image.name for image in question.images] for question in questions]
+        for task, questions in path_named.items()
+    }
+    return Audit(benchmark, recorded_terms(manifest), names), manifest
 
 
 def _without(rejected: Collection[str], benchmark: Benchmark) -> Benchmark:

@@ -1,16 +1,17 @@
 """The audit's two stages, over any benchmark: look at the images, then judge each task."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from itertools import product
 
 from m4forge.audit.benchmark import Benchmark, Question
 from m4forge.audit.exam import Exam
-from m4forge.audit.items import as_question
-from m4forge.audit.judging import Case, Judgement, Terms, judge
+from m4forge.audit.items import RowQuestions
+from m4forge.audit.judging import Case, Judgement, Terms
 from m4forge.audit.looks import Looks, look_at, looks_key
 from m4forge.audit.model_probes import HOW, guess, with_guesses
+from m4forge.audit.packing import PackedCase, judge_packed, pack
 from m4forge.audit.solver import BLIND_MODEL, SOLVERS
 from m4forge.audit.soundness import faults_across_splits
 from m4forge.errors import M4ForgeError
@@ -18,75 +19,59 @@ from m4forge.llm.client import Client
 from m4forge.pipeline.fingerprints import Fingerprints, code_of
 from m4forge.pipeline.known_looks import KnownLooks
 from m4forge.pipeline.runner import Runner
-from m4forge.rules.pools import grouped
 from m4forge.schemas.audit import AuditReport
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.recipe import Recipe
-from m4forge.schemas.row import Naming, Row
-from m4forge.store.cache import NO_CACHE, Cache, Entry
+from m4forge.schemas.row import Row
+from m4forge.store.cache import Cache, Entry
 from m4forge.store.images import ImageStore
+
+_Keyed = tuple[Sequence[Question], list[str]]
+"""A task's questions, and the `looks_key` of each."""
 
 
 @dataclass(frozen=True)
 class Audit:
     benchmark: Benchmark
     terms: Mapping[str, Terms] = field(default_factory=dict)
-    path_named: Mapping[str, Sequence[Question]] = field(default_factory=dict)
+    path_names: Mapping[str, Sequence[Sequence[str | None]]] = field(default_factory=dict)
+    """By task: the descriptive names of each question's images."""
     asks_a_model: bool = False
     """If so, the correction leaves room for its probes, which `with_model` runs."""
-    known: KnownLooks = field(default_factory=KnownLooks)
-    """It grows, so that a repair opens only the images that are new."""
-    cache: Cache = NO_CACHE
-    """For our own items, whose tasks are judged each on its own."""
+    cache: Cache = field(default_factory=Cache.in_memory)
+    """Keeps what was seen of images, and the judgements of our own tasks."""
 
     @classmethod
     def of_rows(
         cls, recipe: Recipe, terms: Mapping[str, Terms], rows: Sequence[Row], store: ImageStore
     ) -> "Audit":
-        def questions(naming: Naming) -> dict[str, list[Question]]:
-            return {
-                task: [as_question(row.item, store, row.names[naming]) for row in own]
-                for task, own in grouped(rows, lambda row: row.item.task).items()
-            }
-
-        return cls(
-            Benchmark(recipe.name, questions("neutral")),
-            terms,
-            questions("path-named"),
-            bool(recipe.llm and recipe.audit.model_items),
-        )
+        tasks = RowQuestions(rows, store)
+        names = {task: [row.names["path-named"] for row in own] for task, own in tasks.rows.items()}
+        asks_a_model = bool(recipe.llm and recipe.audit.model_items)
+        return cls(Benchmark(recipe.name, tasks), terms, names, asks_a_model)
 
     def run(self, runner: Runner, only: str | None = None, seed: int = 0) -> dict[str, Judgement]:
         """Another seed gives fresh folds."""
-        tasks = {only: self.benchmark.tasks.get(only, ())} if only else self.benchmark.tasks
-        keys = {task: self._key(task, own, seed) for task, own in tasks.items() if self._is_cached}
-        judgements = {task: e.value for task, key in keys.items() if (e := self.cache.get(key))}
+        tasks = [only] if only else list(self.benchmark.tasks)
+        keys = {task: key for task in tasks if (key := self._key(task, seed))}
+        judgements = {task: old for task, key in keys.items() if (old := self._recalled(key))}
+        unjudged = [task for task in tasks if task not in judgements]
         # All tasks' batches are handed out first, so that no worker waits between two tasks.
-        for collect in [self._start_looking(task, tasks[task], runner) for task in tasks]:
-            collect()
-        exams = {
-            task: Exam(questions, list(map(self._looks_of, questions)), seed)
-            for task, questions in tasks.items()
-            if task not in judgements
-        }
-        shared = faults_across_splits(exams)
-        cases = [
-            Case(
-                task,
-                exam,
-                self.terms.get(task, Terms()),
-                len(self.benchmark.tasks),
-                [*self.benchmark.faults.get(task, ()), *shared.get(task, ())],
-                self.path_named.get(task, ()),
-                len(HOW) * self.asks_a_model,
-            )
-            for task, exam in exams.items()
-        ]
+        looking = {task: self._start_looking(task, runner) for task in unjudged}
+        packed, looks, foreign = {}, {}, {}
+        for task in unjudged:
+            questions, looks[task] = looking.pop(task)()
+            packed[task] = pack(self._with_looks(questions, looks[task]))
+            if task not in keys:  # Our own splits share no image.
+                foreign[task] = self._with_looks(questions, looks[task])
+        shared = faults_across_splits(foreign)
+        cases = [PackedCase(self._case(task, seed, shared), packed[task]) for task in unjudged]
         # The largest first, so that no worker is left alone with it at the end.
-        cases.sort(key=lambda case: -sum(len(q.options) for q in case.exam.questions))
-        for judgement in runner.map("audit", only or "", judge, cases):
+        cases.sort(key=lambda case: -sum(map(len, case.questions)))
+        for judgement in runner.map("audit", only or "", judge_packed, cases):
             judgements[task := judgement.audit.task] = judgement
             if task in keys and not judgement.faults:
-                self.cache.put([Entry(keys[task], judgement)])
+                self.cache.put([Entry(keys[task], (judgement, looks[task]))])
             runner.progress("audit", only or "", len(judgements), len(tasks))
         return {task: judgements[task] for task in tasks}
 
@@ -127,38 +112,67 @@ class Audit:
             notes=tuple(self.benchmark.notes),
         )
 
-    @property
-    def _is_cached(self) -> bool:
-        return self.cache is not NO_CACHE
+    @cached_property
+    def _known(self) -> KnownLooks:
+        return KnownLooks(self.cache)
 
-    def _key(self, task: str, questions: Sequence[Question], seed: int) -> str:
-        """Other tasks enter only by their number, which the correction is for."""
-        terms, others = self.terms.get(task), len(self.benchmark.tasks)
-        solvers = code_of(*SOLVERS.all().values())
-        prints = Fingerprints("judgement", solvers, task, terms, others, self.asks_a_model, seed)
-        names = [[name for name, _ in one.images] for one in self.path_named.get(task, ())]
-        return prints.of([prints.of_text(repr(one)) for one in questions], names)
+    def _key(self, task: str, seed: int) -> str | None:
+        """For our own tasks. Other tasks enter only by their number, for the correction."""
+        if not isinstance(tasks := self.benchmark.tasks, RowQuestions):
+            return None
+        terms, solvers = self.terms.get(task), code_of(*SOLVERS.all().values())
+        prints = Fingerprints(
+            "judgement", solvers, task, terms, len(tasks), self.asks_a_model, seed
+        )
+        return prints.of(
+            [prints.of_text(row.model_dump_json()) for row in tasks.rows.get(task, ())]
+        )
 
-    def _looks_of(self, question: Question) -> Looks:
-        return self.known.get(looks_key(question)) or look_at([question])[0]
+    def _recalled(self, key: str) -> Judgement | None:
+        if (entry := self.cache.get(key)) is None:
+            return None
+        judgement: Judgement = entry.value[0]
+        # Asking for its looks keeps them from `gc`, for when some of its items change.
+        return judgement if all(looks in self._known for looks in entry.value[1]) else None
 
-    def _start_looking(
-        self, task: str, questions: Sequence[Question], runner: Runner
-    ) -> Callable[[], None]:
-        """The function waits until their looks are known."""
+    def _case(self, task: str, seed: int, shared: Mapping[str, Sequence[Drop]]) -> Case:
+        return Case(
+            task,
+            Exam((), (), seed),
+            self.terms.get(task, Terms()),
+            len(self.benchmark.tasks),
+            [*self.benchmark.faults.get(task, ()), *shared.get(task, ())],
+            self.path_names.get(task, ()),
+            len(HOW) * self.asks_a_model,
+        )
+
+    def _with_looks(
+        self, questions: Sequence[Question], keys: Sequence[str]
+    ) -> Iterator[tuple[Question, Looks]]:
+        for question, key in zip(questions, keys, strict=True):
+            yield question, self._known.get(key) or look_at([question])[0]
+
+    def _start_looking(self, task: str, runner: Runner) -> Callable[[], _Keyed]:
+        """The function waits until its questions' looks are known."""
+        questions = self.benchmark.tasks.get(task, ())
+        keys = list(map(looks_key, questions))
+        by_key = dict(zip(keys, questions, strict=True))
+        unknown = [(question, key) for key, question in by_key.items() if key not in self._known]
         # Questions that share an image go to one worker, which decodes it once.
-        unknown = sorted((q for q in questions if looks_key(q) not in self.known), key=_kinship)
+        unknown.sort(key=lambda pair: _kinship(pair[0]))
         batches = runner.batches(unknown, fewest=32, most=500)
-        results = runner.map("look at images", task, look_at, batches)
-        has_files = any(image.file for question in unknown for image in question.images)
+        jobs = [[question for question, _ in batch] for batch in batches]
+        results = runner.map("look at images", task, look_at, jobs)
+        has_files = any(image.file for question, _ in unknown for image in question.images)
 
-        def collect() -> None:
+        def collect() -> _Keyed:
             done = 0
             for batch, looks in zip(batches, results, strict=True):
-                self.known.add(dict(zip(map(looks_key, batch), looks, strict=True)))
+                self._known.add({key: one for (_, key), one in zip(batch, looks, strict=True)})
                 done += len(batch)
                 if has_files:
                     runner.progress("look at images", task, done, len(unknown))
+            return questions, keys
 
         return collect
 

@@ -18,7 +18,6 @@ from m4forge.llm.prompts import load_prompts
 from m4forge.pipeline.auditing import Audit
 from m4forge.pipeline.filling import Filler
 from m4forge.pipeline.fingerprints import Fingerprints, file_state
-from m4forge.pipeline.known_looks import KnownLooks
 from m4forge.pipeline.making import Maker
 from m4forge.pipeline.model_options import ModelOptions
 from m4forge.pipeline.models import client_for
@@ -103,7 +102,6 @@ class _Build:
         for task in recipe.tasks:
             _require_annotations(task, self._stocks[task.source])
         self._taken: set[str] = set()
-        self._looks = KnownLooks(cache)
 
     def records(self) -> BuildReport:
         fillers = {task.config: self._filler(task, task.count) for task in self._recipe.tasks}
@@ -117,12 +115,12 @@ class _Build:
     def draft(self, shards: ShardWriter) -> BuildReport:
         written = self._written()
         supplies = {task.config: self._supply(task) for task in self._recipe.tasks}
-        supplied = {}
+        supplied: dict[str, Supplied] = {}
         for name, supply in supplies.items():
+            preceding = sum(map(len, _items(supplied)))
             supplied[name] = supply.fill()
             if not self._recipe.settings.paths_for(name):
-                rows = named_rows(_items(supplied), self._accepted)
-                shards.start([row for row in rows if row.item.task == name])
+                shards.start(named_rows([supplied[name].items], self._accepted, preceding))
         if not any(one.items for one in supplied.values()):
             return self._report([one.report for one in supplied.values()])
 
@@ -193,7 +191,7 @@ class _Build:
         audit = Audit.of_rows(
             self._recipe.settings, self._recipe.terms, rows, self._workspace.images
         )
-        return replace(audit, known=self._looks, cache=self._cache)
+        return replace(audit, cache=self._cache)
 
     def _vetted(
         self, supplies: Mapping[str, Supply], supplied: Mapping[str, Supplied]

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from m4forge.audit.looks import Looks
 from m4forge.pipeline.fingerprints import Fingerprints
-from m4forge.store.cache import NO_CACHE, Cache, Entry
+from m4forge.store.cache import Cache, Entry
 
 
 class KnownLooks:
     """By `looks_key`. A cache suits only files that are named by their hashes, as ours are."""
 
-    def __init__(self, cache: Cache = NO_CACHE) -> None:
+    def __init__(self, cache: Cache) -> None:
         self._cache, self._prints = cache, Fingerprints("looks")
         self._held: dict[str, Looks] = {}
 
@@ -23,8 +23,6 @@ class KnownLooks:
 
     def add(self, looks: Mapping[str, Looks]) -> None:
         # An image that could not be read may be restored.
-        kept = {
-            key for key, one in looks.items() if self._cache is not NO_CACHE and all(one.images)
-        }
+        kept = {key for key, one in looks.items() if all(one.images)}
         self._cache.put(Entry(self._prints.of_text(key), looks[key]) for key in kept)
         self._held |= {key: one for key, one in looks.items() if key not in kept}

@@ -81,6 +81,8 @@ class Stock:
             del self._samples[copy]
             self._drops.append(Drop("copy of another image", f"{copy} (of {original})"))
         self._regroup_questions(intakes)
+        if wanted and all(sample.images[0].sha256 for sample in self._samples.values()):
+            self._singles = VersionIndex()  # No image is left to compare with its thumbnails.
 
     def report(self) -> SourceReport:
         return SourceReport(

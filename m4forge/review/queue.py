@@ -23,6 +23,8 @@ from m4forge.schemas.record import Item
 from m4forge.store.database import now, transaction
 from m4forge.store.workspace import Workspace
 
+_ITEMS_AT_ONCE = 2000
+
 
 class Urgency(IntEnum):
     FLAGGED = 0
@@ -65,7 +67,8 @@ class ReviewQueue:
         Judged and released items that leave it are kept.
         """
         # Checking every item against the schema is slow, and reviewers must not wait for it.
-        documents = {item.id: (item, to_document(item)) for item in items}
+        for item in items:
+            to_document(item)
         with transaction(self.workspace, create=True) as database:
             # Edits may have been made while the build ran.
             edits = Edits.read(database)
@@ -73,25 +76,9 @@ class ReviewQueue:
             queued = {
                 item.id: in_order(item, orders.get(item.id))
                 for item in edits.apply([*items, *edits.authored])
-            }.values()
-            contents = [
-                known[1]
-                if (known := documents.get(item.id)) and known[0] is item
-                else item.model_dump_json()
-                for item in queued
-            ]
-            database.register("incoming", _table(list(queued), contents, guessable))
-            database.execute(
-                """
-                DELETE FROM items WHERE id IN (SELECT id FROM incoming) OR id NOT IN (
-                    SELECT item_id FROM verdicts UNION ALL SELECT item_id FROM answers
-                    UNION ALL SELECT item_id FROM pinned
-                );
-                UPDATE items SET position = NULL;
-                INSERT INTO items BY NAME SELECT * FROM incoming;
-                DELETE FROM settings;
-                """
-            )
+            }
+            _requeue(database, list(queued.values()), guessable)
+            database.execute("DELETE FROM settings")
             review = (settings or ReviewSettings()).model_dump_json()
             database.execute("INSERT INTO settings VALUES (?)", [review])
 
@@ -274,20 +261,38 @@ def _insert(database: DuckDBPyConnection, item: Item, position: int | None, urge
     )
 
 
-def _table(items: Sequence[Item], contents: Sequence[str], guessable: Collection[str]) -> object:
+def _requeue(
+    database: DuckDBPyConnection, items: Sequence[Item], guessable: Collection[str]
+) -> None:
     import pyarrow as pa
 
     def urgency(item: Item) -> int:
         usual = Urgency.GUESSABLE if item.id in guessable else Urgency.USUAL
         return Urgency.FLAGGED if item.flags else usual
 
-    return pa.table(
-        {
-            "id": pa.array([item.id for item in items], pa.string()),
-            "task": pa.array([item.task for item in items], pa.string()),
-            "position": pa.array(range(len(items)), pa.int32()),
-            "content": pa.array(contents, pa.large_string()),
-            "urgency": pa.array(map(urgency, items), pa.int8()),
-            "root": pa.array([item.edited_from for item in items], pa.string()),
-        }
+    # Left alone, DuckDB would hold each item three times. Only the index of ids cannot spill.
+    [(stored,)] = database.execute("SELECT count(*) FROM items").fetchall()
+    database.execute(f"SET memory_limit = '{128 + (stored + len(items)) // 2000}MB'")
+    database.execute("SET threads = 1")
+    database.register("ids", pa.table({"id": pa.array([item.id for item in items], pa.string())}))
+    database.execute(
+        """
+        DELETE FROM items WHERE id IN (SELECT id FROM ids) OR id NOT IN (
+            SELECT item_id FROM verdicts UNION ALL SELECT item_id FROM answers
+            UNION ALL SELECT item_id FROM pinned
+        );
+        UPDATE items SET position = NULL;
+        """
     )
+    for start in range(0, len(items), _ITEMS_AT_ONCE):
+        part = items[start : start + _ITEMS_AT_ONCE]
+        columns = {
+            "id": [item.id for item in part],
+            "task": [item.task for item in part],
+            "position": range(start, start + len(part)),
+            "content": [item.model_dump_json() for item in part],
+            "urgency": pa.array(map(urgency, part), pa.int8()),
+            "root": pa.array([item.edited_from for item in part], pa.string()),
+        }
+        database.register("incoming", pa.table(columns))
+        database.execute("INSERT INTO items BY NAME SELECT * FROM incoming")

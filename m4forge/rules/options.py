@@ -21,7 +21,9 @@ def is_catch_all(option: str) -> bool:
 def to_item(record: Record) -> Item:
     """The options are in the task's order until `deal_letters` has run."""
     fields = record.field_values() | {"options": record.candidates, "unanswerable": {}}
-    return Item.model_validate(fields)
+    # The evidence is shared, as checking it again would copy it.
+    item = Item.model_validate(fields | {"evidence": {}})
+    return item.model_copy(update={"evidence": record.evidence})
 
 
 def deal_letters(items: Sequence[Item], dice: Dice) -> list[Item]:

@@ -73,7 +73,8 @@ class Box(NamedTuple):
         return shared / max(1, self.area + other.area - shared)
 
     def contains(self, other: "Box") -> bool:
-        return self.intersection(other) == other
+        (x1, y1, x2, y2), (u1, v1, u2, v2) = self, other
+        return x1 <= u1 and y1 <= v1 and u2 <= x2 and v2 <= y2
 
     def grown(self, margin: int) -> "Box":
         return Box(self.x1 - margin, self.y1 - margin, self.x2 + margin, self.y2 + margin)

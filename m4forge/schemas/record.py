@@ -8,7 +8,7 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field, JsonValue, model_validator
 
-from m4forge.schemas.base import Model, digest
+from m4forge.schemas.base import LeanModel, Model, digest
 from m4forge.schemas.geometry import Box, Size
 
 IMAGE_MARK = "<image>"
@@ -41,7 +41,7 @@ def pixel_text(box: Box, size: Size) -> str:
     return str(list(box))
 
 
-class Picture(Model):
+class Picture(LeanModel):
     """An image as it is released, and how it was made."""
 
     file: str = Field(pattern=r"^[0-9a-f]{64}\.[a-z0-9]+$")
@@ -56,7 +56,7 @@ class Picture(Model):
     """Labels that become its path in the path-named version."""
 
 
-class Region(Model):
+class Region(LeanModel):
     """A box that text refers to as `<box:NAME>`, so that each export can render it its own way."""
 
     name: str = Field(pattern=r"^\w+$")
@@ -80,7 +80,7 @@ class Region(Model):
         return option == self.option if self.option else self.mark in option
 
 
-class KeyWord(Model):
+class KeyWord(LeanModel):
     """The word that names what a question is about."""
 
     text: str
@@ -101,7 +101,7 @@ class Unanswerable(Model):
     regions: tuple[Region, ...] | None = None
 
 
-class Record(Model):
+class Record(LeanModel):
     task: str
     question: str = Field(min_length=1)
     answer: str = Field(min_length=1)
@@ -164,8 +164,13 @@ class Record(Model):
     def render(self, text: str, box_text: BoxText = pixel_text) -> str:
         if "<box:" not in text:
             return text
-        boxes = {r.name: (r.box, self.images[r.image].size) for r in self.regions}
-        return _BOX_MARK.sub(lambda m: box_text(*boxes[m[1]]) if m[1] in boxes else m[0], text)
+        regions = {region.name: region for region in self.regions}
+
+        def spelled(mark: re.Match[str]) -> str:
+            region = regions.get(mark[1])
+            return box_text(region.box, self.images[region.image].size) if region else mark[0]
+
+        return _BOX_MARK.sub(spelled, text)
 
     @model_validator(mode="after")
     def _regions_lie_in_their_images(self) -> Self:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal, get_args
 
-from m4forge.schemas.base import Model
+from m4forge.schemas.base import LeanModel, Model
 from m4forge.schemas.reasoning import ReasoningPath
 from m4forge.schemas.record import Item
 
@@ -24,7 +24,7 @@ class Event(Model):
     """Whether it is an adjudication."""
 
 
-class Row(Model):
+class Row(LeanModel):
     item: Item
     names: dict[Naming, tuple[str, ...]]
     """The paths of its images. One path never names two different files."""

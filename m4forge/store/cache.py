@@ -7,6 +7,7 @@ import io
 import pickle
 import sqlite3
 import sys
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import is_dataclass
@@ -41,6 +42,14 @@ class Cache:
     def __init__(self, database: sqlite3.Connection | None = None) -> None:
         self._database = database
         self._used: set[str] = set()
+
+    @classmethod
+    def in_memory(cls) -> "Cache":
+        database = sqlite3.connect(":memory:", check_same_thread=False)
+        database.executescript(_TABLES)
+        cache = cls(database)
+        weakref.finalize(cache, database.close)
+        return cache
 
     def has(self, key: str) -> bool:
         """It counts as a use."""

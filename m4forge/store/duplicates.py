@@ -94,7 +94,7 @@ class Likeness:
         points, descriptors = detector.detectAndCompute(grey, None)
         if len(points) < _LEAST_MATCHES:
             return None
-        signs = np.unpackbits(descriptors, axis=1).astype(np.float32) * 2 - 1
+        signs = np.unpackbits(np.asarray(descriptors, np.uint8), axis=1).astype(np.float32) * 2 - 1
         return np.asarray(cv2.KeyPoint.convert(points), np.float32), signs
 
     def _alignment(self, other: "Likeness") -> _Floats | None:

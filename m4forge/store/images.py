@@ -59,7 +59,7 @@ class ImageStore:
         return path
 
     def _local(self, file: str) -> Path:
-        return self.root / file[:2] / file
+        return self.root.joinpath(file[:2], file)
 
     def _keep(self, file: str, data: bytes) -> None:
         with replacing_file(self._local(file)) as partial:

@@ -1,6 +1,7 @@
 """Solvers that go by what a file listing shows."""
 
 import math
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
@@ -8,7 +9,7 @@ from operator import attrgetter, eq
 from pathlib import PurePosixPath
 
 from m4forge.audit.benchmark import Question
-from m4forge.audit.clues import Clues, amounts_from, facts_from, quoted
+from m4forge.audit.clues import Clues, amounts_from, facts_from, phrase, quoted
 from m4forge.audit.exam import Exam
 from m4forge.audit.looks import Floats, Seen
 from m4forge.audit.models import all_learners
@@ -43,7 +44,7 @@ class FileNames(Solver):
         measures = [[_path_measures(path, own[0], uses) for path in own] for own in paths]
         clues = Clues(
             amounts=_of_option_images(exam, measures),
-            facts=facts_from([_by_position(own) for own in measures]),
+            facts=facts_from(map(_by_position, measures)),
             traits=list(map(_path_traits, exam.questions, paths)),
             tags=[list(_path_tags(own)) for own in paths],
         )
@@ -60,7 +61,7 @@ class FileProperties(Solver):
         measures = [[_file_measures(seen, own[0], uses) for seen in own] for own in files]
         clues = Clues(
             amounts=_of_option_images(exam, measures),
-            facts=facts_from([_by_position(own) for own in measures]),
+            facts=facts_from(map(_by_position, measures)),
             traits=list(map(_file_traits, exam.questions, files)),
             tags=[list(_file_tags([seen for seen in own if seen])) for own in files],
         )
@@ -81,11 +82,11 @@ class RowOrder(Solver):
             facts.append(counters)
             tags.append(
                 [
-                    f"{counter} leaves {value % period:g} when divided by {period}"
+                    sys.intern(f"{counter} leaves {value % period:g} when divided by {period}")
                     for counter, value in counters.items()
                     for period in periods
                 ]
-                + [f"the id has the word {quoted(word)}" for word in words_of(question.id)]
+                + [phrase("the id has the word {}", word) for word in words_of(question.id)]
             )
         return all_learners(exam, Clues(facts=facts_from(facts), tags=tags), "row order and ids")
 

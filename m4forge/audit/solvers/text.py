@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from m4forge.audit.benchmark import Question
-from m4forge.audit.clues import Clues, amounts_from, facts_from, quoted
+from m4forge.audit.clues import Clues, amounts_from, facts_from, phrase
 from m4forge.audit.exam import Exam
 from m4forge.audit.geometry import box_amounts
 from m4forge.audit.models import all_learners
@@ -19,11 +19,11 @@ class Text(Solver):
         questions = exam.questions
         shown = exam.uses([question.options for question in questions])
         clues = Clues(
-            amounts=box_amounts(exam) | amounts_from(exam, [_amounts(q, shown) for q in questions]),
-            facts=facts_from([_facts(question) for question in questions]),
+            amounts=box_amounts(exam) | amounts_from(exam, (_amounts(q, shown) for q in questions)),
+            facts=facts_from(map(_facts, questions)),
             traits=[[_traits(option) for option in question.options] for question in questions],
             tags=[
-                [f"the question has the word {quoted(word)}" for word in _terms(_lead(question))]
+                [phrase("the question has the word {}", word) for word in _terms(_lead(question))]
                 for question in questions
             ],
         )
@@ -52,7 +52,7 @@ def _traits(option: str) -> list[str]:
         "ends in punctuation": option.endswith(tuple(".!?")),
         "has spaces at an end": option != option.strip(),
     }
-    words = [f"has the word {quoted(word)}" for word in dict.fromkeys(words_of(option))]
+    words = [phrase("has the word {}", word) for word in dict.fromkeys(words_of(option))]
     return [*(form for form, holds in forms.items() if holds), *words]
 
 
