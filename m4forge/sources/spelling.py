@@ -1,5 +1,6 @@
 """Keeps one label from passing for two."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,14 +10,15 @@ from m4forge.schemas.sample import Sample
 
 # Not identities: those are often codes, in which case can matter.
 _WORDED_LABELS = ("category", "state", "emotion", "action")
+_JOINER = re.compile(r"_|(?<=[^\W\d])-(?=[^\W\d])")
 
 
 def one_spelling_a_label(results: Iterable[Sample | Drop]) -> Iterator[Sample | Drop]:
-    """Writes "Ripe" and "ripe." as whichever came first. As two states, they make wrong keys."""
+    """Writes "Half ripe" and "half_ripe." as whichever came first. As two, they make wrong keys."""
     first_seen: dict[tuple[str, str], str] = {}
 
     def spelt(field: str, label: str) -> str:
-        return first_seen.setdefault((field, plain_label(label)), label)
+        return first_seen.setdefault((field, plain_label(_JOINER.sub(" ", label))), label)
 
     for result in results:
         if isinstance(result, Drop):

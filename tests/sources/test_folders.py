@@ -35,6 +35,13 @@ def test_a_pattern_reads_labels(pattern, path, labels):
     assert PathPattern(pattern).labels(path) == labels
 
 
+def test_words_are_one_label_whatever_joins_them(tmp_path):
+    states = ("half ripe", "half-ripe", "half_ripe", "-1", "1")
+    add_files(tmp_path, *(f"{state}/a.png" for state in states))
+    samples, _ = read("folders", tmp_path, root="root", pattern="{state}/*")
+    assert {sample.state for sample in samples} == {"half ripe", "-1", "1"}
+
+
 def test_without_a_pattern_every_visible_image_is_a_sample(tmp_path):
     add_files(tmp_path, "b.PNG", "a/c.jpg", "notes.txt", "._b.PNG", ".git/x.png", "__MACOSX/y.png")
     (tmp_path / "root/a/loop").symlink_to(tmp_path / "root")
