@@ -6,7 +6,7 @@ import pytest
 
 from m4forge.rules.distractors.numbers import Quantity
 from tests.building import build, photo, pixels, right_option, save
-from tests.quiz import ANIMALS, COLOURS, build_quiz, colour_and_animal_rows, picture
+from tests.quiz import ANIMALS, COLOURS, THINGS, build_quiz, colour_and_animal_rows, picture
 
 
 def asked(question, *answers, **more):
@@ -112,6 +112,25 @@ def test_orders_alternatives_and_image_numbers(tmp_path):
     assert [sorted(json.loads(order)) for order in options["[2, 0, 1]"]] == [[0, 1, 2]] * 4
     assert options["MRI"] == {"CT", "MRI"}
     assert options["Image 2"] == {"Image 1", "Image 2", "Image 3"}
+
+
+def test_no_accepted_order_image_or_box_is_a_distractor(tmp_path):
+    three = [picture(tmp_path, number) for number in (50, 51, 52)]
+    rows = asked("In which order?", "2, 0, 1", accepted=["0, 2, 1", "2, 1, 0", "1, 2, 0"])
+    rows += asked("Which is dark?", "Image 2", accepted=["image 3"], image=three)
+    rows += asked("Where is a cat?", "[0, 0, 10, 10]", accepted=["[20, 0, 64, 48]"])
+    options = options_by_answer(build_quiz(tmp_path, rows))
+    assert options["2, 0, 1"] == {"2, 0, 1", "0, 1, 2", "1, 0, 2"}
+    assert options["Image 2"] == {"Image 1", "Image 2"}
+    assert [json.loads(box)[2] <= 22 for box in options["[0, 0, 10, 10]"]] == [True] * 4
+
+
+def test_an_ordinal_is_not_the_only_one_that_is_spelt_rightly(tmp_path):
+    places = {"1st", "2nd", "3rd", "4th", "12th"}
+    rows = [
+        row for at, one in enumerate(sorted(places)) for row in asked(f"What {THINGS[at]}?", one)
+    ]
+    assert set().union(*options_by_answer(build_quiz(tmp_path, rows)).values()) == places
 
 
 def test_wrong_boxes_lie_in_the_image_which_keeps_its_size(tmp_path):

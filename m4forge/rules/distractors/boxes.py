@@ -24,12 +24,17 @@ def box_in(text: str) -> Corners | None:
 
 
 def wrong_boxes(
-    answer: str, others: Iterable[str], size: Size, count: int, random: random.Random
+    answer: str,
+    accepted: Iterable[str],
+    others: Iterable[str],
+    size: Size,
+    count: int,
+    random: random.Random,
 ) -> list[str]:
     """Up to `count`, in the image and apart. Corners up to 1 are shares of the image's sides."""
     truth = box_in(answer) or ()
     frame = (1, 1) if max(truth) <= 1 else size
-    chosen = {answer: truth}
+    chosen, also_right = {answer: truth}, list(filter(None, map(box_in, accepted)))
     for text in chain(others, _moved(answer, truth, frame, random)):
         box = box_in(text)
         if (
@@ -37,7 +42,9 @@ def wrong_boxes(
             and (max(box) <= 1) == (max(truth) <= 1)
             and box[2] <= frame[0]
             and box[3] <= frame[1]
-            and all(_overlap(box, other) <= _MOST_OVERLAP for other in chosen.values())
+            and all(
+                _overlap(box, other) <= _MOST_OVERLAP for other in (*chosen.values(), *also_right)
+            )
         ):
             chosen[text] = box
         if len(chosen) > count:

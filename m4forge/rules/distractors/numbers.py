@@ -12,7 +12,9 @@ from m4forge.rules.distractors.style import in_style_of
 from m4forge.rules.equivalence import NUMBER_WORDS
 
 _DIGITS = re.compile(
-    r"([$€£¥~]?)(-?(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d{1,9})?)(\.?|\s?[^\W\d_][^\s\d]{0,11}|\s?[%°]\w?\.?)"
+    r"([$€£¥~]?)(-?(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d{1,9})?)"
+    r"(?!(?i:st|nd|rd|th)\b)"  # The neighbours of 1st are not 0st and 2st.
+    r"(\.?|\s?[^\W\d_][^\s\d]{0,11}|\s?[%°]\w?\.?)"
 )
 _YEARS = range(1500, 2101)
 

@@ -156,6 +156,7 @@ def _not_in(meanings: set[str], texts: Iterable[str]) -> list[str]:
 
 def _single(row: Row, pool: Sequence[Row], lender: Lender, options: int, dice: Dice) -> Offer:
     question, answer, random = row.question, row.answer, dice.generator("offer", row.sample.id)
+    accepted = set(map(plain_form, question.accepted))
     match row.form:
         case Form.GIVEN:
             others = list(question.options)
@@ -164,10 +165,11 @@ def _single(row: Row, pool: Sequence[Row], lender: Lender, options: int, dice: D
         case Form.EITHER:
             return Offer(row, (alternative(question.text, answer) or "",))
         case Form.IMAGE_NUMBER:
-            others = other_images(answer, len(row.sample.images))
+            others = _not_in(accepted, other_images(answer, len(row.sample.images)))
             return Offer(row, tuple(random.sample(others, min(len(others), options - 1))))
         case Form.ORDERING:
-            return Offer(row, tuple(wrong_orderings(answer, options - 1, random)))
+            others = _not_in(accepted, wrong_orderings(answer, options - 1 + len(accepted), random))
+            return Offer(row, tuple(others[: options - 1]))
         case Form.BOX:
             nearby = chain.from_iterable(lender.shelf(kind).after(row) for kind in row.kinds)
             return _lent(row, lender.lenders(row, nearby, _BOXES_BORROWED))

@@ -128,7 +128,12 @@ class QuestionAnswering(Generator):
         if row.form is Form.BOX:
             size = min((picture.size for picture in pictures), key=min)
             distractors = wrong_boxes(
-                row.answer, distractors, size, self.options - 1, studio.random
+                row.answer,
+                row.question.accepted,
+                distractors,
+                size,
+                self.options - 1,
+                studio.random,
             )
             if not distractors:
                 raise Skip("its box leaves no room for a wrong one")
