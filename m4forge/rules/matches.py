@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from m4forge.rules.edits import differs_visibly
+from m4forge.rules.pools import grouped
 from m4forge.rules.rings import Point, ring_box, rings_fit
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Skip, Unusable
@@ -77,22 +78,29 @@ def match_between(first: View, start: Point, second: View, end: Point, name: str
     return Match(Spot(first, name, start, near), Spot(second, name, end, Box.whole(second.size)))
 
 
-def labelled_matches(sample: Sample, count: int, studio: Studio) -> list[Match]:
-    """Of a sequence, neighbouring frames are compared, as look-alikes may change places."""
+def labelled_matches(
+    sample: Sample, count: int, kind: Callable[[str], str], studio: Studio
+) -> list[Match]:
+    """No two have names of one `kind`.
+
+    Of a sequence, neighbouring frames are compared, as look-alikes may change places.
+    """
     random, images = studio.random, len(sample.images)
     one, other = random.sample(range(images), 2)
     if sample.ordered:
         other = one + 1 if one + 1 < images else one - 1
     first, second = studio.view(sample, one), studio.view(sample, other)
-    matches = {
-        point.name: match_between(first, start, second, end, point.name)
+    matches = [
+        match_between(first, start, second, end, point.name)
         for point in sample.points
         if (start := point.places[one]) and _is_in(start, first.size)
         if (end := point.places[other]) and _is_in(end, second.size)
-    }
-    if len(matches) < count:
-        raise Skip(f"fewer than {count} points with different names in both images")
-    return evenest(lambda: random.sample(list(matches.values()), count), random)
+    ]
+    kinds = list(grouped(matches, lambda match: kind(match.reference.name)).values())
+    if len(kinds) < count:
+        raise Skip(f"fewer than {count} points in both images that their names tell apart")
+    rivals = [random.choice(alike) if alike[1:] else alike[0] for alike in kinds]
+    return evenest(lambda: random.sample(rivals, count), random)
 
 
 def made_matches(photo: View, count: int, random: Random) -> list[Match]:

@@ -191,7 +191,7 @@ def test_the_points_of_a_pair_are_matched_whatever_their_places(make, match):
         boxes = STILL[at], STILL[3 - at]
         for pixels, box in zip(frames, boxes, strict=True):
             pixels[box.slices] = colour
-        points.append(PointTrack(name=f"job {at}", places=[box.centre for box in boxes]))
+        points.append(PointTrack(name=str(at), places=[box.centre for box in boxes]))
     records, studio = make("correspondence", frames, {"match": match}, points=points)
     for record in records:
         seen = {
@@ -202,6 +202,19 @@ def test_the_points_of_a_pair_are_matched_whatever_their_places(make, match):
         assert [one for one in seen if math.dist(seen[one], asked) < 60] == [record.answer]
     hidden = [*points[:3], points[3].model_copy(update={"places": ((5, 5), None)})]
     assert "fewer than 4 points" in reason(make, "correspondence", frames, points=hidden)
+
+
+@pytest.mark.parametrize("twins", [("left eye", "right eye"), ("leg 1", "leg 2")])
+def test_two_matched_points_on_like_parts_are_never_rivals(make, twins):
+    points = [
+        PointTrack(name=name, places=[box.centre] * 2)
+        for name, box in zip((*twins, "nose", "tail"), STILL, strict=True)
+    ]
+    assert "fewer than 4 points" in reason(make, "semantic_correspondence", film(2), points=points)
+    assert len(make("visual_correspondence", film(2), points=points)[0]) == 4
+    for turn in range(4):
+        records, _ = make("semantic_correspondence", film(2), {"options": 3}, turn, points=points)
+        assert {"nose", "tail"} < set(records[0].evidence["candidates"])
 
 
 def before_a_wall(folder, second_depth=2000):

@@ -105,7 +105,7 @@ class Correspondence(Generator):
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         sample = draw.samples[0]
         if _has_pairs(sample):
-            matches = labelled_matches(sample, self.options, studio)
+            matches = labelled_matches(sample, self.options, self._kind_of_point, studio)
         elif self.match == "point" and len(sample.images) > 1:
             matches = depth_matches(sample, self.options, studio)
         elif self.match == "point":
@@ -122,6 +122,13 @@ class Correspondence(Generator):
     def _matcher(self) -> PartMatcher:
         functions = self._function_by_family if self.match == "function" else None
         return PartMatcher(functions, self.ignore_parts, self.min_object_size)
+
+    def _kind_of_point(self, name: str) -> str:
+        """Points of one kind would both be right."""
+        if self.match == "point":
+            return name
+        uses = self._function_by_family if self.match == "function" else {}
+        return uses.get(family_of(name), family_of(name))
 
     def _draws(
         self, pool: Pool, subjects: Mapping[str, Object], turn: int, dice: Dice
