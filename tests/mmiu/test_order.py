@@ -78,6 +78,12 @@ def test_steps_without_texts_or_too_few_are_dropped(build):
     }
 
 
+def test_steps_that_read_alike_have_no_one_order(build):
+    tried = build("visual_ordering", [procedure(0, ("Stir.", "stir", "Chop.", "Fry."))])
+
+    assert (tried.items, tried.dropped()) == ([], {"its steps look alike, or lack their texts": 1})
+
+
 def test_a_steps_text_cannot_pass_for_an_image(build):
     tried = build("visual_ordering", [procedure(0, ("See <image>", "Peel.", "Chop.", "Fry."))], 4)
 

@@ -12,6 +12,7 @@ from typing import Literal, Self
 from pydantic import Field, PositiveInt, model_validator
 
 from m4forge.rules.dice import Dice
+from m4forge.rules.equivalence import plain_form
 from m4forge.rules.sequential import Sequential, moving_windows, numbered_steps, step_windows
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Needs, Plan, Unusable
@@ -92,7 +93,7 @@ class Ordering(Sequential):
         found = [
             window
             for window in step_windows(studio, sample, self.frames)
-            if all(sample.texts[at].strip() for at in window)
+            if len({plain_form(sample.texts[at]) for at in window} - {""}) == self.frames
         ]
         if not found:
             raise Unusable("its steps look alike, or lack their texts")
