@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from m4forge.rules.sequential import unmarked
 from m4forge.rules.studio import Studio
 from m4forge.rules.takes import spread_over
 from m4forge.rules.views import View, common_size
+from m4forge.rules.wording import unmarked
 from m4forge.schemas.record import Picture
 from m4forge.schemas.sample import Sample
 

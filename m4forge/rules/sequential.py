@@ -12,9 +12,9 @@ from m4forge.rules.stills import Still, all_differ, progresses, stills_of
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Draw, Needs, Plan, Skip
 from m4forge.rules.views import common_size
-from m4forge.rules.wording import spoken
+from m4forge.rules.wording import unmarked
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.record import IMAGE_MARK, Picture, Record
+from m4forge.schemas.record import Picture, Record
 from m4forge.schemas.sample import Annotation, Sample
 
 T = TypeVar("T")
@@ -146,11 +146,6 @@ def step_windows(studio: Studio, sample: Sample, length: int) -> list[range]:
     """Runs of steps whose images can be told apart."""
     stills = stills_of(studio, sample)
     return [one for one in windows(len(stills), length) if all_differ(within_window(stills, one))]
-
-
-def unmarked(text: str) -> str:
-    """A source's text on one line, where it cannot pass for one of our marks."""
-    return spoken(text) if IMAGE_MARK in text or "<box:" in text else " ".join(text.split())
 
 
 def numbered_steps(texts: Iterable[str]) -> str:

@@ -11,6 +11,7 @@ _CORNERS = (
     "image."
 )
 _CONVENTION = re.compile(rf"Each image is \d+ pixels wide and \d+ high\. {re.escape(_CORNERS)}")
+_MARK = re.compile(r"<((?:image|box:)[^<>]*)>")
 _IRREGULAR_PLURALS = {
     "person": "people",
     "man": "men",
@@ -48,9 +49,14 @@ def reply_request(reply_format: str) -> str:
     return f"Give your answer in the form {reply_format.replace('{}', 'ANSWER')}."
 
 
+def unmarked(text: str) -> str:
+    """A source's text on one line, where it cannot pass for one of our marks."""
+    return " ".join(_MARK.sub(r" \1 ", text).split())
+
+
 def spoken(label: str) -> str:
-    """A dataset's label as words in a sentence, where it cannot pass for one of our marks."""
-    return " ".join(label.translate(str.maketrans("_<>", "   ")).split())
+    """A dataset's label as words in a sentence."""
+    return unmarked(label.replace("_", " "))
 
 
 def category_noun(label: str | None) -> str:

@@ -10,10 +10,11 @@ from m4forge.rules.caption_words import content_words
 from m4forge.rules.dice import Dice
 from m4forge.rules.distractors.sameness import overlap
 from m4forge.rules.options import is_catch_all
-from m4forge.rules.sequential import Sequential, numbered_steps, step_windows, unmarked
+from m4forge.rules.sequential import Sequential, numbered_steps, step_windows
 from m4forge.rules.stills import all_differ, stills_of
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Needs, Plan, Skip
+from m4forge.rules.wording import unmarked
 from m4forge.schemas.limits import MOST_IMAGES
 from m4forge.schemas.record import Record, Strategy
 from m4forge.schemas.sample import Annotation, Sample

@@ -12,10 +12,11 @@ from typing import NamedTuple
 from pydantic import Field
 
 from m4forge.rules.dice import Dice
-from m4forge.rules.sequential import Sequential, unmarked
+from m4forge.rules.sequential import Sequential
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip
 from m4forge.rules.views import within
+from m4forge.rules.wording import unmarked
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.limits import MOST_IMAGES

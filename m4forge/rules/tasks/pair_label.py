@@ -10,9 +10,9 @@ from m4forge.rules.equivalence import plain_form
 from m4forge.rules.generator import Generator
 from m4forge.rules.option_sets import plan_option_sets
 from m4forge.rules.pools import grouped
-from m4forge.rules.sequential import unmarked
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan
+from m4forge.rules.wording import unmarked
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation, Sample
