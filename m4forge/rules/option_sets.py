@@ -1,6 +1,7 @@
 """Plans draws of K samples whose K true answers are the options of all K of their items."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import chain, tee, zip_longest
 
 from m4forge.rules.dice import Dice
 from m4forge.rules.pools import Pool, make_pools
@@ -35,39 +36,66 @@ def plan_option_sets(
     def enough(some: Sequence[Sample]) -> bool:
         return len(some) >= pool_size and len(set(map(answer, some))) >= size
 
-    def apart(one: Sample, other: Sample) -> bool:
-        return answer(one) != answer(other) and not clash(one, other)
+    schedules: list[Iterable[list[Draw]]] = []
+    dropped: list[Drop] = []
+    for pool in make_pools(samples, dice, kind=kind, enough=enough):
+        reason = f"fewer than {size} different answers among its kind"
+        if len(set(map(answer, pool.samples))) >= size:
+            schedule, preview = tee(_rounds(pool, dice, size, rounds, answer, clash))
+            if any(preview):
+                schedules.append(schedule)
+                continue
+            reason = f"no {size} of its pool have answers that exclude each other"
+        dropped += [Drop(reason, sample.id) for sample in pool.samples]
+    return Plan(side_by_side(schedules), records_per_draw=size, dropped=dropped)
 
-    pools = make_pools(samples, dice, kind=kind, enough=enough)
-    draws = _rounds(pools, dice, size, rounds, apart)
-    dropped = [
-        Drop(f"fewer than {size} different answers among its kind", sample.id)
-        for pool in pools
-        if len(set(map(answer, pool.samples))) < size
-        for sample in pool.samples
-    ]
-    return Plan(draws, records_per_draw=size, dropped=dropped)
+
+def dealt(
+    samples: Sequence[Sample],
+    dice: Dice,
+    turn: int,
+    size: int,
+    differing: Callable[[Sample], Hashable],
+    clash: Clash = lambda one, other: False,
+) -> list[tuple[Sample, ...]]:
+    """Disjoint sets, for plans that make their pools themselves. Each turn deals anew."""
+    order = _shuffled(samples, 0, Dice(dice.roll("turn", turn), dice.task))
+    return list(_sets(order, size, differing, clash))
+
+
+def side_by_side(schedules: Iterable[Iterable[list[Draw]]]) -> Iterator[list[Draw]]:
+    """A plan's rounds, from those of each of its pools."""
+    return (list(chain(*turn)) for turn in zip_longest(*schedules, fillvalue=[]))
 
 
 def _rounds(
-    pools: Sequence[Pool], dice: Dice, size: int, rounds: int, apart: Clash
+    pool: Pool,
+    dice: Dice,
+    size: int,
+    rounds: int,
+    answer: Callable[[Sample], Hashable],
+    clash: Clash,
 ) -> Iterator[list[Draw]]:
     seen: set[frozenset[str]] = set()
     for turn in range(rounds):
         draws = []
-        for pool in pools:
-            for members in _sets(_shuffled(pool, turn, dice), size, apart):
-                if (ids := frozenset(sample.id for sample in members)) not in seen:
-                    seen.add(ids)
-                    draws.append(Draw("|".join(sorted(ids)), members, pool.id))
+        for members in _sets(_shuffled(pool.samples, turn, dice), size, answer, clash):
+            if (ids := frozenset(sample.id for sample in members)) not in seen:
+                seen.add(ids)
+                draws.append(Draw("|".join(sorted(ids)), members, pool.id))
         yield draws
 
 
-def _shuffled(pool: Pool, turn: int, dice: Dice) -> list[Sample]:
-    return dice.shuffled(pool.samples, key=lambda sample: (turn, sample.id))
+def _shuffled(samples: Sequence[Sample], turn: int, dice: Dice) -> list[Sample]:
+    return dice.shuffled(samples, key=lambda sample: (turn, sample.id))
 
 
-def _sets(samples: Sequence[Sample], size: int, apart: Clash) -> Iterator[tuple[Sample, ...]]:
+def _sets(
+    samples: Sequence[Sample], size: int, answer: Callable[[Sample], Hashable], clash: Clash
+) -> Iterator[tuple[Sample, ...]]:
+    def apart(one: Sample, other: Sample) -> bool:
+        return answer(one) != answer(other) and not clash(one, other)
+
     unfinished: list[list[Sample]] = []
     for sample in samples:
         members = next((s for s in unfinished if all(apart(sample, one) for one in s)), None)

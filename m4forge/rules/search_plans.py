@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from m4forge.rules.dice import Dice
+from m4forge.rules.option_sets import side_by_side
 from m4forge.rules.pools import Pool, grouped, make_pools, unit_of
 from m4forge.rules.searches import Matching, Search
 from m4forge.rules.task import Draw, Plan
@@ -46,8 +47,7 @@ class SearchPlanner:
                 dropped += [Drop(reason, sample.id) for sample in pool.samples]
             else:
                 schedules.append(self._rounds(pool))
-        rounds = (list(chain(*turn)) for turn in zip_longest(*schedules, fillvalue=[]))
-        return Plan(rounds, records_per_draw=self.size, dropped=dropped)
+        return Plan(side_by_side(schedules), records_per_draw=self.size, dropped=dropped)
 
     def _pools(self, samples: Sequence[Sample], keys: int) -> list[Pool]:
         kinds = {

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from m4forge.rules.caption_clash import captions_clash
 from m4forge.rules.dice import Dice
-from m4forge.rules.distractors.sameness import overlap
-from m4forge.rules.matchmaking import labels_fitting
+from m4forge.rules.label_clash import labels_clash
 from m4forge.rules.pools import grouped, unit_of
 from m4forge.rules.wording import spoken
 from m4forge.schemas.sample import Sample
@@ -97,14 +96,15 @@ class ByLabel(Matching):
                 yield Search(self.key(query) or "", query, matches)
 
     def clash(self, one: Sample, other: Sample) -> bool:
-        return self.label == "category" and any(
-            overlap(spoken(asked.category or ""), label)
-            for asked, shown in ((one, other), (other, one))
-            for label in labels_fitting(shown, "category")
-        )
+        return self.label == "category" and labels_clash(one, other, self.label)
 
     def _matches(self, query: Sample, pictures: Sequence[Sample]) -> tuple[Sample, ...]:
-        fitting = (sample for sample in pictures if sample.id != query.id)
+        # Individuals may be numbered anew in each category, and cat 1 is not dog 1.
+        fitting = (
+            sample
+            for sample in pictures
+            if sample.id != query.id and len({sample.category, query.category} - {None}) < 2
+        )
         if self.label == "category" and not self.from_sketches:
             # Another group's first, as a look-alike would be found without knowing its kind.
             others = (s for s in pictures if unit_of(s) != unit_of(query))

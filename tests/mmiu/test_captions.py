@@ -88,6 +88,13 @@ def test_composed_sets_need_an_even_number_of_options(tmp_path):
         try_entry(tmp_path, table(tmp_path, animals()), "caption_matching", 4, options=3)
 
 
+def test_captions_that_all_clash_are_counted(tmp_path):
+    tried = try_entry(
+        tmp_path, table(tmp_path, animals(told="A {} and a kite.")), "caption_matching", 4
+    )
+    assert tried.dropped() == {"no 4 of its pool have answers that exclude each other": 8}
+
+
 def test_spatial_captioning_takes_only_captions_that_place_things(tmp_path):
     rows = animals(told="Here is a {} on the left of it.")
     rows[0]["caption"] = "A zebra hears thunder."

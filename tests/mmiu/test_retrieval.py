@@ -101,6 +101,16 @@ def test_the_question_names_a_category_only_if_all_images_have_it(tmp_path):
     assert nouns == {("cat", "cat."), *((kind, "subject.") for kind in [*KINDS[1:], "hat"])}
 
 
+def test_individuals_that_are_numbered_within_each_category_are_not_taken_for_one(tmp_path):
+    rows = [row | {"category": kind} for kind in KINDS[:2] for row in individuals(4)]
+
+    tried = try_rows(tmp_path, rows, count=16)
+
+    assert len(tried.items) == 16
+    for item in tried.items:
+        assert tried.sample(right_image(item)).category == shown(item, tried, "category")[0]
+
+
 def test_a_mirror_image_of_the_query_is_no_match(tmp_path):
     mirrored = [photo(99), photo(99).transpose(Image.FLIP_LEFT_RIGHT)]
     rows = individuals(4) + [{"identity": "copied", "image": image} for image in mirrored]
@@ -239,6 +249,14 @@ def test_a_search_by_text_crops_nothing_that_a_caption_may_name(tmp_path):
 def test_settings_that_do_not_fit_the_query_are_refused(tmp_path, settings, message):
     with pytest.raises(InputError, match=message):
         try_rows(tmp_path, individuals(1), **settings)
+
+
+def test_labels_keep_the_signs_that_tell_them_apart(tmp_path):
+    rows = [{"category": age} for age in ("<1 year", ">1 year") * 2]
+
+    tried = try_rows(tmp_path, rows, "labelling", count=2, frames=2, options=2)
+
+    assert {item.answer for item in tried.items} == {"<1 year", ">1 year"}
 
 
 def test_each_label_is_right_as_often_as_any_other_however_common_it_is(tmp_path):

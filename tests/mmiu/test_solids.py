@@ -75,6 +75,15 @@ def test_an_object_in_doubt_is_not_asked_for(tmp_path, cuboids):
     assert tried.dropped() == {NO_TARGET: 1}
 
 
+def test_objects_right_below_their_first_cameras_are_in_one_place(tmp_path):
+    rows = survey_rows(tmp_path, 4)
+    for row in rows:
+        row["pose"] = [pose(-at * 1j, 90) for at in range(6)]
+        row["cuboids"] = box("sofa", 0j)
+    tried = detect(tmp_path, rows)
+    assert tried.dropped() == {"no 4 scenes have an object of one name in distinct places": 4}
+
+
 def test_views_that_do_not_overlap_are_dropped(tmp_path):
     (reason,) = detect(tmp_path, survey_rows(tmp_path, 1), frames=2).dropped()
     assert "raise `frames`" in reason

@@ -1,5 +1,5 @@
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, pairwise, zip_longest
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from m4forge.rules.cuboids import (
 from m4forge.rules.dice import Dice
 from m4forge.rules.distractors.sameness import overlap
 from m4forge.rules.generator import Generator
-from m4forge.rules.matchmaking import dealt
+from m4forge.rules.option_sets import dealt, side_by_side
 from m4forge.rules.pools import Pool, grouped, make_pools
 from m4forge.rules.posed_views import spread, surface_of, uncropped
 from m4forge.rules.studio import Studio
@@ -34,7 +34,8 @@ from m4forge.schemas.space import Camera, Cuboid
 from m4forge.store.reprojection import relative_pose, turn_of
 
 _DISTANCE_RATIO = 1.7
-_MOST_DRIFT = 0.1
+# In metres. Options give a centre to a tenth of one.
+_LEAST_GAP, _MOST_DRIFT = 0.2, 0.1
 _MOST_TURN = 0.75
 """From one shown image to the next, as a share of the field of view."""
 
@@ -85,8 +86,7 @@ class DetectCuboid(Generator):
             used = {sample.id for draw in chain(*rounds) for sample in draw.samples}
             reason = f"no {self.options} scenes have an object of one name in distinct places"
             dropped += [Drop(reason, one.id) for one in pool.samples if one.id not in used]
-        turns = (list(chain(*turn)) for turn in zip_longest(*schedules, fillvalue=[]))
-        return Plan(turns, records_per_draw=self.options, dropped=dropped)
+        return Plan(side_by_side(schedules), records_per_draw=self.options, dropped=dropped)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         targets: list[_Target] = draw.detail
@@ -168,9 +168,10 @@ class DetectCuboid(Generator):
 
     def _apart(self, one: Placed, other: Placed) -> bool:
         """On the floor plan, as heights are hard to judge."""
-        ratio = complex(*one.centre[::2]) / complex(*other.centre[::2])
-        turned = abs(np.angle(ratio, deg=True)) >= self.least_angle
-        return bool(turned or max(abs(ratio), 1 / abs(ratio)) >= _DISTANCE_RATIO)
+        near, far = sorted((complex(*box.centre[::2]) for box in (one, other)), key=abs)
+        turned = abs(np.angle(far * near.conjugate(), deg=True)) >= self.least_angle
+        further = abs(far) >= _DISTANCE_RATIO * abs(near)
+        return abs(far - near) >= _LEAST_GAP and bool(turned or further)
 
 
 def _name(target: _Target) -> str:

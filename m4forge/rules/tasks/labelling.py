@@ -1,14 +1,14 @@
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 from typing import Literal
 
 from pydantic import Field
 
 from m4forge.rules.dice import Dice
-from m4forge.rules.distractors.sameness import overlap
 from m4forge.rules.equivalence import plain_form
 from m4forge.rules.generator import Generator
-from m4forge.rules.matchmaking import dealt, labels_fitting
+from m4forge.rules.label_clash import labels_clash
+from m4forge.rules.option_sets import dealt, side_by_side
 from m4forge.rules.options import is_catch_all
 from m4forge.rules.pools import Pool, grouped, make_pools
 from m4forge.rules.quartets import ids_of
@@ -67,8 +67,7 @@ class Labelling(Generator):
                 elif not first:
                     reason = f"fewer than {self.options} different answers among its kind"
                     dropped.append(Drop(reason, sample.id))
-        turns = (list(chain(*turn)) for turn in zip_longest(*schedules, fillvalue=[]))
-        return Plan(turns, records_per_draw=self.options, dropped=dropped)
+        return Plan(side_by_side(schedules), records_per_draw=self.options, dropped=dropped)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         sets = list(grouped(draw.samples, self._label).items())
@@ -117,17 +116,10 @@ class Labelling(Generator):
 
     def _rivals(self, sets: list[_Set], dice: Dice, turn: int) -> list[list[_Set]]:
         led_by = {own[0].id: own for own in sets}
-        fitting = {
-            id: {label for sample in own for label in labels_fitting(sample, self.label)}
-            for id, own in led_by.items()
-        }
 
         def clash(one: Sample, other: Sample) -> bool:
-            return any(
-                overlap(self._label(offered), label)
-                for offered, shown in ((one, other), (other, one))
-                for label in fitting[shown.id]
-            )
+            pairs = zip(led_by[one.id], led_by[other.id], strict=True)
+            return any(labels_clash(*pair, self.label) for pair in pairs)
 
         leaders = dealt([own[0] for own in sets], dice, turn, self.options, self._label, clash)
         return [[led_by[leader.id] for leader in some] for some in leaders]
