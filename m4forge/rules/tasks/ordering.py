@@ -6,7 +6,7 @@ by how the images are shown.
 
 import random
 from collections.abc import Sequence
-from itertools import product
+from itertools import pairwise, product
 from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
@@ -93,7 +93,7 @@ class Ordering(Sequential):
         found = [
             window
             for window in step_windows(studio, sample, self.frames)
-            if len({plain_form(sample.texts[at]) for at in window} - {""}) == self.frames
+            if _texts_give_an_order(sample, window)
         ]
         if not found:
             raise Unusable("its steps look alike, or lack their texts")
@@ -111,3 +111,9 @@ class Ordering(Sequential):
                 if swap:
                     order[at], order[at + 1] = order[at + 1], order[at]
         return random.sample(orders, self.options)
+
+
+def _texts_give_an_order(sample: Sample, window: range) -> bool:
+    """Neighbours that read alike could trade places, unless they are drawn to show their order."""
+    texts = [plain_form(sample.texts[at]) for at in window]
+    return all(texts) and (sample.complete or all(one != other for one, other in pairwise(texts)))
