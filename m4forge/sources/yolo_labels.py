@@ -1,6 +1,5 @@
 """Reads one YOLO label file: a box, a polygon or a pose on each line."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from m4forge.schemas.geometry import Box, Mask, Size
 from m4forge.schemas.sample import Keypoint, Object
 from m4forge.sources.coco_masks import read_segmentation
 from m4forge.sources.intake import Unusable
+from m4forge.sources.number_files import fields_of
 from m4forge.sources.text import open_text
 from m4forge.sources.yolo_config import YoloConfig
 
@@ -46,11 +46,8 @@ def read_labels(
 
 
 def _numbers(line: str) -> tuple[float, ...]:
-    # A comma is a decimal mark only if something else parts the numbers.
-    parted = "." not in line and re.search(r"\d[\s;]+[-\d]", line)
-    fields = re.findall(r"[^\s;]+", line.replace(",", "." if parted else " "))
     try:
-        numbers = tuple(map(float, fields))
+        numbers = tuple(map(float, fields_of(line)))
     except ValueError:
         numbers = ()
     if len(numbers) < 5 or not np.isfinite(numbers).all():
