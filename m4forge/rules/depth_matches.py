@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from m4forge.rules.matches import Match, distinct_matches, find_corners, match_between
+from m4forge.rules.posed_views import surface_of
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import Skip, Unusable
+from m4forge.rules.task import Unusable
 from m4forge.rules.views import View
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.sample import Sample
 from m4forge.schemas.space import Camera
-from m4forge.store.depth_maps import UnreadableDepth
 from m4forge.store.projection import Points, project, to_camera, to_world, unproject
 from m4forge.store.reprojection import Surface, relative_pose, turn_of
 
@@ -38,22 +38,13 @@ class _Corners:
 
     @classmethod
     def of(cls, sample: Sample, index: int, studio: Studio) -> Self:
-        view, camera, depth = (
-            studio.view(sample, index),
-            sample.cameras[index],
-            sample.depths[index],
-        )
-        assert depth
-        assert camera.intrinsics
-        try:
-            surface = Surface.load(depth, camera.intrinsics)
-        except UnreadableDepth:
-            raise Skip("unreadable depth map") from None
+        view, surface = studio.view(sample, index), surface_of(sample, index)
+        assert surface
         found = find_corners(view, Box.whole(view.size), _CORNERS, max(view.size) / 40)
         places = np.reshape(found, (-1, 2)) * surface.lens.size / view.size
         depths = np.array([_even_depth(surface, x, y) for x, y in places.astype(int).tolist()])
         known = np.isfinite(depths)
-        return cls(view, camera, surface, places[known], depths[known])
+        return cls(view, sample.cameras[index], surface, places[known], depths[known])
 
     def in_image(self, at: int) -> tuple[float, float]:
         x, y = self.places[at] * self.view.size / self.surface.lens.size

@@ -1,23 +1,14 @@
-"""Which of a sample's posed images an item shows, and at what size."""
+"""A sample's posed images and depth maps, as its cameras describe them."""
 
 from collections.abc import Iterable
 
-import numpy as np
-
+from m4forge.rules.showing import SMALLEST_SIDE
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Skip
 from m4forge.rules.views import View, within
 from m4forge.schemas.sample import Sample
 from m4forge.store.depth_maps import UnreadableDepth
 from m4forge.store.reprojection import Surface
-
-SMALLEST_SIDE = 224
-
-
-def spread(sample: Sample, count: int) -> list[int]:
-    """The first image, the last, and others evenly between; all if there are no more."""
-    images = len(sample.images)
-    return [round(at) for at in np.linspace(0, images - 1, min(count, images)).tolist()]
 
 
 def uncropped(studio: Studio, sample: Sample, places: Iterable[int], longest: int) -> list[View]:
@@ -31,5 +22,5 @@ def surface_of(sample: Sample, image: int) -> Surface | None:
     lens = sample.cameras[image].intrinsics
     try:
         return Surface.load(depth, lens) if depth and lens else None
-    except UnreadableDepth as error:
-        raise Skip(f"a depth map cannot be read: {error}") from None
+    except UnreadableDepth:
+        raise Skip("unreadable depth map") from None

@@ -8,18 +8,16 @@ from m4forge.rules.dice import Dice
 from m4forge.rules.generator import Generator, image_options
 from m4forge.rules.option_sets import plan_option_sets
 from m4forge.rules.pools import make_pools
+from m4forge.rules.showing import released_alike
 from m4forge.rules.stills import Still, all_differ, progresses, stills_of
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Draw, Needs, Plan, Skip
-from m4forge.rules.views import common_size
 from m4forge.rules.wording import unmarked
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import Picture, Record
 from m4forge.schemas.sample import Annotation, Sample
 
 T = TypeVar("T")
-
-_SMALLEST_SIDE = 224
 
 
 class Turn(NamedTuple):
@@ -72,10 +70,7 @@ class Sequential(Generator):
     ) -> list[list[Picture]]:
         """These images of each sample, all at one size."""
         rows = [[studio.view(sample, at) for at in places] for sample, places in stretches]
-        views = [view for row in rows for view in row]
-        size = common_size([view.size for view in views], _SMALLEST_SIDE, self.max_side)
-        pictures = iter(studio.release([view.fitted(size) for view in views]))
-        return [[next(pictures) for _ in row] for row in rows]
+        return released_alike(studio, rows, self.max_side)
 
     def offer_last_images(
         self,

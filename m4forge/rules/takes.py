@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from m4forge.rules.shortcuts import wins_once
 from m4forge.rules.views import View
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Track
@@ -22,7 +23,6 @@ _CLOSEST = 0.5
 """The smallest window, as a share of the image's side."""
 _MARGIN = 0.03
 _CLEAREST_STEP = 0.85
-_LUCK = 0.35
 
 
 @dataclass(frozen=True)
@@ -54,11 +54,6 @@ class Take:
 
 def trail_of(track: Track) -> Trail:
     return [outline.box if outline else None for outline in track.outlines]
-
-
-def spread_over(first: int, last: int, most: int) -> list[int]:
-    """Up to `most` indices at even steps, with both ends among them."""
-    return sorted({round(at) for at in np.linspace(first, last, most).tolist()})
 
 
 def some_frames(count: int, most: int, random: Random) -> range:
@@ -131,19 +126,13 @@ def can_be_followed(trail: Trail, trails: Sequence[Trail], indices: Sequence[int
 def place_tells_nothing(starts: ArrayLike, ends: ArrayLike) -> bool:
     """Whether the end nearest to a start is its own just once, and so is the farthest."""
     gaps = np.linalg.norm(np.asarray(starts)[:, None] - np.asarray(ends), axis=-1)
-    return _wins_once(gaps, 0) and _wins_once(-gaps, 0)
+    return wins_once(gaps) and wins_once(-gaps)
 
 
 def size_tells_nothing(starts: Sequence[Box], ends: Sequence[Box]) -> bool:
     """Sizes within a tenth of each other count as equal."""
     before, after = (np.log([(b.width, b.height) for b in boxes]) for boxes in (starts, ends))
-    return _wins_once(np.abs(before[:, None] - after).sum(axis=-1), 0.1)
-
-
-def _wins_once(gaps: ArrayLike, tolerance: float) -> bool:
-    """Of picking the least gap in each row, where the diagonal is right. Ties are shared."""
-    picked = np.asarray(gaps) <= np.min(gaps, axis=1, keepdims=True) + tolerance
-    return bool(abs((picked.diagonal() / picked.sum(axis=1)).sum() - 1) <= _LUCK)
+    return wins_once(np.abs(before[:, None] - after).sum(axis=-1), 0.1)
 
 
 def _with_margin(box: Box, size: Size) -> Box:

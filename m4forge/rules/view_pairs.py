@@ -8,12 +8,12 @@ from functools import cached_property
 from itertools import combinations
 
 from m4forge.rules.pose_proofs import DepthProof, Features, MatchProof, Proof
+from m4forge.rules.posed_views import surface_of
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Skip
 from m4forge.rules.views import View, within
 from m4forge.schemas.sample import Sample
 from m4forge.schemas.space import Intrinsics
-from m4forge.store.depth_maps import UnreadableDepth
 from m4forge.store.reprojection import Pose, Surface, relative_pose, turn_of
 
 # Beyond this turn, two views are hard to relate by eye.
@@ -33,13 +33,8 @@ class Viewpoint:
 
     @cached_property
     def surface(self) -> Surface | None:
-        depth = self.sample.depths[self.index] if self.sample.depths else None
-        if not (depth and self.sample.cameras[self.index].metric):
-            return None
-        try:
-            return Surface.load(depth, self.lens)
-        except UnreadableDepth:
-            raise Skip("unreadable depth map") from None
+        metric = self.sample.cameras[self.index].metric
+        return surface_of(self.sample, self.index) if metric else None
 
     @cached_property
     def features(self) -> Features:

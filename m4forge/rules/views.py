@@ -15,7 +15,7 @@ from m4forge.schemas.sample import Sample, SourceImage
 from m4forge.store.pixels import Pixels, size_of
 
 _GRAIN_TILE = 512
-_MOST_CROPPED = 0.25
+MOST_CROPPED = 0.25
 BAR_GREY = 128
 
 
@@ -48,7 +48,7 @@ class View:
     def cropped(self, window: Box, size: Size) -> "View":
         return self.edited(resize(self.pixels[window.slices], size), op="crop", box=list(window))
 
-    def fitted(self, size: Size, most_cropped: float = _MOST_CROPPED) -> "View":
+    def fitted(self, size: Size, most_cropped: float = MOST_CROPPED) -> "View":
         """Fills a frame of any shape: by cropping up to that share away, then with grey bars."""
         width, height = self.size
         shape = size.width / size.height

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from m4forge.errors import InputError
 from m4forge.rules.caption_clash import captions_clash
-from m4forge.rules.described import as_sentence, images_shown, released_alike, views_of
+from m4forge.rules.described import as_sentence, images_shown, released_whole
 from m4forge.rules.dice import Dice
 from m4forge.rules.equivalence import plain_form
 from m4forge.rules.generator import Generator
@@ -76,8 +76,7 @@ class CaptionMatching(Generator):
         # The plan lines samples up by how easily they found a set, which must not show.
         samples = studio.random.sample(draw.samples, len(draw.samples))
         captions = [as_sentence(studio.random.choice(self._captions(one))) for one in samples]
-        views = [views_of(studio, sample, self.frames) for sample in samples]
-        sets = released_alike(studio, views, self.max_side)
+        sets = released_whole(studio, samples, self.frames, self.max_side)
         composes = samples[0].has(Annotation.IMAGE)
         if composes:
             sets, captions = self._composed([picture for (picture,) in sets], captions)

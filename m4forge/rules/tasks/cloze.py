@@ -11,6 +11,7 @@ from m4forge.rules.dice import Dice
 from m4forge.rules.distractors.sameness import overlap
 from m4forge.rules.options import is_catch_all
 from m4forge.rules.sequential import Sequential, numbered_steps, step_windows
+from m4forge.rules.shortcuts import wins_once
 from m4forge.rules.stills import all_differ, stills_of
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Needs, Plan, Skip
@@ -20,7 +21,6 @@ from m4forge.schemas.record import Record, Strategy
 from m4forge.schemas.sample import Annotation, Sample
 
 _TWINS: dict[str, Strategy] = {"image": "replace_other_images", "text": "remove_option"}
-_LUCK = 0.35
 
 
 @TASKS.register("cloze")
@@ -145,12 +145,10 @@ class Cloze(Sequential):
 def _words_tell(samples: Sequence[Sample], window: range, gap: int) -> bool:
     """Whether the option that shares most words with the other steps wins other than once."""
     options = [content_words(sample.texts[gap]) for sample in samples]
-    wins = 0.0
-    for own, sample in enumerate(samples):
-        told = content_words(" ".join(sample.texts[at] for at in window if at != gap))
-        shared = [len(words & told) for words in options]
-        wins += (shared[own] == max(shared)) / shared.count(max(shared))
-    return abs(wins - 1) > _LUCK
+    others = (" ".join(sample.texts[at] for at in window if at != gap) for sample in samples)
+    return not wins_once(
+        [[-len(words & content_words(told)) for words in options] for told in others]
+    )
 
 
 def _evidence(samples: Sequence[Sample], window: range, gap: int) -> dict[str, Any]:

@@ -22,7 +22,8 @@ from m4forge.rules.distractors.sameness import overlap
 from m4forge.rules.generator import Generator
 from m4forge.rules.option_sets import dealt, side_by_side
 from m4forge.rules.pools import Pool, grouped, make_pools
-from m4forge.rules.posed_views import spread, surface_of, uncropped
+from m4forge.rules.posed_views import surface_of, uncropped
+from m4forge.rules.showing import spread
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip
 from m4forge.rules.wording import category_noun

@@ -1,5 +1,5 @@
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Literal
 
 from pydantic import Field
@@ -12,9 +12,10 @@ from m4forge.rules.option_sets import dealt, side_by_side
 from m4forge.rules.options import is_catch_all
 from m4forge.rules.pools import Pool, grouped, make_pools
 from m4forge.rules.quartets import ids_of
+from m4forge.rules.showing import released_alike, spread_over
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Needs, Plan
-from m4forge.rules.views import View, common_size
+from m4forge.rules.views import View
 from m4forge.rules.wording import spoken
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.limits import MOST_IMAGES
@@ -23,8 +24,6 @@ from m4forge.schemas.sample import Annotation, Sample
 
 _Set = tuple[Sample, ...]
 """What an item shows: one sample of several images, or several samples of one image."""
-
-_SMALLEST_SIDE = 224
 
 
 @TASKS.register("labelling")
@@ -73,22 +72,21 @@ class Labelling(Generator):
         sets = list(grouped(draw.samples, self._label).items())
         # Each set shows as many images as the shortest, as their number could tell the label.
         count = min(self.frames, *(sum(len(one.images) for one in own) for _, own in sets))
-        views = [
-            view.filed_under(label) for label, own in sets for view in _spread(own, count, studio)
+        rows = [
+            [view.filed_under(label) for view in _spread(own, count, studio)] for label, own in sets
         ]
-        size = common_size([view.size for view in views], _SMALLEST_SIDE, self.max_side)
-        pictures = iter(studio.release([view.fitted(size) for view in views]))
+        released = released_alike(studio, rows, self.max_side)
         return [
             self.ask(
                 studio,
-                list(islice(pictures, count)),
+                pictures,
                 {"label": self.label, "count": count},
                 answer=label,
                 candidates=tuple(sorted(dict(sets))),
                 ordered=own[0].has(Annotation.SEQUENCE),
                 evidence={self.label: [getattr(one, self.label) for one in own]},
             )
-            for label, own in sets
+            for (label, own), pictures in zip(sets, released, strict=True)
         ]
 
     def _rounds(self, pool: Pool, dice: Dice) -> Iterator[list[Draw]]:
@@ -159,5 +157,4 @@ def _names_something(label: str) -> bool:
 def _spread(samples: Sequence[Sample], count: int, studio: Studio) -> list[View]:
     """The first image, the last, and others evenly between."""
     images = [(sample, at) for sample in samples for at in range(len(sample.images))]
-    step = (len(images) - 1) / (count - 1)
-    return [studio.view(*images[round(place * step)]) for place in range(count)]
+    return [studio.view(*images[at]) for at in spread_over(0, len(images) - 1, count)]

@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 
 from m4forge.rules.distractors.sameness import overlap
 from m4forge.rules.following import ClipGenerator
+from m4forge.rules.showing import spread_over
 from m4forge.rules.studio import Studio
-from m4forge.rules.takes import spread_over
 from m4forge.rules.task import TASKS, Draw, Skip, Unusable
 from m4forge.rules.wording import spoken
 from m4forge.schemas.limits import MOST_IMAGES

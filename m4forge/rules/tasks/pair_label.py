@@ -4,7 +4,7 @@ from typing import Literal
 
 from m4forge.errors import InputError
 from m4forge.rules.caption_clash import captions_clash
-from m4forge.rules.described import as_sentence, released_alike, views_of
+from m4forge.rules.described import as_sentence, released_whole
 from m4forge.rules.dice import Dice
 from m4forge.rules.equivalence import plain_form
 from m4forge.rules.generator import Generator
@@ -73,8 +73,7 @@ class PairLabel(Generator):
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         written = as_sentence if self.relations == "sentences" else unmarked
         answers = [written(str(sample.relation)) for sample in draw.samples]
-        views = [views_of(studio, sample, 2) for sample in draw.samples]
-        sets = released_alike(studio, views, self.max_side)
+        sets = released_whole(studio, draw.samples, 2, self.max_side)
         return [
             self.ask(
                 studio,

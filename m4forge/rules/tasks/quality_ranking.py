@@ -4,7 +4,6 @@ from random import Random
 from statistics import pstdev
 from typing import Any, Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from m4forge.rules.companions import plan_with_companions
@@ -12,6 +11,7 @@ from m4forge.rules.degradations import DEGRADATIONS
 from m4forge.rules.dice import Dice
 from m4forge.rules.generator import Generator, image_options
 from m4forge.rules.pools import grouped
+from m4forge.rules.showing import spread
 from m4forge.rules.studio import Studio
 from m4forge.rules.subtle_made import HEADROOM, SMALLEST_SIDE
 from m4forge.rules.task import TASKS, Draw, Needs, Plan, Skip
@@ -135,11 +135,9 @@ class QualityRanking(Generator):
         return {"candidates": clips, "answer": clips[right], "keeps_order": True}
 
     def _scored(self, studio: Studio) -> list[_Entry]:
-        def shown(sample: Sample) -> list[View]:
-            spread = np.linspace(0, len(sample.images) - 1, self.frames).round().astype(int)
-            return [studio.view(sample, index) for index in spread.tolist()]
-
-        clips = list(map(shown, studio.samples))
+        clips = [
+            [studio.view(one, at) for at in spread(one, self.frames)] for one in studio.samples
+        ]
         size = common_size([clip[0].size for clip in clips], _SMALLEST_FRAME, self.max_side)
         return [
             (score, [view.fitted(size) for view in clip])

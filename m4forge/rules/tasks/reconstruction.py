@@ -11,7 +11,8 @@ from m4forge.rules.generator import Generator, image_options
 from m4forge.rules.option_sets import plan_option_sets
 from m4forge.rules.point_clouds import draw_cloud
 from m4forge.rules.pools import unit_of
-from m4forge.rules.posed_views import SMALLEST_SIDE, spread, surface_of
+from m4forge.rules.posed_views import surface_of
+from m4forge.rules.showing import SMALLEST_SIDE, spread
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip
 from m4forge.rules.views import View, common_size, resize

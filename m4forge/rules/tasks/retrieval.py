@@ -13,6 +13,7 @@ from m4forge.rules.labelled import LEAST_VISIBILITY
 from m4forge.rules.rivals import find_rivals
 from m4forge.rules.search_plans import Hand, SearchPlanner
 from m4forge.rules.searches import ByLabel, ByText, Matching, Search
+from m4forge.rules.showing import SMALLEST_SIDE
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Needs, Plan, Skip
 from m4forge.rules.tracing import traced
@@ -22,7 +23,6 @@ from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import Picture, Record, Strategy
 from m4forge.schemas.sample import Annotation, Sample
 
-_SMALLEST_SIDE = 224
 # A sketch of a truck fits any truck, unless it is said to be of one.
 _ONE_INDIVIDUAL = "The sketch is of one particular thing: another of its kind does not count."
 _WORDINGS = {
@@ -172,7 +172,7 @@ class Retrieval(Generator):
         """The queries' images, if they are images, and the matches'."""
         asked = [studio.view(search.query) for search in lineup if not search.caption]
         views = [*asked, *map(studio.view, matches)]
-        size = common_size([view.size for view in views], _SMALLEST_SIDE, self.max_side)
+        size = common_size([view.size for view in views], SMALLEST_SIDE, self.max_side)
         views[: len(asked)] = map(traced, asked) if self.trace else asked
         # A caption may name something at the very edge.
         views = [view.fitted(size, 0) if self.by == "text" else view.fitted(size) for view in views]

@@ -3,7 +3,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from m4forge.rules.described import as_sentence, images_shown, released_alike, views_of
+from m4forge.rules.described import as_sentence, images_shown, released_whole
 from m4forge.rules.dice import Dice
 from m4forge.rules.equivalence import plain_form
 from m4forge.rules.generator import Generator
@@ -81,8 +81,7 @@ class StatementCheck(Generator):
         return Plan(iter([matched, mixed]), records_per_draw=2, dropped=dropped)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        views = [views_of(studio, sample, MOST_IMAGES) for sample in draw.samples]
-        sets = released_alike(studio, views, self.max_side)
+        sets = released_whole(studio, draw.samples, MOST_IMAGES, self.max_side)
         records = [
             self.ask(
                 studio,

@@ -21,7 +21,8 @@ from m4forge.rules.cuboids import (
 from m4forge.rules.dice import Dice
 from m4forge.rules.generator import Generator
 from m4forge.rules.pools import grouped, make_pools
-from m4forge.rules.posed_views import spread, surface_of, uncropped
+from m4forge.rules.posed_views import surface_of, uncropped
+from m4forge.rules.showing import spread
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip
 from m4forge.rules.views import View

@@ -5,8 +5,9 @@ from pydantic import Field
 from m4forge.rules.distractors.sameness import overlap
 from m4forge.rules.following import Following, are_clear, box_options
 from m4forge.rules.pools import grouped
+from m4forge.rules.showing import spread
 from m4forge.rules.studio import Studio
-from m4forge.rules.takes import Take, can_be_followed, spread_over, trail_of
+from m4forge.rules.takes import Take, can_be_followed, trail_of
 from m4forge.rules.task import TASKS, Draw, Skip, Unusable
 from m4forge.rules.wording import box_convention, spoken
 from m4forge.schemas.limits import MOST_IMAGES
@@ -39,7 +40,7 @@ class TrackDescribed(Following):
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         [sample] = draw.samples
         size, frame = self.sizes(sample, studio)
-        indices = spread_over(0, len(sample.images) - 1, self.frames)
+        indices = spread(sample, self.frames)
         take = Take.still(indices, size, frame)
         tracks = self._rivals(sample.tracks, take, studio)
         pictures = studio.release(take.filmed(studio.view(sample, at) for at in indices))
