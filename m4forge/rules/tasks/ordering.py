@@ -6,12 +6,13 @@ by how the images are shown.
 
 import random
 from collections.abc import Sequence
-from itertools import product
+from itertools import pairwise, product
 from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
 from m4forge.rules.dice import Dice
+from m4forge.rules.equivalence import plain_form
 from m4forge.rules.sequential import Sequential, moving_windows, numbered_steps, step_windows
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Needs, Plan, Unusable
@@ -92,7 +93,7 @@ class Ordering(Sequential):
         found = [
             window
             for window in step_windows(studio, sample, self.frames)
-            if all(sample.texts[at].strip() for at in window)
+            if _texts_give_an_order(sample, window)
         ]
         if not found:
             raise Unusable("its steps look alike, or lack their texts")
@@ -110,3 +111,9 @@ class Ordering(Sequential):
                 if swap:
                     order[at], order[at + 1] = order[at + 1], order[at]
         return random.sample(orders, self.options)
+
+
+def _texts_give_an_order(sample: Sample, window: range) -> bool:
+    """Neighbours that read alike could trade places, unless they are drawn to show their order."""
+    texts = [plain_form(sample.texts[at]) for at in window]
+    return all(texts) and (sample.complete or all(one != other for one, other in pairwise(texts)))

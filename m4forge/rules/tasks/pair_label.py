@@ -4,15 +4,15 @@ from typing import Literal
 
 from m4forge.errors import InputError
 from m4forge.rules.caption_clash import captions_clash
-from m4forge.rules.described import as_sentence, released_alike, views_of
+from m4forge.rules.described import as_sentence, released_whole
 from m4forge.rules.dice import Dice
 from m4forge.rules.equivalence import plain_form
 from m4forge.rules.generator import Generator
 from m4forge.rules.option_sets import plan_option_sets
 from m4forge.rules.pools import grouped
-from m4forge.rules.sequential import unmarked
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan
+from m4forge.rules.wording import unmarked
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation, Sample
@@ -73,8 +73,7 @@ class PairLabel(Generator):
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         written = as_sentence if self.relations == "sentences" else unmarked
         answers = [written(str(sample.relation)) for sample in draw.samples]
-        views = [views_of(studio, sample, 2) for sample in draw.samples]
-        sets = released_alike(studio, views, self.max_side)
+        sets = released_whole(studio, draw.samples, 2, self.max_side)
         return [
             self.ask(
                 studio,
