@@ -38,8 +38,7 @@ def score(exam: Exam, attempt: Attempt, odds: Floats | None = None) -> Score:
     credit, chance = hits / kept, exam.chances
     accuracy = float(credit.mean())
     size = len(exam) / _design_effect(exam, credit - chance, chance)
-    low, high = 1 - _at_most(1 - accuracy, size, 0.975), _at_most(accuracy, size, 0.975)
-    bounds = accuracy, low, high, _at_most(accuracy, size, 0.95)
+    bounds = accuracy, *clopper_pearson(accuracy, size), _at_most(accuracy, size, 0.95)
 
     # The test is on how often the right option is kept, where any was ruled out.
     narrowed = kept < exam.offered.sum(axis=1)
@@ -69,6 +68,11 @@ def base_rates(exam: Exam) -> Floats:
         )
         odds /= odds.sum(axis=1, keepdims=True)
     return odds
+
+
+def clopper_pearson(share: float, size: float) -> tuple[float, float]:
+    """The 95% interval of a share of so many independent trials."""
+    return 1 - _at_most(1 - share, size, 0.975), _at_most(share, size, 0.975)
 
 
 def _at_most(share: float, size: float, confidence: float) -> float:

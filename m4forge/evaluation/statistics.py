@@ -1,12 +1,13 @@
 """Intervals and tests for items that come in groups, which may stand or fall together."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaincinv, stdtrit
+from scipy.special import stdtrit
+
+from m4forge.audit.statistics import clopper_pearson
 
 
 class Estimate(NamedTuple):
@@ -29,10 +30,7 @@ def share(values: Sequence[float], groups: Sequence[str], strata: Sequence[str] 
     if variance > 0:
         size = min(size, mean * (1 - mean) / variance)
     size *= (stdtrit(len(values) - 1, 0.975) / stdtrit(count - 1, 0.975)) ** 2
-    hits, misses = mean * size, (1 - mean) * size
-    low = betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0
-    high = betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1
-    return Estimate(mean, float(low), float(high))
+    return Estimate(mean, *clopper_pearson(mean, size))
 
 
 def difference(gaps: Sequence[float], groups: Sequence[str]) -> Estimate:
@@ -72,5 +70,5 @@ def _moments(
 
 
 def _numbered(names: Sequence[str]) -> NDArray[np.intp]:
-    numbers = {name: number for number, name in enumerate(Counter(names))}
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
     return np.array([numbers[name] for name in names], np.intp)
