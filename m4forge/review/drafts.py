@@ -1,6 +1,6 @@
 """An item as a person types it: plain text, with any boxes written out in the options."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 from pydantic import ValidationError
@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from m4forge.errors import InputError
 from m4forge.review.edits import has_other_key
 from m4forge.review.pins import in_order
-from m4forge.schemas.base import Model, Problem
+from m4forge.rules.options import is_catch_all
+from m4forge.schemas.base import Model, Problem, digest
 from m4forge.schemas.record import LETTERS, NONE_OF_THESE, Item, Region
 from m4forge.store.images import ImageStore
 
@@ -44,7 +45,11 @@ class Draft(Model):
 
 def corrected(before: Item, first: Item, draft: Draft, store: ImageStore) -> Item:
     """The next version of `before`, which is `first` or an edit of that."""
-    after = finished(draft, before, store, edited_from=first.id)
+    # An option that an earlier edit removed is still drawn in the images, and may come back.
+    labelled = [region for region in first.regions if region.option]
+    base = before.changed(regions=tuple(dict.fromkeys([*before.regions, *labelled])))
+    _require_shown(draft.options, base)
+    after = finished(draft, base, store, edited_from=first.id)
     if after.id == before.id:
         raise InputError("Nothing was changed. The order of the options is dealt by the build.")
     if after.id == first.id:
@@ -60,9 +65,8 @@ def corrected(before: Item, first: Item, draft: Draft, store: ImageStore) -> Ite
 
 def finished(draft: Draft, base: Item, store: ImageStore, **changes: object) -> Item:
     """`base` with the draft's text, if that passes the checks that every built item passes."""
-    # These load OpenCV, which a reviewer who edits nothing need not wait for.
+    # It loads OpenCV, which a reviewer who edits nothing need not wait for.
     from m4forge.audit.items import faults_of_item
-    from m4forge.audit.places import boxes_marked
 
     options, key = [option.strip() for option in draft.options], draft.key.strip().upper()
     if not 2 <= len(options) <= len(LETTERS):
@@ -72,17 +76,22 @@ def finished(draft: Draft, base: Item, store: ImageStore, **changes: object) -> 
     if not draft.question.strip():
         raise InputError("The question is blank.")
 
-    regions = [
-        region for region in base.regions if region.option in options or not region.is_an_options
-    ]
+    question = _with_boxes_of(base.question, draft.question.strip(), base)
+    context = _with_boxes_of(base.context, draft.context.strip(), base)
+    regions = list(base.regions)
     for index, option in enumerate(options):
-        options[index], marked = boxes_marked(option, f"o{index}_", len(base.images))
+        options[index], marked = _option_with_boxes(option, base)
         regions += marked
+    regions = [
+        region
+        for region in regions
+        if not region.is_an_options or any(map(region.belongs_to, (question, context, *options)))
+    ]
     answer = options[LETTERS.index(key)]
     answerable = base.answerable or answer != NONE_OF_THESE
     fields = {
-        "question": draft.question.strip(),
-        "context": draft.context.strip(),
+        "question": question,
+        "context": context,
         "options": options,
         "candidates": options,
         "answer": answer,
@@ -99,6 +108,41 @@ def finished(draft: Draft, base: Item, store: ImageStore, **changes: object) -> 
     if faults := faults_of_item(item, store):
         raise InputError(f"The item was not saved, as it has {' and '.join(faults)}.")
     return item
+
+
+def _with_boxes_of(original: str, typed: str, item: Item) -> str:
+    """With marks again for those of the original's boxes that it still has."""
+    for region in sorted(item.regions, key=lambda region: original.find(region.mark)):
+        typed = typed.replace(item.render(region.mark), region.mark, original.count(region.mark))
+    return typed
+
+
+def _option_with_boxes(typed: str, item: Item) -> tuple[str, list[Region]]:
+    """With marks for its boxes, and their regions unless the item has this option already."""
+    from m4forge.audit.places import boxes_marked
+
+    if own := next((one for one in item.options if item.render(one).strip() == typed), None):
+        return own, []
+    prefix = f"o{digest(typed)[:8]}_"
+    option, regions = boxes_marked(typed, prefix, len(item.images))
+    images = {region.image for region in item.regions if region.is_an_options}
+    if regions or len(images) != 1:
+        return option, regions
+    # A box that names no image lies in the one that has all the others.
+    option, regions = boxes_marked(typed, prefix, 1)
+    return option, [region.model_copy(update={"image": min(images)}) for region in regions]
+
+
+def _require_shown(options: Sequence[str], item: Item) -> None:
+    """Where options are the labels of patches, points or images, no edit can draw another."""
+    labels = dict.fromkeys([*(r.option for r in item.regions if r.option), *item.option_images])
+    known = {*labels, *map(item.render, item.options)}
+    for option in map(str.strip, options):
+        if labels and option and option not in known and not is_catch_all(option):
+            raise InputError(
+                f"The option '{option}' names nothing that this item offers. Choose from "
+                f"{', '.join(labels)} and '{NONE_OF_THESE}'."
+            )
 
 
 def _require_inside(regions: list[Region], item: Item) -> None:
