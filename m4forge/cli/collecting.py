@@ -27,3 +27,8 @@ def gc(
         verb = "Would free" if dry_run else "Freed"
         counts = f"{freed.images} images go, and {freed.kept_images} stay"
         say(f"{verb} {freed.bytes / 1e6:.1f} MB: {counts}.")
+        if freed.left_at:
+            say(
+                f"Those are the workspace's copies. Nothing is deleted at {freed.left_at}, as "
+                "other workspaces may keep their images there too."
+            )

@@ -7,25 +7,36 @@ from pathlib import Path
 
 from m4forge.errors import InputError
 from m4forge.exports.release import ROWS
+from m4forge.review.authoring import authoring_lock
 from m4forge.schemas.base import Model
 from m4forge.store.cache import open_cache
 from m4forge.store.database import transaction
+from m4forge.store.remote import Remote
 from m4forge.store.workspace import Workspace
 
 _IMAGE = re.compile(r"[0-9a-f]{64}\.[a-z0-9]+")
+_PULLED = "[0-9a-f]" * 16
+"""The names that a pull gives its folders. A workspace may also be a user's own folder."""
 
 
 class Freed(Model):
     images: int
     kept_images: int
     bytes: int
+    left_at: str | None
+    """The images' URL, if there is one. Only the workspace's copies are counted and deleted."""
 
 
 def collect_garbage(workspace: Workspace, dry_run: bool = False) -> Freed:
     """Keeps what the queue, any release, or a build since the last whole one has used."""
-    if not (workspace.database.exists() or workspace.cache.exists()):
+    if not (workspace.database.exists() or workspace.finished_work.exists()):
         raise InputError(f"{workspace.root} is no workspace. Name one with --workspace.")
-    with workspace.sole_build(), open_cache(workspace.finished_work) as cache:
+    store = workspace.images
+    with (
+        workspace.sole_build(),
+        authoring_lock(workspace),
+        open_cache(workspace.finished_work) as cache,
+    ):
         stale = _stale_samples(workspace)
         texts = [
             *(shard for shard in workspace.samples.glob("*/*.jsonl") if shard.parent not in stale),
@@ -33,15 +44,22 @@ def collect_garbage(workspace: Workspace, dry_run: bool = False) -> Freed:
             *workspace.release("*").parent.glob(f"*/{ROWS}"),
         ]
         wanted = cache.wanted_images() | _named_in(_queued(workspace)) | _named_in(_lines(texts))
-        stored = [path for path in workspace.images.root.glob("*/*") if _IMAGE.fullmatch(path.name)]
-        unwanted = [path for path in stored if path.name not in wanted]
+        stored = [path for path in store.root.glob("*/*") if _IMAGE.fullmatch(path.name)]
+        # Nothing at a URL says which workspaces use it, and the URL may be this very folder.
+        is_the_url = store.remote == Remote(f"file://{store.root.resolve()}")
+        unwanted = [path for path in stored if path.name not in wanted and not is_the_url]
         litter = [*unwanted, *stale, *_leftovers(workspace)]
         size = sum(map(_size, litter))
         if not dry_run:
             for path in litter:
                 shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
             cache.prune()  # Last, as it needs some room of its own.
-    return Freed(images=len(unwanted), kept_images=len(stored) - len(unwanted), bytes=size)
+    return Freed(
+        images=len(unwanted),
+        kept_images=len(stored) - len(unwanted),
+        bytes=size,
+        left_at=store.remote.url if store.remote else None,
+    )
 
 
 def _stale_samples(workspace: Workspace) -> list[Path]:
@@ -49,7 +67,7 @@ def _stale_samples(workspace: Workspace) -> list[Path]:
     if not workspace.last_build.exists():
         return []
     since = workspace.last_build.stat().st_mtime_ns
-    return [folder for folder in workspace.samples.glob("*") if folder.stat().st_mtime_ns < since]
+    return [one for one in workspace.samples.glob(_PULLED) if one.stat().st_mtime_ns < since]
 
 
 def _leftovers(workspace: Workspace) -> Iterator[Path]:

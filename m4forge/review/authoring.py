@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
 from m4forge.errors import InputError
@@ -11,11 +12,17 @@ from m4forge.review.drafts import Draft, finished
 from m4forge.schemas.record import IMAGE_MARK, Item, Picture
 from m4forge.schemas.settings import Name
 from m4forge.store.images import ImageStore
+from m4forge.store.workspace import Workspace
 
 AUTHORED = "authored"
 """The task of new items, unless their author names another."""
 
 _MAX_SIDE = 1024
+
+
+def authoring_lock(workspace: Workspace) -> FileLock:
+    """Keeps `gc` from the images of a new item, which are stored before anything refers to them."""
+    return FileLock(workspace.root / "authoring.lock")
 
 
 def written_on(base: Item, draft: Draft, task: str, store: ImageStore) -> Item:

@@ -95,19 +95,18 @@ def new(
     json: JsonOption = False,
 ) -> None:
     """Write a new item."""
-    from m4forge.review.authoring import blank_on_files
+    from m4forge.review.authoring import authoring_lock, blank_on_files
     from m4forge.review.drafts import Draft
 
     if bool(like) == bool(image):
         raise InputError("Give the images: either --like ID, or --image FILE for each.")
     queue = queue_at(workspace)
-    base = (
-        queue.dossier(like).item
-        if like
-        else blank_on_files(image or [], license, queue.workspace.images)
-    )
+    queue.require_task(None)  # So that no image is stored in a folder that is no workspace.
     draft = Draft(question=question, context=context or "", options=tuple(option), key=key)
-    _print(queue.author(base, draft, name_of(reviewer), task), json)
+    with authoring_lock(queue.workspace):
+        store = queue.workspace.images
+        base = queue.dossier(like).item if like else blank_on_files(image or [], license, store)
+        _print(queue.author(base, draft, name_of(reviewer), task), json)
 
 
 def _lettered(given: str) -> tuple[str, str]:
