@@ -11,10 +11,9 @@ from m4forge.errors import InputError
 from m4forge.evaluation.m4bench_outputs import read_outputs
 from m4forge.evaluation.run import Run
 from m4forge.exports.naming import folder_name
-from m4forge.exports.release import VERSION
+from m4forge.exports.release import is_version
 from m4forge.rules.pools import grouped
 from m4forge.schemas.base import Problem, digest
-from m4forge.schemas.manifest import DRAFT
 from m4forge.sources.image_files import files_under
 from m4forge.sources.text import load_json, open_bytes
 from m4forge.store.files import write_file
@@ -66,7 +65,7 @@ def _joined_if_one(earlier: Run, later: Run) -> Run:
 def _runs_at(target: str, workspace: Workspace) -> Iterator[Run]:
     path = Path(target).expanduser()
     if not path.exists():
-        if not (target == DRAFT or VERSION.fullmatch(target)):
+        if not is_version(target):
             raise InputError(f"There is no file or folder {target}.")
         if not (path := workspace.evaluations / target).is_dir():
             raise InputError(f"No model has run on {target} here. Run `m4forge eval {target}`.")

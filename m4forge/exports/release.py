@@ -48,17 +48,27 @@ class Release:
         return _lines(self.folder / SAMPLES, Sample)
 
 
+def is_version(name: str) -> bool:
+    """Whether a release in a workspace could have this name."""
+    return name == DRAFT or bool(VERSION.fullmatch(name))
+
+
 def find_release(version: str, workspace: Workspace) -> Path:
     """The folder of a version in the workspace, of `draft`, or of a release kept elsewhere."""
-    if (version == DRAFT or VERSION.fullmatch(version)) and workspace.release(version).is_dir():
+    if is_version(version) and workspace.release(version).is_dir():
         return workspace.release(version)
     if version and (Path(version) / MANIFEST).is_file():
         return Path(version).resolve()
-    known = [*versions_in(workspace), *[DRAFT] * workspace.release(DRAFT).is_dir()]
+    known = releases_in(workspace)
     cure = suggest(version, known) if known else "Run `m4forge build`, then `m4forge release`."
     if known == [DRAFT] and VERSION.fullmatch(version):
         cure = f"Make it with `m4forge release {version}`, or use `draft`."
     raise InputError(f"There is no release '{version}' in {workspace.root}. {cure}")
+
+
+def releases_in(workspace: Workspace) -> list[str]:
+    """The versions from the latest to the earliest, and then any draft."""
+    return [*reversed(versions_in(workspace)), *[DRAFT] * workspace.release(DRAFT).is_dir()]
 
 
 def versions_in(workspace: Workspace) -> list[str]:

@@ -76,7 +76,10 @@ def run_release(
     with workspace.sole_build():
         remove_partials(workspace.release(version).parent)
         freezer = _Freezer(version, workspace, runner)
-        return freezer.errata(errata_to) if errata_to else freezer.from_queue(splits, without)
+        frozen = freezer.errata(errata_to) if errata_to else freezer.from_queue(splits, without)
+        # Only now: corrections name a release's letters, so one that fails must not change them.
+        pin(workspace, [row.item for row in frozen.rows])
+        return frozen
 
 
 def require_version(version: str) -> None:
@@ -169,7 +172,6 @@ class _Freezer:
                 "content": content,
             }
         )
-        pin(self._workspace, items)
         release = Release(folder, manifest, rows)
         with ShardWriter(store, self._workspace.scratch) as shards:
             return write_release(release, source.samples(), audit.benchmark, store, shards)

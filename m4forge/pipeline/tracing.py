@@ -4,7 +4,7 @@ from pydantic import JsonValue
 
 from m4forge.errors import InputError
 from m4forge.exports.columns import shown_fields
-from m4forge.exports.release import Release, find_release, versions_in
+from m4forge.exports.release import Release, find_release, releases_in
 from m4forge.review.history import History
 from m4forge.schemas.base import Model
 from m4forge.schemas.manifest import DRAFT, Change
@@ -40,7 +40,7 @@ class Trace(Model):
 
 def trace(key: str, version: str | None, workspace: Workspace) -> Trace:
     """`key` is an id, its start, or a neutral image name. Default: the latest version with it."""
-    candidates = [version] if version else [*reversed(versions_in(workspace)), DRAFT]
+    candidates = [version] if version else releases_in(workspace) or [DRAFT]
     for candidate in candidates:
         release = Release.at(find_release(candidate, workspace))
         found = [

@@ -393,3 +393,22 @@ def test_the_spelling_of_yes_and_no_tells_nothing_and_costs_no_item(tmp_path):
     assert Counter(item.answer for item in items) == Counter(answers)
     shown = Counter(option for item in items for option in item.options)
     assert shown == {answer: 2 * count for answer, count in Counter(answers).items()}
+
+
+def test_a_release_that_fails_leaves_the_letters_of_the_last(quiz, monkeypatch):
+    items = unlinked(quiz)
+    quiz.queue.decide([item.id for item in items[:3]], "r", "reject")
+    with monkeypatch.context() as patch:
+        patch.setattr(writing, "render_page", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            release(quiz, "2.0.0")
+    letters = [quiz.queue.dossier(item.id).item.letter for item in items]
+    assert letters == [item.letter for item in items]
+    release(quiz, "2.0.0")
+    assert letters != [quiz.queue.dossier(item.id).item.letter for item in items]
+
+
+def test_tracing_an_unknown_id_needs_no_draft(quiz):
+    shutil.rmtree(quiz.workspace.release("draft"))
+    with pytest.raises(InputError, match=r"No item has the id 'zz' in 1\.0\.0\.$"):
+        trace("zz", None, quiz.workspace)
