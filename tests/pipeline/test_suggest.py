@@ -209,3 +209,16 @@ def test_the_command_reads_the_hub_and_overwrites_no_recipe(tmp_path):
     assert (tmp_path / "m4forge.yaml").read_text() == "mine"
     source = yaml.safe_load((tmp_path / said["recipe"]).read_text())["sources"]["quiz"]
     assert (source["kind"], source["path"], source["revision"]) == ("benchmark", "org/quiz", commit)
+
+
+def test_each_source_of_pairs_has_its_own_doubt_and_none_is_passed_over_silently(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("m4forge.pipeline.suggest.variants", list)
+    for site in "abcdefg":
+        pairs(tmp_path / site)
+    shutil.rmtree(tmp_path / "a/label")
+    found = suggest(str(tmp_path), {}, Runner())
+    assert ["No labels" in source.doubt for source in found.sources] == [False] * 5
+    assert "No labels" in found.unread[0]
+    assert "Only the first 6 of 7" in found.unread[1]

@@ -6,7 +6,7 @@ Guesses go by names and by the ends of files. One counts only when the real read
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -35,9 +35,14 @@ def suggest(target: str, settings: Mapping[str, Any], runner: Runner) -> Suggest
     """`settings` are the reader's, and go before what is guessed."""
     with TemporaryDirectory(prefix="m4forge-") as scratch:
         survey = _Survey(dict(settings), Workspace.at(scratch), runner)
-        for guesses in _guesses(target, survey):
-            for guess in islice(guesses, _MOST_SOURCES):
+        for guesses in map(list, _guesses(target, survey)):
+            for guess in guesses[:_MOST_SOURCES]:
                 survey.read(guess)
+            if guesses[_MOST_SOURCES:]:
+                survey.unread.append(
+                    f"Only the first {_MOST_SOURCES} of {len(guesses)} likely sources were read. "
+                    "Name another's file or folder to read that."
+                )
             if survey.found:
                 sources = tuple(source for source, _ in survey.found)
                 return Suggestion(sources=sources, tasks=survey.fits(), unread=tuple(survey.unread))

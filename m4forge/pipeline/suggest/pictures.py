@@ -39,8 +39,8 @@ def videos(listing: Listing) -> Iterator[Guess]:
 
 
 def pairs(listing: Listing) -> Iterator[Guess]:
-    doubt = "Set `change` to what the labels mark, such as buildings."
     for entry in (*_paired_folders(listing), *_paired_names(listing)):
+        doubt = "Set `change` to what the labels mark, such as buildings."
         if not entry.keys() & {"masks", "boxes"}:
             entry["propose_changes"] = True
             doubt = "No labels were found, so a program proposes the changes for you to confirm."
