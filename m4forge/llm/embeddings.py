@@ -19,11 +19,19 @@ _AT_A_TIME = 32
 
 
 def embed(session: Session, texts: Sequence[str]) -> list[list[float]]:
-    if new := [text for text in dict.fromkeys(texts) if not _path(session, text).exists()]:
+    if new := [text for text in dict.fromkeys(texts) if not _kept(session, text)]:
         # The caller's thread may be running an event loop of its own.
         with ThreadPoolExecutor(1) as thread:
             thread.submit(asyncio.run, _fetch(session, new)).result()
-    return [json.loads(_path(session, text).read_bytes()) for text in texts]
+    return [_kept(session, text) for text in texts]
+
+
+def _kept(session: Session, text: str) -> list[float]:
+    """Empty if the cache lacks it, or a power cut has damaged its file."""
+    try:
+        return list(json.loads(_path(session, text).read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return []
 
 
 def _path(session: Session, text: str) -> Path:

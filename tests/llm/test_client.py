@@ -319,3 +319,11 @@ def test_a_run_stopped_after_40_of_100_sends_only_the_rest(stop, tmp_path):
             results = client_for(server, tmp_path).ask_all(numbered(100))
             assert texts(results) == [str(n) for n in range(100)]
             assert len(server.routes) == 44 + 60
+
+
+def test_an_embedding_that_is_damaged_on_the_disk_is_fetched_again(tmp_path):
+    with LlmDouble() as server:
+        client = client_for(server, tmp_path)
+        vectors = client.embed(["a cat"])
+        next(tmp_path.glob("embeddings/*/*.json")).write_bytes(b"")
+        assert client.embed(["a cat"]) == vectors
