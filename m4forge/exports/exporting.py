@@ -10,13 +10,14 @@ from m4forge.exports.dialects import Dialect
 from m4forge.exports.embedded import EmbeddedImages
 from m4forge.exports.format import FORMATS, Format, Selection
 from m4forge.exports.release import Release
+from m4forge.exports.verify import LITTER
 from m4forge.schemas.base import Model
 from m4forge.schemas.record import Split
 from m4forge.schemas.row import Naming, Row
 from m4forge.store.files import replacing_folder
 
 _RECEIPT = "m4forge-export.json"
-_LITTER = frozenset({"__pycache__", ".DS_Store"})
+_LITTER = LITTER | {"__pycache__"}
 
 
 class LeftOut(Model):

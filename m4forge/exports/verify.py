@@ -10,7 +10,7 @@ from m4forge.exports.release import MANIFEST, read_manifest
 from m4forge.store.files import sha256_of
 
 # File managers leave these in any folder that they show.
-_LITTER = frozenset({".DS_Store", "Thumbs.db", "desktop.ini"})
+LITTER = frozenset({".DS_Store", "Thumbs.db", "desktop.ini"})
 
 
 class Verification(NamedTuple):
@@ -44,7 +44,7 @@ def require_intact(folder: Path) -> None:
 
 def file_hashes(folder: Path, known: Mapping[str, str] = {}) -> dict[str, str]:
     """The SHA-256 of every file, by its path in the folder."""
-    paths = sorted(p for p in folder.rglob("*") if p.is_file() and p.name not in _LITTER)
+    paths = sorted(p for p in folder.rglob("*") if p.is_file() and p.name not in LITTER)
     names = [path.relative_to(folder).as_posix() for path in paths]
     with ThreadPoolExecutor(4) as pool:
         hashes = pool.map(lambda name: known.get(name) or sha256_of(folder / name), names)

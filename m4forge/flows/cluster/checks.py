@@ -84,14 +84,8 @@ def check_cluster(client: Client, recipe: CheckedRecipe, workspace: Workspace) -
             gethostname(),
         )
         answers: dict[str, _Answer] = _from_workers(client, _answer, questions)
-    unseen = next(
-        (
-            f"Worker {worker} does not share {path}"
-            for worker, a in answers.items()
-            for path in a[0]
-        ),
-        None,
-    )
+    lacks = ((worker, path) for worker, answer in answers.items() for path in answer.unseen)
+    unseen = next((f"Worker {worker} does not share {path}" for worker, path in lacks), None)
     if unseen and not remote:
         raise InputError(
             f"{unseen} with this machine. Mount the workspace and the sources at the same paths "
