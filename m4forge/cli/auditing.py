@@ -7,12 +7,13 @@ import typer
 
 from m4forge.cli.options import (
     DEFAULT_WORKSPACE,
+    BaseUrlOption,
     ColumnOption,
     ConfigOption,
     JsonOption,
     RevisionOption,
     WorkspaceOption,
-    model_named,
+    llm_section,
     reading_of,
 )
 
@@ -41,7 +42,7 @@ def audit(
     model: Annotated[
         str | None, typer.Option(help="A model to ask blind and with one image.")
     ] = None,
-    base_url: Annotated[str | None, typer.Option(help="Its endpoint, if not OpenAI's.")] = None,
+    base_url: BaseUrlOption = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on unsound items too.")] = False,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The HTML page. Default: in the workspace.")
@@ -56,7 +57,7 @@ def audit(
     from m4forge.store.workspace import Workspace
 
     reading = reading_of(column, images, config, split, revision)
-    llm = model_named(model, base_url)
+    llm = llm_section(model, base_url=base_url)
     with progress_bars("read the benchmark") as progress:
         found, page = audit_target(
             target,

@@ -8,6 +8,7 @@ import typer
 
 from m4forge.cli.options import (
     DEFAULT_WORKSPACE,
+    BaseUrlOption,
     ColumnOption,
     ConfigOption,
     DialectOption,
@@ -28,7 +29,6 @@ app = typer.Typer()
 _Target = Annotated[
     str, typer.Argument(metavar="VERSION", help="A version, draft, or whatever `audit` reads.")
 ]
-_BaseUrl = Annotated[str | None, typer.Option(help="Its endpoint, if not OpenAI's.")]
 _Settings = Annotated[
     list[str] | None,
     typer.Option("--llm", metavar="KEY=VALUE", help="A key of a recipe's `llm`, as timeout=600."),
@@ -45,7 +45,7 @@ _ImagesIn = Annotated[
 def evaluate(
     target: _Target,
     model: Annotated[str, typer.Option(help="As its endpoint names it.")],
-    base_url: _BaseUrl = None,
+    base_url: BaseUrlOption = None,
     concurrency: Annotated[int, typer.Option(min=1, help="Requests in flight.")] = 8,
     budget: Annotated[float | None, typer.Option(metavar="USD", help="A hard stop.")] = None,
     settings: _Settings = None,
@@ -91,7 +91,7 @@ def evaluate(
     from m4forge.cli.scoring import print_scores, score_rows
     from m4forge.evaluation.protocol import Filters, protocol_of
     from m4forge.evaluation.scores import marked
-    from m4forge.pipeline.evaluating import Helpers, greedy_client, run_evaluation
+    from m4forge.pipeline.evaluating import Helpers, beside, greedy_client, run_evaluation
     from m4forge.pipeline.runner import Runner
     from m4forge.pipeline.summary import spending
     from m4forge.store.workspace import Workspace
@@ -112,10 +112,9 @@ def evaluate(
         model, settings, base_url=base_url, concurrency=concurrency, budget_usd=budget
     )
     client = greedy_client(own or {}, place, "--model")
-    endpoint = client.settings.model_dump(include={"base_url", "api_key_env", "concurrency"})
     helpers = Helpers.of(
-        llm_section(judge, judge_settings, **endpoint),
-        llm_section(embedder, embedder_settings, **endpoint),
+        beside(client, llm_section(judge, judge_settings)),
+        beside(client, llm_section(embedder, embedder_settings)),
         place,
     )
     reading = reading_of(column, images_in, config, split, revision)
@@ -144,7 +143,7 @@ def reward(
         typer.Argument(help="As for eval. Without --model, a table of a scalar model's scores."),
     ],
     model: Annotated[str | None, typer.Option(help="Chooses the better of each pair.")] = None,
-    base_url: _BaseUrl = None,
+    base_url: BaseUrlOption = None,
     settings: _Settings = None,
     task: _Tasks = None,
     split: _Split = None,
@@ -154,11 +153,10 @@ def reward(
 ) -> None:
     """Say how often a reward model prefers corrected reasoning to the original."""
     from m4forge.cli.output import print_json, print_table, progress_bars, say
-    from m4forge.evaluation.leaderboard.board import percent
+    from m4forge.evaluation.percentages import interval, percent
     from m4forge.evaluation.preferences import asked_pairs, listed_pairs, reward_scores
     from m4forge.evaluation.protocol import Filters
     from m4forge.pipeline.evaluating import greedy_client, opened
-    from m4forge.pipeline.scoring import interval
     from m4forge.pipeline.summary import spending
     from m4forge.store.workspace import Workspace
 

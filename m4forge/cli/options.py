@@ -23,6 +23,7 @@ DialectOption = Annotated[
     Literal["pixels", "qwen2vl", "internvl2", "deepseek-vl2"],
     typer.Option(help="How boxes are spelt."),
 ]
+BaseUrlOption = Annotated[str | None, typer.Option(help="Its endpoint, if not OpenAI's.")]
 ColumnOption = Annotated[
     list[str] | None,
     typer.Option(metavar="ROLE=COLUMN", help="Names a column, such as answer=label."),
@@ -45,20 +46,15 @@ EmbedderSettings = Annotated[
 ]
 
 
-def model_named(model: str | None, base_url: str | None) -> dict[str, object] | None:
-    """As a recipe's `llm` section."""
-    if base_url and not model:
-        raise InputError("--base-url needs --model.")
-    return {"model": model, "base_url": base_url} if model else None
-
-
 def llm_section(
-    model: str | None, settings: list[str] | None, **usual: object
+    model: str | None, settings: list[str] | None = None, **flags: object
 ) -> dict[str, object] | None:
-    """`settings` go before what is `usual`."""
+    """As in a recipe. `settings` go before the `flags`."""
+    if flags.get("base_url") and not model:
+        raise InputError("--base-url needs --model.")
     if settings and not model:
         raise InputError("Settings were given for a model, but not the model's name.")
-    return {**usual, **settings_in(settings), "model": model} if model else None
+    return {**flags, **settings_in(settings), "model": model} if model else None
 
 
 def settings_in(given: list[str] | None) -> dict[str, Any]:

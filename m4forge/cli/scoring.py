@@ -16,10 +16,11 @@ from m4forge.cli.options import (
     WorkspaceOption,
     llm_section,
 )
-from m4forge.errors import InputError
+from m4forge.errors import InputError, M4ForgeError
 
 if TYPE_CHECKING:
     from m4forge.evaluation.scores import By, Marked
+    from m4forge.schemas.llm import Usage
 
 app = typer.Typer()
 
@@ -61,7 +62,7 @@ def score(
     from m4forge.evaluation.m4bench_outputs import write_outputs
 
     helpers = llm_section(judge, judge_settings), llm_section(embedder, embedder_settings)
-    runs = _marked(files, workspace, as_recorded, against, *helpers)
+    runs, judging = _marked(files, workspace, as_recorded, against, *helpers)
     if json:
         print_json(score_rows(runs, by))
     else:
@@ -69,6 +70,7 @@ def score(
     for one in runs if m4bench_out else ():
         for folder in {path.parent for path in write_outputs(one, m4bench_out or Path())}:
             say(f"Wrote {folder}", err=json)
+    _require_verdicts(judging)
 
 
 @app.command()
@@ -83,12 +85,12 @@ def compare(
     """Test whether two runs differ, on the items that both have answered."""
     from m4forge.cli.output import print_json, print_table, say
     from m4forge.evaluation.comparing import compared
-    from m4forge.evaluation.leaderboard.board import percent
-    from m4forge.pipeline.scoring import interval
+    from m4forge.evaluation.percentages import interval, percent
 
     runs = []
     for target in (first, second):
-        runs += (found := _marked([target], workspace, as_recorded, against))
+        found, _ = _marked([target], workspace, as_recorded, against)
+        runs += found
         if len(found) > 1:
             raise InputError(f"{target} holds {len(found)} runs. Name one run's file or folder.")
     rows = compared(*runs)
@@ -137,16 +139,19 @@ def leaderboard(
 ) -> None:
     """Rank models, as Markdown for the card and as a page with plots."""
     from m4forge.cli.output import print_json, print_table, say
-    from m4forge.evaluation.leaderboard.board import Board, percent
+    from m4forge.evaluation.leaderboard.board import Board
     from m4forge.evaluation.leaderboard.consensus import against_the_key, solved_by_all
     from m4forge.evaluation.leaderboard.writing import write_board
+    from m4forge.evaluation.percentages import interval, percent
     from m4forge.exports.naming import folder_name
-    from m4forge.pipeline.scoring import interval
     from m4forge.review.doubts import raise_doubts
     from m4forge.store.workspace import Workspace
 
-    place, judging = Workspace.at(workspace), llm_section(judge, judge_settings)
-    board = Board(_marked(files, workspace, as_recorded, against, judging))
+    section = llm_section(judge, judge_settings)
+    runs, judging = _marked(files, workspace, as_recorded, against, section)
+    # Before anything is written: a reply without its verdict would count against its model.
+    _require_verdicts(judging)
+    place, board = Workspace.at(workspace), Board(runs)
     written = write_board(board, out or place.leaderboards / folder_name(board.name))
     doubts = {id: reason for (_, id), reason in against_the_key(board).items()}
     solved = [id for _, id in solved_by_all(board)]
@@ -206,7 +211,8 @@ def _marked(
     against: str | None,
     judge: dict[str, object] | None = None,
     embedder: dict[str, object] | None = None,
-) -> list["Marked"]:
+) -> tuple[list["Marked"], "Usage | None"]:
+    """With the judge's account."""
     from m4forge.cli.output import progress_bars, say
     from m4forge.pipeline.evaluating import Helpers
     from m4forge.pipeline.runner import Runner
@@ -218,6 +224,13 @@ def _marked(
     helpers = Helpers.of(judge, embedder, place)
     with progress_bars("read the runs") as progress:
         runs = marked_runs(targets, place, Runner(progress), helpers, as_recorded, against)
-    if usage := helpers.judge and helpers.judge.usage:
+    if usage := helpers.judging:
         say(f"Judge: {spending(usage)}; {usage.cached} cached, {usage.failed} failed.", err=True)
-    return runs
+    return runs, usage
+
+
+def _require_verdicts(judging: "Usage | None") -> None:
+    from m4forge.pipeline.evaluating import judges_shortcoming
+
+    if shortcoming := judges_shortcoming(judging):
+        raise M4ForgeError(shortcoming)

@@ -12,6 +12,11 @@ REWORDED = "its question or options were corrected since"
 
 def rescored(run: Run, release: Release) -> Run:
     """Withdrawn items go. A reply to a question that now reads otherwise is missing."""
+    if not all(answer.wording for answer in run.answers):
+        raise InputError(
+            f"{run.title} is in M4Bench's layout, which cannot show whether a question has changed "
+            "since. Give --against the file that `m4forge eval` wrote."
+        )
     items = {(row.item.task, row.item.root): row.item for row in release.rows}
     version, answers, drops = release.manifest.version, [], set()
     for answer in run.answers:

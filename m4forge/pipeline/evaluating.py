@@ -18,17 +18,18 @@ from m4forge.evaluation.protocol import Filters, Protocol
 from m4forge.evaluation.run import Run
 from m4forge.evaluation.run_files import keep
 from m4forge.exports.naming import folder_name
-from m4forge.exports.release import MANIFEST, VERSION, Release, find_release
+from m4forge.exports.release import MANIFEST, Release, find_release, is_version
 from m4forge.llm.client import Client
 from m4forge.pipeline.models import client_with
 from m4forge.pipeline.runner import Runner
 from m4forge.schemas.llm import Usage
-from m4forge.schemas.manifest import DRAFT
 from m4forge.store.images import ImageStore
 from m4forge.store.workspace import Workspace
 
 LlmSection = Mapping[str, object]
 """As in a recipe."""
+
+_OVER_BUDGET = "The budget was reached. Raise it and run again to continue."
 
 
 class Helpers(NamedTuple):
@@ -43,6 +44,10 @@ class Helpers(NamedTuple):
             greedy_client(judge, workspace, "--judge") if judge else None,
             client_with(embedder, workspace, "--embedder") if embedder else None,
         )
+
+    @property
+    def judging(self) -> Usage | None:
+        return self.judge.usage if self.judge else None
 
     def read(self, run: Run, runner: Runner) -> Run:
         if self.judge:
@@ -63,20 +68,40 @@ class Evaluated(NamedTuple):
     @property
     def shortcoming(self) -> str | None:
         """Why the run is not whole."""
-        if any(one and one.budget_reached for one in (self.run.usage, self.judging)):
-            return "The budget was reached. Raise it and run again to continue."
+        if self.run.usage and self.run.usage.budget_reached:
+            return _OVER_BUDGET
         failures = [answer.failure for answer in self.run.answers if answer.failure]
         if failures:
             return (
                 f"{len(failures)} requests failed ({failures[0]}). Run again to repeat only those."
             )
-        if self.judging and self.judging.failed:
-            return f"The judge gave no verdict on {self.judging.failed} replies. Run again."
-        return None
+        return judges_shortcoming(self.judging)
+
+
+def judges_shortcoming(usage: Usage | None) -> str | None:
+    """Why the scores lack some of its verdicts."""
+    if usage and usage.budget_reached:
+        return _OVER_BUDGET
+    if usage and usage.failed:
+        return (
+            f"The judge gave no verdict on {usage.failed} replies. Run again to repeat the "
+            "requests that failed. If it replied to no use, name another --judge."
+        )
+    return None
 
 
 def greedy_client(section: LlmSection, workspace: Workspace, flag: str) -> Client:
     return client_with({"temperature": 0, **section}, workspace, flag)
+
+
+def beside(model: Client, section: LlmSection | None) -> LlmSection | None:
+    """At the model's endpoint, unless it names another. The model's key goes to no other."""
+    if section is None:
+        return None
+    url = str(model.settings.base_url)
+    is_elsewhere = str(section.get("base_url", url)).rstrip("/") != url.rstrip("/")
+    shared = {"concurrency"} if is_elsewhere else {"concurrency", "base_url", "api_key_env"}
+    return {**model.settings.model_dump(include=shared), **section}
 
 
 def run_evaluation(
@@ -105,7 +130,7 @@ def run_evaluation(
     file = keep(run, folder)
     if any(helpers):
         keep(run := helpers.read(run, runner), folder)
-    return Evaluated(run, file, tuple(paper.notes), helpers.judge.usage if helpers.judge else None)
+    return Evaluated(run, file, tuple(paper.notes), helpers.judging)
 
 
 @contextmanager
@@ -113,10 +138,10 @@ def opened(
     target: str, reading: Reading, workspace: Workspace
 ) -> Iterator[tuple[Paper, ImageStore, Path]]:
     """With a store for pictures that lasts as long, and the folder for its runs."""
-    is_version = (target == DRAFT or VERSION.fullmatch(target)) and not Path(target).exists()
+    path = Path(target)
     with TemporaryDirectory(prefix="m4forge-eval-") as scratch:
         store = ImageStore(Path(scratch) / "images")
-        if is_version or (Path(target) / MANIFEST).is_file():
+        if (is_version(target) and not path.exists()) or (path / MANIFEST).is_file():
             release = Release.at(find_release(target, workspace))
             paper = paper_of_release(release, workspace.images, store)
             is_own = release.folder == workspace.release(release.manifest.version)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from m4forge.evaluation.leaderboard.board import percent
+from m4forge.evaluation.percentages import interval, percent
 from m4forge.evaluation.rescoring import rescored
 from m4forge.evaluation.run_files import merged, read_runs
 from m4forge.evaluation.scores import By, Marked, Score, marked
@@ -49,10 +49,6 @@ def score_table(one: Marked, by: By) -> tuple[list[str], list[list[object]]]:
 
     header = [by, "items", "accuracy", "95% interval", *shares, *counts]
     return [name.replace("_", " ").capitalize() for name in header], list(map(cells, scores))
-
-
-def interval(low: float | None, high: float | None) -> str:
-    return "" if low is None else f"{percent(low)} to {percent(high)}"
 
 
 def run_remarks(one: Marked) -> Iterator[str]:

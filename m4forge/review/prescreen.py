@@ -3,12 +3,11 @@
 Its answers are model-labelled opinions. They order the queue and are never verdicts.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from m4forge.audit.items import as_question
 from m4forge.audit.model_probes import choice_in, request_for
-from m4forge.llm.client import Client
+from m4forge.llm.client import Client, Failure, Progress
 from m4forge.review.log import Status
 from m4forge.review.queue import ReviewQueue
 from m4forge.store.database import now, transaction
@@ -30,14 +29,15 @@ def prescreen(
     client: Client,
     task: str | None,
     most: int | None,
-    progress: Callable[[int, int], None],
-) -> Screened:
+    progress: Progress,
+) -> tuple[Screened, list[str]]:
+    """With the reason for each request that got no reply at all."""
     pending = (item for item, status in queue.items() if status is Status.PENDING)
-    items = sorted((item for item in pending if task in (None, item.task)), key=lambda i: i.id)[
-        :most
-    ]
+    chosen = (item for item in pending if task in (None, item.task))
+    items = sorted(chosen, key=lambda item: item.id)[:most]
     questions = [as_question(item, queue.workspace.images) for item in items]
     requests = [request_for(q, range(len(q.images)), _INSTRUCTION) for q in questions]
+    replies = client.ask_all(requests, progress)
     opinions = [
         (
             question.id,
@@ -46,7 +46,7 @@ def prescreen(
             choice == question.key,
             now(),
         )
-        for question, reply in zip(questions, client.ask_all(requests, progress), strict=True)
+        for question, reply in zip(questions, replies, strict=True)
         if (choice := choice_in(reply)) is not None
     ]
     if opinions:
@@ -57,4 +57,6 @@ def prescreen(
                 [client.settings.model, columns[0]],
             )
             database.execute(f"INSERT INTO opinions SELECT {', '.join(['unnest(?)'] * 5)}", columns)
-    return Screened(len(items), len(opinions), sum(not opinion[3] for opinion in opinions))
+    missed = sum(not is_right for *_, is_right, _ in opinions)
+    failures = [one.reason for one in replies if isinstance(one, Failure) and not one.said]
+    return Screened(len(items), len(opinions), missed), failures

@@ -7,7 +7,7 @@ import pytest
 
 from m4forge.schemas.record import NONE_OF_THESE
 from tests.evaluation.support import by_task, item_in, options_in, oracle
-from tests.llm_double import completion, error, refusal
+from tests.llm_double import LlmDouble, completion, error, refusal
 
 ONE = "--task", "state_comparison"
 
@@ -151,3 +151,17 @@ def test_bad_usage_is_explained_before_anything_is_sent(evaluate, server, argume
     assert says in message
     assert "sk-secret" not in message
     assert not server.requests
+
+
+def test_the_models_key_goes_only_to_the_models_endpoint(evaluate, server, monkeypatch):
+    def script(seen):
+        return {"option": "A"} if seen.model == "j" else "Hm."
+
+    monkeypatch.setenv("OWN_KEY", "the-models-key")
+    monkeypatch.setenv("OPENAI_API_KEY", "the-usual-key")
+    judged = *ONE, "--limit", 1, "--llm", "api_key_env=OWN_KEY", "--judge", "j"
+    evaluate(script, *judged)
+    assert [seen.key for seen in server.requests] == ["the-models-key"] * 2
+    with LlmDouble(script) as elsewhere:
+        evaluate(script, *judged, "--judge-llm", f"base_url={elsewhere.url}")
+    assert [seen.key for seen in elsewhere.requests] == ["the-usual-key"]

@@ -12,6 +12,7 @@ from m4forge.exports.release import Release
 from m4forge.schemas.record import LETTERS
 from tests.building import build_one
 from tests.evaluation.support import oracle, run_of
+from tests.llm_double import error
 
 
 def outputs(folder, *results, **fields):
@@ -128,3 +129,21 @@ def test_a_refusal_gives_ungraded_captions_no_accuracy():
     answers = said, refused.model_copy(update={"refused": True})
     score = marked([captions.with_answers(answers)])[0].overall
     assert (score.accuracy, score.refused) == (None, 1)
+
+
+@pytest.mark.parametrize("command", ["score", "leaderboard"])
+def test_a_judge_that_fails_fails_the_command(run, server, tmp_path, command):
+    (tmp_path / "run.json").write_text(run_of("m", {"t": ["A", "Hm."]}).model_dump_json())
+    judging = command, "run.json", "--judge", "j", "--judge-llm", f"base_url={server.url}"
+    priced = "--judge-llm", "prices={j: {input: 1, output: 1}}", "--judge-llm", "budget_usd=0"
+    assert "budget was reached" in run(*judging, *priced, code=1)
+    server.script = lambda seen: error(400)
+    assert "no verdict on 1 replies" in run(*judging, code=1)
+    server.script = lambda seen: {"option": "A"}
+    assert "100.0" in run(*judging)
+
+
+def test_m4benchs_layout_cannot_be_held_against_a_release(run, evaluate, release):
+    file = evaluate(oracle(release), "--limit", 1)["file"]
+    run("score", file, "--m4bench-out", "out")
+    assert "`m4forge eval`" in run("score", "out", "--against", release.folder, code=2)

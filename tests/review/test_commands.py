@@ -5,7 +5,7 @@ import pytest
 
 from m4forge.review.desk import Desk
 from tests.building import command
-from tests.llm_double import LlmDouble, sensible
+from tests.llm_double import LlmDouble, error, sensible
 
 
 @pytest.fixture
@@ -74,3 +74,13 @@ def test_a_models_opinion_orders_the_queue_and_is_no_verdict(queued, review):
     assert (task["pending"], task["human"]["answers"], stats["reviewers"]) == (12, 0, [])
     assert task["model_labelled"]["answers"] == 12
     assert Desk(queue.workspace, "one").start().id == missed[0]
+
+
+@pytest.mark.slow
+def test_a_prescreening_whose_requests_fail_has_failed(queued, run):
+    queued(count=2)
+    with LlmDouble(lambda seen: error(400)) as server:
+        asking = "review", "prescreen", "--model", "m", "--base-url", server.url
+        assert "2 requests failed (the server rejected the request)" in run(*asking, code=1)
+        server.script = lambda seen: "Hm."
+        assert run(*asking, "--json")["answered"] == 0

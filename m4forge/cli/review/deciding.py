@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from m4forge.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
+from m4forge.cli.options import (
+    DEFAULT_WORKSPACE,
+    BaseUrlOption,
+    JsonOption,
+    WorkspaceOption,
+    llm_section,
+)
 from m4forge.cli.review.common import (
     Ids,
     Reason,
@@ -14,7 +20,7 @@ from m4forge.cli.review.common import (
     name_of,
     queue_at,
 )
-from m4forge.errors import InputError
+from m4forge.errors import InputError, M4ForgeError
 
 if TYPE_CHECKING:
     from m4forge.review.log import Decision
@@ -81,7 +87,7 @@ def undo(
 @app.command()
 def prescreen(
     model: Annotated[str | None, typer.Option(help="Default: the recipe's `llm`.")] = None,
-    base_url: Annotated[str | None, typer.Option(help="Its endpoint, if not OpenAI's.")] = None,
+    base_url: BaseUrlOption = None,
     task: TaskOption = None,
     limit: Annotated[int | None, typer.Option(min=1, help="At most this many items.")] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
@@ -90,7 +96,6 @@ def prescreen(
     """Have a model answer pending items, and put those that it misses first."""
     from functools import partial
 
-    from m4forge.cli.options import model_named
     from m4forge.cli.output import print_json, progress_bars, say
     from m4forge.exports.release import read_manifest
     from m4forge.pipeline.models import model_for
@@ -100,15 +105,19 @@ def prescreen(
     queue = queue_at(workspace)
     queue.require_task(task)
     draft = None if model else read_manifest(queue.workspace.release(DRAFT))
-    client, _ = model_for(model_named(model, base_url), draft, queue.workspace)
+    client, _ = model_for(llm_section(model, base_url=base_url), draft, queue.workspace)
     if client is None:
         raise InputError("The recipe names no `llm`. Give a model with --model.")
     with progress_bars("read the queue") as progress:
-        done = prescreen(queue, client, task, limit, partial(progress, "pre-screen", ""))
+        done, failures = prescreen(queue, client, task, limit, partial(progress, "pre-screen", ""))
     if json:
         print_json({**done._asdict(), "llm": client.usage.model_dump()})
     else:
         say(f"The model answered {done.answered} of {done.asked} items and missed {done.missed}.")
+    if failures:
+        raise M4ForgeError(
+            f"{len(failures)} requests failed ({failures[0]}). Run again to repeat only those."
+        )
 
 
 def _decide(

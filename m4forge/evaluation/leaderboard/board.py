@@ -116,9 +116,5 @@ class Board:
         return list(best.values())
 
 
-def percent(share: float | None) -> str:
-    return "\N{EN DASH}" if share is None else f"{100 * share:.1f}"
-
-
 def mean_of(shares: Sequence[float | None]) -> float | None:
     return None if None in shares else fmean(share or 0 for share in shares)

@@ -5,9 +5,10 @@ from importlib.resources import files
 from pathlib import Path
 
 from m4forge.audit.page.templating import sealed_page
-from m4forge.evaluation.leaderboard.board import Board, mean_of, percent
+from m4forge.evaluation.leaderboard.board import Board, mean_of
 from m4forge.evaluation.leaderboard.consensus import against_the_key, solved_by_all
 from m4forge.evaluation.leaderboard.task_map import task_map
+from m4forge.evaluation.percentages import interval, percent
 from m4forge.exports.card import markdown_text
 from m4forge.store.files import write_file
 
@@ -49,9 +50,9 @@ def markdown(board: Board) -> str:
     summary = [["Model", "Mean", "95% interval", "Tasks", "Items"]]
     tasks = [list(map(markdown_text, board.tasks))]
     for one in board.standings:
-        interval = " to ".join(map(percent, one.interval or ()))
+        bounds = interval(*one.interval or (None, None))
         counts = str(one.tasks_done), str(one.marked.overall.n)
-        summary.append([markdown_text(one.title), percent(one.mean), interval, *counts])
+        summary.append([markdown_text(one.title), percent(one.mean), bounds, *counts])
         tasks.append([percent(score.accuracy if score else None) for score in one.scores])
     for name, floor in board.floors.items():
         summary.append([f"*{name}*", percent(mean_of(floor)), "", "", ""])
