@@ -7,6 +7,9 @@ from importlib.metadata import version
 import pytest
 
 from m4forge.exports.format import FORMATS
+from m4forge.schemas.drops import Drop, count_drops
+from tests.building import write_recipe
+from tests.llm_double import LlmDouble
 
 
 @pytest.fixture
@@ -98,3 +101,34 @@ def test_ctrl_c_says_that_nothing_is_lost(run, monkeypatch):
 
     monkeypatch.setattr("m4forge.pipeline.collecting.collect_garbage", interrupt)
     assert "Finished work is kept" in run("gc", code=130)
+
+
+def test_a_file_that_cannot_be_used_is_named(run, queued, tmp_path):
+    with LlmDouble() as server:
+        message = run("review", "prescreen", "--model", "m", "--base-url", server.url, code=2)
+    assert f"Cannot use {tmp_path}/workspace/images/" in message
+    assert "File name too long" in run("score", "x" * 300, code=2)
+
+
+def test_an_endpoint_needs_a_model(run):
+    with LlmDouble() as server:
+        for command in (("audit",), ("reward", "draft")):
+            assert "needs --model" in run(*command, "--base-url", server.url, code=2)
+
+
+def test_a_build_ends_with_the_step_that_fits_it(run, demo, tmp_path, monkeypatch):
+    def last_line(audit, *arguments, **settings):
+        report = demo.report.model_copy(update={"audit": audit})
+        monkeypatch.setattr("m4forge.flows.launch.build", lambda *_, **__: report)
+        tasks = [{"task": "state_comparison", "source": "s", "count": 8}]
+        recipe = write_recipe(tmp_path, {"s": {"kind": "scenes"}}, tasks, **settings)
+        return run("build", recipe, *arguments).splitlines()[-1]
+
+    monkeypatch.setattr("m4forge.flows.processes.collect_garbage_rarely", lambda: None)
+    clean = demo.report.audit
+    assert "`m4forge review --workspace 'my ws'`" in last_line(clean, "--workspace", "my ws")
+    assert "review" not in last_line(clean, review={"policy": "none"})
+    assert "without --until" in last_line(None, "--until", "records")
+    faults = count_drops([Drop("an empty box", "a")])
+    unsound = clean.tasks[0].model_copy(update={"faults": faults})
+    assert f"mend {unsound.task} and" in last_line(clean.model_copy(update={"tasks": [unsound]}))

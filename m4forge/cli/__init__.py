@@ -2,6 +2,8 @@
 
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -18,7 +20,7 @@ from m4forge.cli import (
     scoring,
     suggesting,
 )
-from m4forge.errors import M4ForgeError, printable
+from m4forge.errors import InputError, M4ForgeError, printable
 from m4forge.store.full_disk import explaining_a_full_disk
 
 _INTERRUPTED = 130
@@ -58,11 +60,25 @@ def _options(
     pass
 
 
+@contextmanager
+def _naming_unusable_files() -> Iterator[None]:
+    """For those that no stage has a better cure for."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise InputError(
+            f"Cannot use {error.filename} ({error.strerror}). Check its name and permissions. If "
+            "it is an image that the workspace has lost, build again."
+        ) from error
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with explaining_a_full_disk():
+        with _naming_unusable_files(), explaining_a_full_disk():
             app()
     except M4ForgeError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)

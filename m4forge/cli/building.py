@@ -1,5 +1,7 @@
 """The commands that set a build up, run it and report on it."""
 
+import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -100,6 +102,7 @@ def build(
         print_json(report.model_dump(mode="json"))
     else:
         _print_report(report)
+        say(_next_step(report, checked.settings.review.policy, workspace))
 
 
 @app.command()
@@ -207,3 +210,13 @@ def _print_report(report: "BuildReport") -> None:
         print_audit(report.audit)
     for output in report.outputs:
         say(f"Wrote {output}")
+
+
+def _next_step(report: "BuildReport", policy: str, workspace: Path) -> str:
+    if report.audit is None:
+        return "Next, build without --until to make items of these records."
+    if refused := [task.task for task in report.audit.tasks if task.blocking or task.faults]:
+        return f"Next, mend {', '.join(refused)} and build again: the audit would refuse a release."
+    place = f" --workspace {shlex.quote(str(workspace))}" * (workspace != DEFAULT_WORKSPACE)
+    review = f"review the items with `m4forge review{place}`, then " * (policy != "none")
+    return f"Next, {review}freeze a release with `m4forge release VERSION{place}`."
