@@ -19,7 +19,9 @@ from m4forge.cli.options import (
 from m4forge.errors import InputError, M4ForgeError
 
 if TYPE_CHECKING:
+    from m4forge.evaluation.leaderboard.board import Board
     from m4forge.evaluation.scores import By, Marked
+    from m4forge.review.doubts import Raised
     from m4forge.schemas.llm import Usage
 
 app = typer.Typer()
@@ -138,19 +140,16 @@ def leaderboard(
     json: JsonOption = False,
 ) -> None:
     """Rank models, as Markdown for the card and as a page with plots."""
-    from m4forge.cli.output import print_json, print_table, say
+    from m4forge.cli.output import print_json, say
     from m4forge.evaluation.leaderboard.board import Board
     from m4forge.evaluation.leaderboard.consensus import against_the_key, solved_by_all
     from m4forge.evaluation.leaderboard.writing import write_board
-    from m4forge.evaluation.percentages import interval, percent
     from m4forge.exports.naming import folder_name
     from m4forge.review.doubts import raise_doubts
     from m4forge.store.workspace import Workspace
 
     section = llm_section(judge, judge_settings)
     runs, judging = _marked(files, workspace, as_recorded, against, section)
-    # Before anything is written: a reply without its verdict would count against its model.
-    _require_verdicts(judging)
     place, board = Workspace.at(workspace), Board(runs)
     written = write_board(board, out or place.leaderboards / folder_name(board.name))
     doubts = {id: reason for (_, id), reason in against_the_key(board).items()}
@@ -164,24 +163,10 @@ def leaderboard(
         ]
         found = {"doubted": doubts, "solved": solved, "review": raised and raised._asdict()}
         print_json({"models": models, **found, "files": written})
-        return
-    print_table(
-        ("Model", "Mean", "95% interval", f"Tasks, of {len(board.tasks)}"),
-        (
-            (one.title, percent(one.mean), interval(*one.interval or (None, None)), one.tasks_done)
-            for one in board.standings
-        ),
-    )
-    say(f"Right in every model: {len(solved)} items, for `m4forge release --without`.")
-    say(f"Strong models agree against the key: {len(doubts)} items.")
-    if raised:
-        say(
-            f"  Back in review: {len(raised.reopened)}. Doubted before: {len(raised.known)}. "
-            f"Rejected already: {len(raised.rejected)}. Not in the queue: {len(raised.absent)}."
-        )
-    elif doubts:
-        say("  --review sends them back to the queue.")
-    say("\n".join(f"Wrote {path}" for path in written))
+    else:
+        _print_board(board, len(solved), len(doubts), raised)
+        say("\n".join(f"Wrote {path}" for path in written))
+    _require_verdicts(judging)
 
 
 def score_rows(runs: Sequence["Marked"], by: "By" = "task") -> list[dict[str, object]]:
@@ -202,6 +187,28 @@ def print_scores(runs: Sequence["Marked"], by: "By" = "task") -> None:
         print_table(*score_table(one, by))
         for remark in run_remarks(one):
             say(remark)
+
+
+def _print_board(board: "Board", solved: int, doubted: int, raised: "Raised | None") -> None:
+    from m4forge.cli.output import print_table, say
+    from m4forge.evaluation.percentages import interval, percent
+
+    print_table(
+        ("Model", "Mean", "95% interval", f"Tasks, of {len(board.tasks)}"),
+        (
+            (one.title, percent(one.mean), interval(*one.interval or (None, None)), one.tasks_done)
+            for one in board.standings
+        ),
+    )
+    say(f"Right in every model: {solved} items, for `m4forge release --without`.")
+    say(f"Strong models agree against the key: {doubted} items.")
+    if raised:
+        say(
+            f"  Back in review: {len(raised.reopened)}. Doubted before: {len(raised.known)}. "
+            f"Rejected already: {len(raised.rejected)}. Not in the queue: {len(raised.absent)}."
+        )
+    elif doubted:
+        say("  --review sends them back to the queue.")
 
 
 def _marked(

@@ -139,6 +139,7 @@ def test_a_judge_that_fails_fails_the_command(run, server, tmp_path, command):
     assert "budget was reached" in run(*judging, *priced, code=1)
     server.script = lambda seen: error(400)
     assert "no verdict on 1 replies" in run(*judging, code=1)
+    assert (tmp_path / "workspace/leaderboards").exists() == (command == "leaderboard")
     server.script = lambda seen: {"option": "A"}
     assert "100.0" in run(*judging)
 
