@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from concurrent.futures import ThreadPoolExecutor
 from operator import itemgetter
 from pathlib import Path
@@ -21,9 +22,12 @@ from subprocess import DEVNULL
 
 import coco_file
 from measuring import COMMAND, measured
-from workload import BUNDLED_PHOTOS, write_workload
+from numpy.random import default_rng
+from workload import BUNDLED_PHOTOS, backdrop, photos_in, write_workload
 
 from m4forge.exports.verify import file_hashes
+from m4forge.rules.encoding import encode_alike
+from m4forge.store.pixels import decode
 
 LARGE, SMALL = (640, 480), (320, 240)
 KILLS = 20
@@ -61,6 +65,14 @@ class Bench:
         return self.build(recipe, "--until", "records").seconds
 
 
+def machine(bench):
+    """Two fixed jobs, for comparing figures between machines and between days."""
+    jpeg = encode_alike([backdrop(photos_in(BUNDLED_PHOTOS), LARGE, default_rng(0))], "jpeg")[0]
+    seconds = timeit.timeit("total += 1", "total = 0", number=50_000_000)
+    bench.say("50 million additions in Python, seconds", seconds)
+    bench.say("Decoding a 640 x 480 JPEG, ms", timeit.timeit(lambda: decode(jpeg), number=1000))
+
+
 def usage(bench):
     def once():
         start = time.perf_counter()
@@ -76,6 +88,7 @@ def build(bench):
     bench.say("Prefect's start, seconds", start_up)
     bench.say("Items", first.items, least=5700)
     bench.say("Build, seconds", first.seconds, most=120)
+    bench.say("Build, CPU seconds", first.cpu_seconds)
     bench.say("Build, peak MB", first.peak_mb)
     bench.say("Unchanged rebuild, seconds", again.seconds, most=first.seconds / 10 + start_up)
 
@@ -143,7 +156,7 @@ def kills(bench):
     bench.say(f"Of {KILLS} killed builds, resumed to the same bytes", alike, least=KILLS)
 
 
-PARTS = {part.__name__: part for part in (usage, build, workers, coco, scale, kills)}
+PARTS = {part.__name__: part for part in (machine, usage, build, workers, coco, scale, kills)}
 
 
 def main():

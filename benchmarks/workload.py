@@ -40,7 +40,7 @@ def write_workload(folder, scale, size, photos=BUNDLED_PHOTOS):
     """Returns the recipe's path. A folder that has one is used as it is."""
     if (recipe := folder / "m4forge.yaml").exists():
         return recipe
-    files = sorted(path for path in photos.rglob("*") if path.suffix.lower() in IMAGE_SUFFIXES)
+    files = photos_in(photos)
     drawn, copies = drawings(folder, size), range(max(1, round(OBJECTS * scale / DRAWINGS)))
     with ProcessPoolExecutor() as pool:
         names = pool.map(partial(write_objects, folder, drawn, files, size), copies)
@@ -54,6 +54,10 @@ def write_workload(folder, scale, size, photos=BUNDLED_PHOTOS):
     ]
     recipe.write_text(yaml.safe_dump({"sources": SOURCES, "tasks": tasks}))
     return recipe
+
+
+def photos_in(folder):
+    return sorted(path for path in folder.rglob("*") if path.suffix.lower() in IMAGE_SUFFIXES)
 
 
 def drawings(folder, size):
