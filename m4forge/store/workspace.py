@@ -31,6 +31,8 @@ class Workspace:
         """Comes before any write, and marks the folder as this version's."""
         if self._known_format() == newest_format():
             return
+        if not (self.marker.exists() or self.database.exists()):
+            self._require_nothing_in_the_way()
         try:
             with replacing_file(self.marker) as partial, partial.open("w") as file:
                 print(json.dumps({"format_version": newest_format()}), file=file, flush=True)
@@ -40,6 +42,14 @@ class Workspace:
                 f"Cannot use {self.root} as a workspace ({error.strerror}). Name a folder that "
                 "you can write to with --workspace."
             ) from error
+
+    def _require_nothing_in_the_way(self) -> None:
+        for folder in (self.scratch, self.publishing, self.records):
+            if os.path.lexists(folder):
+                raise InputError(
+                    f"{self.root} is no workspace yet, and m4forge would empty its "
+                    f"'{folder.name}'. Name another folder with --workspace."
+                )
 
     def _known_format(self) -> int:
         """0 if the folder has none yet."""
@@ -95,6 +105,11 @@ class Workspace:
     def scratch(self) -> Path:
         """Emptied when a build ends."""
         return self.root / "scratch"
+
+    @property
+    def publishing(self) -> Path:
+        """Emptied when an upload ends."""
+        return self.root / "publishing"
 
     @property
     def cache(self) -> Path:

@@ -41,7 +41,7 @@ class Staged:
 def scratch_folder(workspace: Workspace) -> Iterator[Path]:
     """In the workspace, as the system's temporary folder may be small, or held in memory."""
     workspace.create()
-    folder = workspace.root / "publishing"
+    folder = workspace.publishing
     try:
         with FileLock(workspace.root / "publish.lock", blocking=False):
             shutil.rmtree(folder, ignore_errors=True)
