@@ -60,7 +60,7 @@ def pull(name: str, source: Source, seed: int, workspace: Workspace, runner: Run
             os.utime(folder)  # `gc` goes by when it was last read.
     except InputError as error:
         raise InputError(f"Source '{name}': {error}") from error
-    return _gathered(rows, revision)
+    return _gathered(source.reconciled(rows), revision)
 
 
 def _rows_of(
@@ -82,7 +82,7 @@ def _state_of(inputs: Sequence[Path] | None, workspace: Workspace) -> str | None
     """Empty if there are none, and None if they are unknown."""
     if not inputs:
         return None if inputs is None else ""
-    kinds, made = {*IMAGE_SUFFIXES, ".txt"}, f"{workspace.images.root}{os.sep}"
+    kinds, made = {*IMAGE_SUFFIXES, ".txt", ".xml"}, f"{workspace.images.root}{os.sep}"
     files = (
         file
         for path in dict.fromkeys(inputs)

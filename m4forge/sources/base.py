@@ -1,7 +1,7 @@
 """What a reader is."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,10 @@ class Source(SourceEntry):
         Raises InputError if the source as a whole cannot be read, and PullError if another try
         may help. Images are only named here; they are fetched and checked when they are needed.
         """
+
+    def reconciled(self, rows: Iterable[Sample | Drop]) -> Iterable[Sample | Drop]:
+        """For what must agree across shards. It is given the rows of them all."""
+        return rows
 
     def missing(self) -> list[str]:
         """What must be put in place before reading can start. Quick, and offline."""

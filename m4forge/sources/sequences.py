@@ -1,6 +1,6 @@
 """What the readers of videos and of frame folders share: shots become clips or single frames."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from m4forge.errors import InputError
@@ -8,6 +8,7 @@ from m4forge.schemas.drops import Drop
 from m4forge.schemas.sample import Object, Outline, Sample, SourceImage, Track
 from m4forge.sources.base import Reading, Source
 from m4forge.sources.path_pattern import PathPattern, PatternText
+from m4forge.sources.spelling import one_spelling_a_label
 
 
 class Frame(NamedTuple):
@@ -30,6 +31,9 @@ class SequenceSource(Source):
     """Reads labels from paths, as in "{action}/**"."""
     category: str | None = None
     """What every sequence shows, or what its masks mark."""
+
+    def reconciled(self, rows: Iterable[Sample | Drop]) -> Iterable[Sample | Drop]:
+        return one_spelling_a_label(rows)
 
     def require_a_match(self, paths: Sequence[str]) -> None:
         pattern = PathPattern(self.pattern)

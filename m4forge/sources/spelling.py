@@ -32,7 +32,11 @@ def one_spelling_a_label(results: Iterable[Sample | Drop]) -> Iterator[Sample | 
         objects = tuple(
             replace(thing, category=spelt("category", thing.category)) for thing in result.objects
         )
-        yield result.model_copy(update={**labels, "objects": objects})
+        tracks = tuple(
+            one.model_copy(update={"category": one.category and spelt("category", one.category)})
+            for one in result.tracks
+        )
+        yield result.model_copy(update={**labels, "objects": objects, "tracks": tracks})
 
 
 def plain_label(label: str) -> str:

@@ -48,8 +48,8 @@ class Video(SequenceSource):
     def missing(self) -> list[str]:
         if find_spec("av") is None:
             raise InputError(
-                "Reading videos needs PyAV. Install it with `pip install 'm4forge[video]'`, "
-                "or `uv sync --extra video` in a checkout."
+                "Reading videos needs PyAV. Install the `video` extra, in a clone: "
+                '`pip install ".[video]"`, `uv tool install ".[video]"` or `uv sync --extra video`.'
             )
         return missing_paths(path=self.path)
 

@@ -51,6 +51,9 @@ class Voc(Source):
             root=self.root, annotations=self.annotations, images=self.images, masks=self.masks
         )
 
+    def inputs(self, revision: str | None) -> list[Path]:
+        return [path for path in (self.root, self.annotations, self.images, self.masks) if path]
+
     def read(self, reading: Reading) -> Iterator[Sample | Drop]:
         xml_folder = self.annotations or self._folder("Annotations") or self.root
         image_folder = self.images or self._folder("JPEGImages", "images") or self.root

@@ -119,3 +119,12 @@ def test_masks_that_fit_no_frame_stop_the_build(tmp_path):
     save(tmp_path / "masks/walk/0_mask.png", mask())
     with pytest.raises(InputError, match=r"walk/0\.jpg should be walk/0\.png"):
         with_masks(tmp_path, None, None)
+
+
+def test_an_action_has_one_spelling_although_its_folders_are_in_different_shards(tmp_path):
+    for name in ("High jump/a", "high_jump/b", "run/c"):
+        for index in range(2):
+            save(tmp_path / f"frames/{name}/{index}.jpg")
+            save(tmp_path / f"masks/{name}/{index}.png", mask(LEFT))
+    found = pulled("frames", tmp_path, root="frames", masks="masks", pattern="{action}/**")
+    assert [one.action for one in found.samples] == ["High jump", "High jump", "run"]

@@ -187,5 +187,5 @@ def test_bad_settings_and_an_absent_library_are_explained(tmp_path, monkeypatch)
     with pytest.raises(InputError, match="no videos in"):
         pulled("video", tmp_path, path=".")
     monkeypatch.setattr(video, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"m4forge\[video\]"):
+    with pytest.raises(InputError, match="Install the `video` extra"):
         source("video", tmp_path, path=".").missing()

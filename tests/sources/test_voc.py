@@ -5,7 +5,7 @@ from m4forge.schemas.geometry import Box
 from m4forge.sources.intake import take_in
 from m4forge.store.masks import mask_box
 from m4forge.store.workspace import Workspace
-from tests.sources.support import numbered, on_its_side, read, reasons, save
+from tests.sources.support import numbered, on_its_side, pulled, read, reasons, save
 
 
 def shape(name="cat", corners=(5, 7, 16, 20), inside="", tag="object"):
@@ -170,3 +170,16 @@ def test_a_box_larger_than_any_image_is_dropped_alone(tmp_path):
     (sample,), (drop,) = read("voc", tmp_path, root=".")
     assert [thing.category for thing in sample.objects] == ["dog"]
     assert "larger than any image" in drop.example
+
+
+def test_files_are_read_again_only_when_one_has_changed(tmp_path, monkeypatch):
+    def category():
+        return pulled("voc", tmp_path, root=".").samples[0].objects[0].category
+
+    add(tmp_path, "a", xml(shape("cat")))
+    assert category() == "cat"
+    with monkeypatch.context() as patch:
+        patch.setattr("m4forge.sources.voc.read_voc_file", None)
+        assert category() == "cat"
+    add(tmp_path, "a", xml(shape("horse")), image=False)
+    assert category() == "horse"
