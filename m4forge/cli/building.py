@@ -107,7 +107,7 @@ def build(
 
 @app.command()
 def serve(workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
-    """Serve the Prefect deployments m4bench/build-m4bench-v2 and publish/publish-release."""
+    """Serve m4bench/build-m4bench-v2, and the Prefect deployments that publish and evaluate."""
     from m4forge.flows import launch
     from m4forge.store.workspace import Workspace
 

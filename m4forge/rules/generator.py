@@ -106,6 +106,10 @@ def image_options(asked: int, offered: int, right: int) -> dict[str, Any]:
 
 def _blanks_in(text: str) -> set[str]:
     try:
-        return {name for _, name, _, _ in Formatter().parse(text) if name is not None}
+        blanks = [parts[1:] for parts in Formatter().parse(text) if parts[1] is not None]
     except ValueError:
         raise ValueError(f"'{text}' has a stray brace. Write a brace itself twice.") from None
+    for name, form, conversion in blanks:
+        if form or conversion:
+            raise ValueError(f"'{text}' has more than a name in a blank. Write {{{name}}}.")
+    return {name or "" for name, _, _ in blanks}

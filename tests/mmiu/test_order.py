@@ -196,6 +196,7 @@ def test_actions_that_make_no_fair_options_are_dropped(build, last, reason):
         ("ordering", {"strategies": ["shuffle"]}, "would not make ordering unanswerable"),
         ("visual_cloze", {"missing": "text"}, r"must be \[remove_option\]"),
         ("cloze", {"wording": ["What is missing?"]}, "needs the blank {step}"),
+        ("cloze", {"wording": ["What is step {step:zz}?"]}, "more than a name in a blank"),
         ("next_action", {"context": ""}, "needs the blank {goal}"),
     ],
 )

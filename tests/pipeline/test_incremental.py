@@ -43,9 +43,8 @@ class Counting(Runner):
                 if self.left == 0:
                     raise KeyboardInterrupt
                 self.left = self.left and self.left - 1
-                self.work[stage, getattr(job, "task", subject)] += getattr(
-                    job, "__len__", lambda: 1
-                )()
+                task, count = (job.case.task, 1) if stage == "audit" else (subject, len(job))
+                self.work[stage, task] += count
             yield function(job)
 
 

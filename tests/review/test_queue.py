@@ -59,3 +59,9 @@ def test_simultaneous_verdicts_are_all_kept(queue, items):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda item: queue.decide([item.id], "one", "accept"), items[:16]))
     assert len(queue.judged()) == 16
+
+
+def test_items_that_are_queued_in_parts_keep_their_order(queue, items, monkeypatch):
+    monkeypatch.setattr("m4forge.review.queue._ITEMS_AT_ONCE", 7)
+    queue.replace_items(items[::-1])
+    assert [item for item, _ in queue.items()] == items[::-1]

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -62,3 +64,16 @@ def test_deep_grey_is_scaled_rather_than_clipped(format, bits):
 def test_other_files_are_unreadable(data):
     with pytest.raises(UnreadableImage):
         decode(data)
+
+
+@pytest.mark.parametrize("subsampling", ["4:4:4", "4:2:2", "4:2:0"])
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_has_the_pixels_that_pillow_reads(subsampling, progressive):
+    data = encoded(photo(size=(53, 37)), "JPEG", subsampling=subsampling, progressive=progressive)
+    assert np.array_equal(decode(data).pixels, Image.open(io.BytesIO(data)))
+
+
+def test_a_jpeg_that_is_cut_short_is_not_filled_with_grey():
+    data = encoded(photo(size=(200, 200)), "JPEG")
+    with pytest.raises(UnreadableImage, match="truncated"):
+        decode(data[: len(data) // 2])
