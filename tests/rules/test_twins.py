@@ -47,6 +47,7 @@ def check_families(rows, twins):
         "instance_comparison",
     ],
 )
+@pytest.mark.slow
 def test_none_of_these_is_right_in_one_of_k_items_that_show_it(twinned, name):
     [report] = [task for task in twinned.report.tasks if task.name == name]
     rows = twinned.rows(name)
@@ -59,6 +60,7 @@ def test_none_of_these_is_right_in_one_of_k_items_that_show_it(twinned, name):
     assert abs(sum(unchanged) - len(unchanged) / 4) <= 0.5
 
 
+@pytest.mark.slow
 def test_a_removed_option_was_the_right_one_and_leaves_no_box_behind(twinned):
     removed = [pair for pair in pairs(twinned) if pair[1].strategy == "remove_option"]
     assert len(removed) > 20
@@ -69,6 +71,7 @@ def test_a_removed_option_was_the_right_one_and_leaves_no_box_behind(twinned):
         assert all(region.mark in "".join(twin.options) for region in boxes)
 
 
+@pytest.mark.slow
 def test_a_changed_key_word_is_as_common_as_before_and_names_nothing_shown(twinned):
     samples = twinned.samples()
     changed = [
