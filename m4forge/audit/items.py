@@ -15,7 +15,7 @@ from m4forge.store.images import ImageStore
 
 
 class RowQuestions(Mapping[str, Sequence[Question]]):
-    """By task, in the neutral naming. Each is made when asked for, to spare a build's memory."""
+    """By task, in the neutral naming. They are made when asked for, and not kept."""
 
     def __init__(self, rows: Sequence[Row], store: ImageStore) -> None:
         self.rows, self._store = grouped(rows, lambda row: row.item.task), store

@@ -90,11 +90,8 @@ def prefect_runner(workers: int) -> Iterator[Runner]:
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), prepare_worker)
     try:
         # With a thread to spare, the next batch is ready when a worker is.
-        with ThreadPoolTaskRunner[Any](max_workers=workers + 1) as tasks:
-            try:
-                yield PrefectRunner(tasks, pool, workers, progress_listener.get())
-            finally:
-                pool.shutdown(cancel_futures=True)
+        with pool, ThreadPoolTaskRunner[Any](max_workers=workers + 1) as tasks:
+            yield PrefectRunner(tasks, pool, workers, progress_listener.get())
     except BrokenProcessPool:
         raise M4ForgeError(
             "A worker process died, as one does when memory runs out. Finished work is kept: "

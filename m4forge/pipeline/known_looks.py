@@ -8,7 +8,7 @@ from m4forge.store.cache import Cache, Entry
 
 
 class KnownLooks:
-    """By `looks_key`. A cache suits only files that are named by their hashes, as ours are."""
+    """By `looks_key`. A cache on disk suits only files that are named by their hashes."""
 
     def __init__(self, cache: Cache) -> None:
         self._cache, self._prints = cache, Fingerprints("looks")

@@ -83,15 +83,13 @@ def _state_of(inputs: Sequence[Path] | None, workspace: Workspace) -> str | None
     if not inputs:
         return None if inputs is None else ""
     kinds, made = {*IMAGE_SUFFIXES, ".txt", ".xml"}, f"{workspace.images.root}{os.sep}"
-    files = (
-        file
-        for path in dict.fromkeys(inputs)
-        for file in (
-            [f"{path}/{name}" for name in files_under(path, kinds)]
-            if path.is_dir()
-            else [str(path)]
-        )
-    )
+    files: list[str] = []
+    for path in dict.fromkeys(inputs):
+        try:
+            names = files_under(path, kinds) if path.is_dir() else None
+        except InputError:  # The reader may have no need of the subfolder that cannot be listed.
+            return None
+        files += [str(path)] if names is None else [f"{path}/{name}" for name in names]
     states = [(file, file_state(file)) for file in files if not file.startswith(made)]
     return Fingerprints("inputs").of_text(repr(states))
 

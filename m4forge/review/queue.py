@@ -270,10 +270,6 @@ def _requeue(
         usual = Urgency.GUESSABLE if item.id in guessable else Urgency.USUAL
         return Urgency.FLAGGED if item.flags else usual
 
-    # Left alone, DuckDB would hold each item three times. Only the index of ids cannot spill.
-    [(stored,)] = database.execute("SELECT count(*) FROM items").fetchall()
-    database.execute(f"SET memory_limit = '{128 + (stored + len(items)) // 2000}MB'")
-    database.execute("SET threads = 1")
     database.register("ids", pa.table({"id": pa.array([item.id for item in items], pa.string())}))
     database.execute(
         """

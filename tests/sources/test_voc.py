@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from m4forge.errors import InputError
@@ -183,3 +185,15 @@ def test_files_are_read_again_only_when_one_has_changed(tmp_path, monkeypatch):
         assert category() == "cat"
     add(tmp_path, "a", xml(shape("horse")), image=False)
     assert category() == "horse"
+
+
+def test_a_folder_that_is_not_needed_need_not_be_listable(tmp_path, monkeypatch):
+    def scandir(folder, real=os.scandir):
+        if str(folder).endswith("lost+found"):
+            raise PermissionError(13, "Permission denied")
+        return real(folder)
+
+    add(tmp_path, "a", xml(shape("cat")))
+    (tmp_path / "lost+found").mkdir()
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert len(pulled("voc", tmp_path, root=".").samples) == 1
