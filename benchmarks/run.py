@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [PART...] [--photos DIR] [--folder DIR]
 
-All parts take about an hour on two cores, and 25 GB of disk.
+All parts take up to an hour and a half on two cores, and 25 GB of disk.
 """
 
 import argparse
