@@ -7,11 +7,13 @@ Two images each of classes a and b give Yes for (a1, a2) and (b1, b2), and No fo
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, combinations, zip_longest
+from itertools import combinations
 from typing import ClassVar, TypeVar
 
 from m4forge.rules.dice import Dice
+from m4forge.rules.option_sets import side_by_side
 from m4forge.rules.pools import Pool, grouped, make_pools
+from m4forge.rules.showing import SMALLEST_SIDE
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Draw, Plan, Skip, Task
 from m4forge.rules.views import common_size
@@ -25,7 +27,6 @@ T = TypeVar("T")
 Pair = tuple[Sample, Sample]
 
 PAIRINGS = ((0, 1, "Yes"), (0, 3, "No"), (2, 3, "Yes"), (2, 1, "No"))
-_SMALLEST_SIDE = 224
 # Keeps planning linear in the size of a class.
 _NEIGHBOURS = 12
 
@@ -56,9 +57,8 @@ class SameOrDifferent(Task):
             ),
         )
         schedules = [self._rounds(pool, dice) for pool in pools]
-        rounds = (list(chain(*turn)) for turn in zip_longest(*schedules, fillvalue=[]))
         dropped = [drop for pool in pools for drop in unpairable(pool.samples, self.compared)]
-        return Plan(rounds, records_per_draw=len(PAIRINGS), dropped=dropped)
+        return Plan(side_by_side(schedules), records_per_draw=len(PAIRINGS), dropped=dropped)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         pictures = release_compared(studio, draw.samples, self.compared, self.max_side)
@@ -152,7 +152,7 @@ def release_compared(
     looks = [studio.memo(("looks", v.image.sha256), partial(Likeness, v.pixels)) for v in views]
     if any(one.is_copy_of(other) for one, other in pairs_of(looks)):
         raise Skip("one image of a pair is a copy of the other")
-    size = common_size([view.size for view in views], _SMALLEST_SIDE, max_side)
+    size = common_size([view.size for view in views], SMALLEST_SIDE, max_side)
     return studio.release(
         [v.fitted(size).filed_under(v.sample.category, getattr(v.sample, compared)) for v in views]
     )

@@ -8,12 +8,12 @@ An unchanged pair can take a seat too, with "No difference" as its option.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, zip_longest
 
 import cv2
 import numpy as np
 
 from m4forge.rules.dice import Dice
+from m4forge.rules.option_sets import side_by_side
 from m4forge.rules.pools import Pool, make_pools
 from m4forge.rules.task import Draw, Plan
 from m4forge.schemas.drops import Drop
@@ -82,7 +82,7 @@ def plan_real_changes(
         enough=lambda members: len(members) >= _POOL_SIZE,
     )
     schedules = [_rounds(pool, list(_seats(pool, askable)), dice, max_draws) for pool in pools]
-    rounds = [list(chain(*turn)) for turn in zip_longest(*schedules, fillvalue=[])]
+    rounds = list(side_by_side(schedules))
     seated = {sample.id for draws in rounds for draw in draws for sample in draw.samples}
     dropped += [
         Drop("no other pairs whose changes lie elsewhere", sample.id)
