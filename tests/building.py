@@ -58,6 +58,8 @@ class Built:
 def write_recipe(folder, sources, tasks, **settings):
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / "recipe.yaml"
+    # They would multiply the time of every small build. Tests of the gate ask for them.
+    settings["audit"] = {"further_items": 0} | settings.get("audit", {})
     path.write_text(yaml.safe_dump({"sources": sources, "tasks": tasks, **settings}))
     return path
 

@@ -42,9 +42,7 @@ class Correction(NamedTuple):
         return self.p_value(attempt, result) < FALSE_ALARM_RATE
 
 
-def finding_of(
-    probe: str, role: Role, trials: Sequence[Trial], correction: Correction, waiver: str | None
-) -> Finding:
+def finding_of(probe: str, role: Role, trials: Sequence[Trial], correction: Correction) -> Finding:
     """The most accurate attempt. If that is a model, the best plain rule is named too."""
     leaks = [trial for trial in trials if correction.passes(*trial)]
     ranked = sorted(leaks or trials, key=lambda trial: -trial.score.accuracy)
@@ -60,7 +58,6 @@ def finding_of(
         p_value=float(f"{min(1, *starmap(correction.p_value, trials)):.2g}"),
         beats_chance=bool(leaks),
         cue="; ".join(f"{t.attempt.how} is right {t.score.accuracy:.0%} of the time" for t in told),
-        waiver=waiver if role == "gate" else None,
     )
 
 

@@ -12,6 +12,7 @@ from m4forge.audit.findings import Correction, Trial, best_of, finding_of, with_
 from m4forge.audit.solver import SOLVERS, Sight, Solver
 from m4forge.audit.soundness import faults_of
 from m4forge.audit.statistics import score
+from m4forge.audit.verdicts import under_waivers
 from m4forge.schemas.audit import Finding, Role, Tally, TaskAudit, Verdict
 from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop, count_drops
@@ -26,12 +27,16 @@ _BY_BASE_RATES = ("letter", "answer_text")
 
 @dataclass(frozen=True)
 class Terms:
-    """What a task claims of itself."""
+    """What a task claims of itself, and what is already known of it."""
 
     compares_images: bool | None = None
     """By default, it does if every question has several."""
     waivers: Mapping[str, str] = field(default_factory=dict)
-    """Reasons, by probe."""
+    """Reasons, by probe or for `too_few`."""
+    wider: TaskAudit | None = None
+    """An earlier audit of its items among others."""
+    leaks: Sequence[Finding] = ()
+    """Found earlier in its entry's items, and not cleared since."""
 
     def holds_to_comparing(self, questions: Sequence[Question]) -> bool:
         if self.compares_images is None:
@@ -88,8 +93,7 @@ def judge(case: Case) -> Judgement:
     every = [trial for trials in gating.values() for trial in trials]
     correction = Correction.over(case.tasks_audited, every, case.later_attempts)
     findings = [
-        finding_of(probe, role, trials, correction, case.terms.waivers.get(probe))
-        for probe, (role, trials) in runs.items()
+        finding_of(probe, role, trials, correction) for probe, (role, trials) in runs.items()
     ]
     if any(f.beats_chance for f in findings if f.probe in _BY_BASE_RATES):
         findings = [
@@ -115,6 +119,7 @@ def judge(case: Case) -> Judgement:
         notes=(*reasons, *notes),
     )
     leads = {probe: _lead(exam, trials) for probe, trials in gating.items()}
+    audit = under_waivers(audit, case.terms.waivers)
     return Judgement(audit, found, leads, correction, guessable[: len(exam) // 20])
 
 

@@ -96,7 +96,7 @@ def with_guesses(
     kept = np.arange(exam.offered.shape[1]) == np.array([[guesses[q.id]] for q in asked])
     attempt = Attempt(f"on {len(asked)} items, {how}", kept)
     trial = Trial(attempt, score(exam, attempt))
-    found = finding_of(probe, "gate", [trial], judgement.correction, terms.waivers.get(probe))
+    found = finding_of(probe, "gate", [trial], judgement.correction)
     findings = (*audit.findings, found)
     verdict = "leaky" if found.beats_chance else audit.verdict
     return judgement.amended(findings=findings, best=best_of(findings), verdict=verdict)

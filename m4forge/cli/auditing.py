@@ -53,6 +53,7 @@ def audit(
     """Try to answer a benchmark without comparing its images. Exits 1 on a leak."""
     from m4forge.cli.output import print_json, progress_bars, say
     from m4forge.pipeline.audit_target import audit_target
+    from m4forge.pipeline.auditing import MODEL_FAILED
     from m4forge.pipeline.runner import ThreadRunner
     from m4forge.store.workspace import Workspace
 
@@ -73,7 +74,8 @@ def audit(
     else:
         print_audit(found)
         say(f"Wrote {page}")
-    if any(task.blocking or (strict and task.faults) for task in found.tasks):
+    unasked = model and any(MODEL_FAILED in note for task in found.tasks for note in task.notes)
+    if unasked or any(task.blocking or (strict and task.faults) for task in found.tasks):
         raise typer.Exit(1)
 
 

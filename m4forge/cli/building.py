@@ -215,8 +215,14 @@ def _print_report(report: "BuildReport") -> None:
 def _next_step(report: "BuildReport", policy: str, workspace: Path) -> str:
     if report.audit is None:
         return "Next, build without --until to make items of these records."
-    if refused := [task.task for task in report.audit.tasks if task.blocking or task.faults]:
-        return f"Next, mend {', '.join(refused)} and build again: the audit would refuse a release."
+    if faulty := [task.task for task in report.audit.tasks if task.blocking or task.faults]:
+        return f"Next, mend {', '.join(faulty)} and build again: the audit would refuse a release."
     place = f" --workspace {shlex.quote(str(workspace))}" * (workspace != DEFAULT_WORKSPACE)
     review = f"review the items with `m4forge review{place}`, then " * (policy != "none")
+    if unshown := [task.task for task in report.audit.tasks if not task.passes]:
+        waivers = "".join(f" --waive '{task}=REASON'" for task in unshown)
+        return (
+            f"Not shown clean: {', '.join(unshown)}. Next, give the audit more to go on and build "
+            f"again. Or {review}state why that will do: `m4forge release VERSION{place}{waivers}`."
+        )
     return f"Next, {review}freeze a release with `m4forge release VERSION{place}`."

@@ -29,6 +29,6 @@ def gc(
         say(f"{verb} {freed.bytes / 1e6:.1f} MB: {counts}.")
         if freed.left_at:
             say(
-                f"Those are the workspace's copies. Nothing is deleted at {freed.left_at}, as "
-                "other workspaces may keep their images there too."
+                f"Nothing is deleted at {freed.left_at}, as other workspaces may keep their "
+                "images there too."
             )

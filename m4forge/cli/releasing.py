@@ -7,7 +7,7 @@ import typer
 
 from m4forge.cli.auditing import print_audit
 from m4forge.cli.options import DEFAULT_WORKSPACE, JsonOption, VersionArgument, WorkspaceOption
-from m4forge.errors import InputError
+from m4forge.errors import InputError, encodable
 
 if TYPE_CHECKING:
     from m4forge.exports.release import Release
@@ -33,6 +33,10 @@ def release(
         Path | None,
         typer.Option(metavar="FILE", help="Leave out the items that it lists, an id a line."),
     ] = None,
+    waive: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TASK=REASON", help="Release a `too_few` task as not shown clean."),
+    ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     json: JsonOption = False,
 ) -> None:
@@ -45,14 +49,15 @@ def release(
     from m4forge.store.workspace import Workspace
 
     place, shares = Workspace.at(workspace), _shares(splits) if splits else None
-    existed = place.release(version).exists()
+    existed, waived = place.release(version).exists(), dict(map(_waiver, waive or ()))
     listed, unknown = read_exclusions(without, place) if without else ([], [])
     if unknown:
         more = f" and {len(unknown) - _IDS_SHOWN} more" * (len(unknown) > _IDS_SHOWN)
         names = ", ".join(f"'{id[:60]}'" for id in unknown[:_IDS_SHOWN])
         say(f"{without} lists what is not in the queue, which is ignored: {names}{more}.", err=True)
     with progress_bars("read the queue") as progress:
-        frozen = run_release(version, place, ThreadRunner(progress), errata_to, shares, listed)
+        runner = ThreadRunner(progress)
+        frozen = run_release(version, place, runner, errata_to, shares, listed, waived)
     if json:
         outputs = outputs_of(frozen.folder)
         print_json(
@@ -150,6 +155,13 @@ def trace(
     }
     document = found.model_dump(mode="json", exclude=unreadable, exclude_defaults=True)
     say(yaml.safe_dump(document, sort_keys=False, allow_unicode=True, default_flow_style=None))
+
+
+def _waiver(given: str) -> tuple[str, str]:
+    task, _, reason = (part.strip() for part in encodable(given).partition("="))
+    if not reason:
+        raise InputError(f"--waive {task}: give the reason for the card, as '{task}=REASON'.")
+    return task, reason
 
 
 def _shares(given: str) -> dict["Split", float]:

@@ -1,6 +1,6 @@
 """Writes a release's folder, whole or not at all."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from m4forge.exports.card_pictures import card_pictures
 from m4forge.exports.release import MANIFEST, ROWS, SAMPLES, Release
 from m4forge.exports.shards import ShardWriter
 from m4forge.exports.verify import file_hashes
-from m4forge.schemas.audit import AuditReport
+from m4forge.schemas.audit import TOO_FEW, AuditReport
 from m4forge.schemas.base import Model, digest
 from m4forge.schemas.documents import to_document
 from m4forge.schemas.manifest import DRAFT, Manifest
@@ -72,6 +72,10 @@ def content_of(manifest: Manifest, rows: Sequence[Row]) -> str:
     return digest(manifest.recipe, lines)
 
 
+def accepted_by_command(rows: Sequence[Row], accepted: Collection[str]) -> int:
+    return sum(row.item.id in accepted and not row.reviewed for row in rows)
+
+
 def shown_in(rows: Sequence[Row], samples: Iterable[Sample]) -> list[Sample]:
     """Without their places on this machine."""
     shown = {(row.item.source, picture.sample) for row in rows for picture in row.item.images}
@@ -91,16 +95,24 @@ def _write_lines(models: Iterable[Model], path: Path) -> None:
 
 
 def _require_a_pass(version: str, audit: AuditReport) -> None:
-    lines = []
+    lines, cures = [], {}
     for task in audit.tasks:
-        lines += [f"  {task.task} leaks ({f.probe}): {f.cue}." for f in task.blocking]
-        lines += [
-            f"  {task.task}: {fault.count} x {fault.reason} (such as {fault.examples[0]})."
-            for fault in task.faults
-        ]
+        for leak in task.blocking:
+            lines.append(f"  {task.task} leaks ({leak.probe}): {leak.cue}.")
+            cures["leak"] = (
+                "A leak stands until a build clears it. Mend the source or the task, or accept "
+                "the leak in the task's entry with `waive: {PROBE: REASON}`. Then build again."
+            )
+        for fault in task.faults:
+            example = fault.examples[0]
+            lines.append(f"  {task.task}: {fault.count} x {fault.reason} (such as {example}).")
+            cures["fault"] = "Correct or reject the unsound items."
+        if task.standing == TOO_FEW:
+            lines.append(f"  {task.task} is not shown clean. {task.doubt}")
+            cures[TOO_FEW] = (
+                "To have a task shown clean, build again, with a larger source or `count` if need "
+                "be. To release it as not shown clean, add `--waive TASK=REASON`."
+            )
     if lines:
-        cure = (
-            "Mend the source or the task, or accept a leak in the task's entry with "
-            "`waive: {PROBE: REASON}`. Then build again."
-        )
-        raise M4ForgeError("\n".join([f"Release {version} is refused by the audit.", *lines, cure]))
+        refusal = f"Release {version} is refused by the audit."
+        raise M4ForgeError("\n".join([refusal, *lines, *cures.values()]))

@@ -23,6 +23,7 @@ from m4forge.schemas.audit import AuditReport
 from m4forge.schemas.manifest import DRAFT, Manifest
 from m4forge.schemas.row import NAMINGS
 from m4forge.store.files import write_file
+from m4forge.store.leaks import note_leaks, noted_leaks
 from m4forge.store.workspace import Workspace
 
 
@@ -56,6 +57,9 @@ def audit_target(
         report = audit.report(audit.with_model(audit.run(runner), client, most, runner))
         funnel = (manifest.sources, manifest.tasks) if manifest else ((), ())
         html = render_page(report, audit.benchmark, *funnel)
+    # Other readings, such as one of the path-named version, say nothing of what is released.
+    if Path(target).resolve() in (draft := workspace.release(DRAFT), draft / "neutral"):
+        note_leaks(workspace, report)
     page = page or _usual_page(report.name, target, workspace)
     write_file(page, html.encode())
     return report, page
@@ -84,10 +88,11 @@ def _read(
         return Audit(read_benchmark(target, reading, scratch)), None
 
     root = path.parent if is_one_naming else path
-    manifest, rejected = read_manifest(root), set()
+    manifest, rejected, leaks = read_manifest(root), set(), {}
     if root == workspace.release(DRAFT) and workspace.database.exists():
         statuses = ReviewQueue(workspace).judged()
         rejected = {id for id, status in statuses.items() if status is Status.REJECTED}
+        leaks = noted_leaks(workspace)
 
     def read(folder: Path) -> Benchmark:
         return _without(rejected, read_benchmark(str(folder), reading, scratch))
@@ -99,7 +104,7 @@ def _read(
         task: [[image.name for image in question.images] for question in questions]
         for task, questions in path_named.items()
     }
-    return Audit(benchmark, recorded_terms(manifest), names), manifest
+    return Audit(benchmark, recorded_terms(manifest, leaks), names), manifest
 
 
 def _without(rejected: Collection[str], benchmark: Benchmark) -> Benchmark:

@@ -1,6 +1,6 @@
 """The audit's two stages, over any benchmark: look at the images, then judge each task."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import product
@@ -14,17 +14,21 @@ from m4forge.audit.model_probes import HOW, guess, with_guesses
 from m4forge.audit.packing import PackedCase, judge_packed, pack
 from m4forge.audit.solver import BLIND_MODEL, SOLVERS
 from m4forge.audit.soundness import faults_across_splits
+from m4forge.audit.verdicts import under_waivers, widened, with_leaks
 from m4forge.errors import M4ForgeError
 from m4forge.llm.client import Client
 from m4forge.pipeline.fingerprints import Fingerprints, code_of
 from m4forge.pipeline.known_looks import KnownLooks
 from m4forge.pipeline.runner import Runner
-from m4forge.schemas.audit import AuditReport
+from m4forge.schemas.audit import TOO_FEW, AuditReport
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.recipe import Recipe
 from m4forge.schemas.row import Row
 from m4forge.store.cache import Cache, Entry
 from m4forge.store.images import ImageStore
+
+MODEL_FAILED = "The model's probes were skipped."
+_UNASKED = "It takes the model's probes too to call a task clean."
 
 _Keyed = tuple[Sequence[Question], list[str]]
 """A task's questions, and the `looks_key` of each."""
@@ -50,9 +54,11 @@ class Audit:
         asks_a_model = bool(recipe.llm and recipe.audit.model_items)
         return cls(Benchmark(recipe.name, tasks), terms, names, asks_a_model)
 
-    def run(self, runner: Runner, only: str | None = None, seed: int = 0) -> dict[str, Judgement]:
+    def run(
+        self, runner: Runner, only: Collection[str] = (), seed: int = 0
+    ) -> dict[str, Judgement]:
         """Another seed gives fresh folds."""
-        tasks = [only] if only else list(self.benchmark.tasks)
+        tasks, subject = list(only or self.benchmark.tasks), ", ".join(only)
         keys = {task: key for task in tasks if (key := self._key(task, seed))}
         judgements = {task: old for task, key in keys.items() if (old := self._recalled(key))}
         unjudged = [task for task in tasks if task not in judgements]
@@ -68,17 +74,17 @@ class Audit:
         cases = [PackedCase(self._case(task, seed, shared), packed[task]) for task in unjudged]
         # The largest first, so that no worker is left alone with it at the end.
         cases.sort(key=lambda case: -sum(map(len, case.questions)))
-        for judgement in runner.map("audit", only or "", judge_packed, cases):
+        for judgement in runner.map("audit", subject, judge_packed, cases):
             judgements[task := judgement.audit.task] = judgement
             if task in keys and not judgement.faults:
                 self.cache.put([Entry(keys[task], (judgement, looks[task]))])
-            runner.progress("audit", only or "", len(judgements), len(tasks))
+            runner.progress("audit", subject, len(judgements), len(tasks))
         return {task: judgements[task] for task in tasks}
 
     def with_model(
         self, judgements: Mapping[str, Judgement], client: Client | None, most: int, runner: Runner
     ) -> dict[str, Judgement]:
-        """Adds the model's probes. If it cannot be asked, the rest stands, with a note."""
+        """Adds the model's probes. A task on which they fail is not shown clean."""
         judged = dict(judgements)
         if client is None or not self.asks_a_model:
             return judged
@@ -99,17 +105,22 @@ class Audit:
                     continue
                 except M4ForgeError as error:
                     trouble = str(error)
-            notes = dict.fromkeys(
-                [*judged[task].audit.notes, f"The model's probes were skipped. {trouble}"]
-            )
-            judged[task] = judged[task].amended(notes=tuple(notes))
+            audit = judged[task].audit
+            notes = tuple(dict.fromkeys([*audit.notes, f"{MODEL_FAILED} {trouble}"]))
+            if audit.verdict == "clean":
+                judged[task] = judged[task].amended(verdict=TOO_FEW, notes=(_UNASKED, *notes))
+            else:
+                judged[task] = judged[task].amended(notes=notes)
         return judged
 
     def report(self, judgements: Mapping[str, Judgement]) -> AuditReport:
+        audits = []
+        for task, (audit, *_) in judgements.items():
+            terms = self.terms.get(task, Terms())
+            audit = widened(audit, terms.wider) if terms.wider else audit
+            audits.append(under_waivers(with_leaks(audit, terms.leaks), terms.waivers))
         return AuditReport(
-            name=self.benchmark.name,
-            tasks=tuple(judgement.audit for judgement in judgements.values()),
-            notes=tuple(self.benchmark.notes),
+            name=self.benchmark.name, tasks=tuple(audits), notes=tuple(self.benchmark.notes)
         )
 
     @cached_property

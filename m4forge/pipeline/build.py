@@ -7,12 +7,19 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
-from m4forge.audit.judging import Judgement
+from m4forge.audit.judging import FEWEST_ITEMS, Judgement
+from m4forge.audit.verdicts import widened
 from m4forge.errors import InputError
 from m4forge.exports.naming import named_rows
 from m4forge.exports.release import Release
 from m4forge.exports.shards import ShardWriter
-from m4forge.exports.writing import content_of, outputs_of, shown_in, write_release
+from m4forge.exports.writing import (
+    accepted_by_command,
+    content_of,
+    outputs_of,
+    shown_in,
+    write_release,
+)
 from m4forge.llm.client import Client
 from m4forge.llm.prompts import load_prompts
 from m4forge.pipeline.auditing import Audit
@@ -37,7 +44,8 @@ from m4forge.rules.licenses import license_warnings
 from m4forge.rules.options import deal_letters
 from m4forge.rules.pools import grouped
 from m4forge.rules.task import Task
-from m4forge.schemas.audit import AuditReport
+from m4forge.rules.twins.families import make_items
+from m4forge.schemas.audit import TOO_FEW, AuditReport, TaskAudit
 from m4forge.schemas.documents import to_document
 from m4forge.schemas.manifest import DRAFT, Manifest
 from m4forge.schemas.reasoning import Paths
@@ -48,9 +56,12 @@ from m4forge.store.builds import log_build
 from m4forge.store.cache import Cache, Entry, open_cache
 from m4forge.store.files import remove_partials, replacing_folder
 from m4forge.store.full_disk import explaining_a_full_disk
+from m4forge.store.leaks import forget_leaks
 from m4forge.store.workspace import Workspace
 
 Until = Literal["records"]
+
+_MORE_DRAWS = 8
 
 
 def run_build(
@@ -94,7 +105,8 @@ class _Build:
         self._queue = ReviewQueue(workspace)
         self._edits, statuses = self._queue.edits(), self._queue.judged(recipe.settings.review)
         self._rejected = self._edits.roots_among(_having(Status.REJECTED, statuses))
-        self._accepted = _having(Status.ACCEPTED, statuses)
+        self._reviewed = self._queue.reviewed(recipe.settings.review)
+        self._in_review = self._queue.draws_in_review()
         self._stocks = {
             name: open_stock(name, source, recipe.settings, workspace, runner, cache)
             for name, source in recipe.sources.items()
@@ -104,7 +116,7 @@ class _Build:
         self._taken: set[str] = set()
 
     def records(self) -> BuildReport:
-        fillers = {task.config: self._filler(task, task.count) for task in self._recipe.tasks}
+        fillers = {t.config: self._filler(t, t.count, self._taken) for t in self._recipe.tasks}
         records = {name: filler.fill() for name, filler in fillers.items()}
         tasks = [fillers[name].report(len(made)) for name, made in records.items()]
         if not any(records.values()):
@@ -120,12 +132,13 @@ class _Build:
             preceding = sum(map(len, _items(supplied)))
             supplied[name] = supply.fill()
             if not self._recipe.settings.paths_for(name):
-                shards.start(named_rows([supplied[name].items], self._accepted, preceding))
+                shards.start(named_rows([supplied[name].items], self._reviewed, preceding))
         if not any(one.items for one in supplied.values()):
             return self._report([one.report for one in supplied.values()])
 
         supplied, audit, judgements = self._vetted(supplies, supplied | written)
         settings = self._recipe.settings.audit
+        judgements = self._with_further_items(supplied, judgements)
         judgements = audit.with_model(judgements, self._client, settings.model_items, self._runner)
         tasks, verdicts = [one.report for one in supplied.values()], audit.report(judgements)
 
@@ -150,6 +163,7 @@ class _Build:
         warnings = tuple(license_warnings(items, report.sources))
         counts = {name: one.report for name, one in reasoned.items()}
         report = report.model_copy(update={"license_warnings": warnings, "reasoning": counts})
+        forget_leaks(self._workspace)
         log_build(self._workspace, report)
         return report
 
@@ -168,19 +182,21 @@ class _Build:
             written[name] = Supplied(items, [], written_report(name, items))
         return written
 
-    def _filler(self, task: Task, count: int) -> Filler:
+    def _dice(self, task: Task) -> Dice:
+        return Dice(self._recipe.settings.seed, task.config)
+
+    def _filler(self, task: Task, count: int, taken: set[str]) -> Filler:
         is_shared = sum(other.source == task.source for other in self._recipe.tasks) > 1
-        dice, scratch = Dice(self._recipe.settings.seed, task.config), self._workspace.scratch
-        maker = Maker(task, dice, self._workspace.images, scratch if is_shared else None)
-        return Filler(
-            maker, self._stocks[task.source], self._runner, count, self._taken, self._cache
-        )
+        scratch = self._workspace.scratch if is_shared else None
+        maker = Maker(task, self._dice(task), self._workspace.images, scratch)
+        stock, in_review = self._stocks[task.source], self._in_review.get(task.config, {})
+        return Filler(maker, stock, self._runner, count, taken, self._cache, in_review)
 
     def _supply(self, task: Task) -> Supply:
         return Supply(
             task,
-            Dice(self._recipe.settings.seed, task.config),
-            self._filler(task, task.record_count),
+            self._dice(task),
+            self._filler(task, task.record_count, self._taken),
             ModelOptions(self._client, self._workspace.images, self._runner),
             self._rejected,
             self._edits,
@@ -199,7 +215,7 @@ class _Build:
         current = dict(supplied)
 
         def rejudge(name: str, instead: Supplied, seed: int) -> Judgement:
-            return self._audit_of(current | {name: instead}).run(self._runner, name, seed)[name]
+            return self._audit_of(current | {name: instead}).run(self._runner, [name], seed)[name]
 
         audit = self._audit_of(current)
         judgements = audit.run(self._runner)
@@ -211,6 +227,31 @@ class _Build:
                 )
         unchanged = all(current[name] is first for name, first in supplied.items())
         return current, audit if unchanged else self._audit_of(current), judgements
+
+    def _with_further_items(
+        self, supplied: Mapping[str, Supplied], judgements: Mapping[str, Judgement]
+    ) -> dict[str, Judgement]:
+        """Judges each task that is too small again, among items that are made for that alone."""
+        count, larger = self._recipe.settings.audit.further_items, {}
+        free = (task for task in self._recipe.tasks if count and task.distractors != "llm")
+        for task in (task for task in free if task.config in judgements):
+            own, audit = supplied[task.config], judgements[task.config].audit
+            if _is_open(audit) and (further := self._further_items(task, count)):
+                larger[task.config] = replace(own, items=own.items + further)
+        if not larger:
+            return dict(judgements)
+        wider = self._audit_of({**supplied, **larger}).run(self._runner, larger.keys())
+        return dict(judgements) | {
+            name: judgements[name]._replace(audit=widened(judgements[name].audit, one.audit))
+            for name, one in wider.items()
+        }
+
+    def _further_items(self, task: Task, count: int) -> list[Item]:
+        """Nobody is tested on them, so they may use an image more often."""
+        more = task.model_copy(update={"count": count, "max_draws": task.max_draws * _MORE_DRAWS})
+        records = self._filler(more, more.record_count, set(self._taken)).fill()
+        families = make_items(records, more, self._dice(task), rejected=())
+        return deal_letters([made.item for made in families.made], self._dice(task))
 
     def _reasoned(self, supplied: Mapping[str, Supplied]) -> dict[str, Reasoned]:
         """Last of all, so that only items that stay are paid for, and from what budget is left."""
@@ -263,13 +304,16 @@ class _Build:
             audit=report.audit,
         )
         # Reviewers may have gone on during the build.
-        rows = named_rows(_items(supplied), _having(Status.ACCEPTED, self._queue.judged()))
+        rows = named_rows(_items(supplied), self._queue.reviewed())
         # Without corrections, so that they follow from the recipe and the replies.
         rows = [
             row.model_copy(update={"reasoning": own}) if (own := paths.get(row.item.id)) else row
             for row in rows
         ]
-        manifest = manifest.model_copy(update={"content": content_of(manifest, rows)})
+        by_command = accepted_by_command(rows, _having(Status.ACCEPTED, self._queue.judged()))
+        manifest = manifest.model_copy(
+            update={"content": content_of(manifest, rows), "accepted_by_command": by_command}
+        )
         draft = Release(self._workspace.release(DRAFT), manifest, rows)
         samples = (sample for stock in self._stocks.values() for sample in stock.samples)
         shown, prints = shown_in(rows, samples), Fingerprints("draft", manifest.model_dump_json())
@@ -279,6 +323,11 @@ class _Build:
             shards.forget_the_rest()
             self._cache.put([Entry(key, _states(draft.folder))])
         return outputs_of(draft.folder)
+
+
+def _is_open(audit: TaskAudit) -> bool:
+    """A waived leak settles the verdict of a small task, but says nothing of the other probes."""
+    return audit.verdict == TOO_FEW or (audit.standing == "waived" and audit.n < FEWEST_ITEMS)
 
 
 def _states(folder: Path) -> dict[str, object]:

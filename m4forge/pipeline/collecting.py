@@ -11,7 +11,6 @@ from m4forge.review.authoring import authoring_lock
 from m4forge.schemas.base import Model
 from m4forge.store.cache import open_cache
 from m4forge.store.database import transaction
-from m4forge.store.remote import Remote
 from m4forge.store.workspace import Workspace
 
 _IMAGE = re.compile(r"[0-9a-f]{64}\.[a-z0-9]+")
@@ -24,7 +23,7 @@ class Freed(Model):
     kept_images: int
     bytes: int
     left_at: str | None
-    """The images' URL, if there is one. Only the workspace's copies are counted and deleted."""
+    """The images' URL, or their folder if it is shared. Nothing is deleted there."""
 
 
 def collect_garbage(workspace: Workspace, dry_run: bool = False) -> Freed:
@@ -45,20 +44,20 @@ def collect_garbage(workspace: Workspace, dry_run: bool = False) -> Freed:
         ]
         wanted = cache.wanted_images() | _named_in(_queued(workspace)) | _named_in(_lines(texts))
         stored = [path for path in store.root.glob("*/*") if _IMAGE.fullmatch(path.name)]
-        # Nothing at a URL says which workspaces use it, and the URL may be this very folder.
-        is_the_url = store.remote == Remote(f"file://{store.root.resolve()}")
-        unwanted = [path for path in stored if path.name not in wanted and not is_the_url]
+        # Nothing in a shared folder says which workspace needs which image.
+        unwanted = [] if store.is_shared else [path for path in stored if path.name not in wanted]
         litter = [*unwanted, *stale, *_leftovers(workspace)]
         size = sum(map(_size, litter))
         if not dry_run:
             for path in litter:
                 shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
             cache.prune()  # Last, as it needs some room of its own.
+    shared = str(store.root) if store.is_shared else None
     return Freed(
         images=len(unwanted),
         kept_images=len(stored) - len(unwanted),
         bytes=size,
-        left_at=store.remote.url if store.remote else None,
+        left_at=store.remote.url if store.remote else shared,
     )
 
 
@@ -72,8 +71,9 @@ def _stale_samples(workspace: Workspace) -> list[Path]:
 
 def _leftovers(workspace: Workspace) -> Iterator[Path]:
     """Of killed builds, and the shards of a draft that was deleted."""
-    for folder in (workspace.images.root, workspace.downloads):
-        yield from folder.glob("*/.*.partial")
+    yield from workspace.downloads.glob("*/.*.partial")
+    if not workspace.images.is_shared:
+        yield from workspace.images.root.glob("*/.*.partial")
     for folder in (workspace.root, workspace.release("*").parent):
         yield from folder.glob(".*.partial")
     shards = workspace.kept_shards.glob("*")

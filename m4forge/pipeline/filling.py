@@ -14,6 +14,7 @@ from m4forge.pipeline.known_looks import KnownLooks
 from m4forge.pipeline.making import Made, Maker
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
+from m4forge.rules.licenses import NO_DERIVATIVES, forbids_edits
 from m4forge.rules.own_tasks import is_own
 from m4forge.rules.splits import interleaved, plan_by_split
 from m4forge.rules.task import Draw
@@ -57,6 +58,7 @@ class Filler:
         count: int,
         taken: set[str],
         cache: Cache = NO_CACHE,
+        in_review: Mapping[str, int] = {},
     ) -> None:
         """`taken` holds the ids of the build's items so far, and gains the new ones."""
         self._count, self._taken = count, taken
@@ -76,9 +78,11 @@ class Filler:
         for sample in stock.samples:
             if need := self._task.unmet_need(sample):
                 self._drops.append(Drop(f"has no {need}", sample.id))
+            elif self._task.alters_images() and forbids_edits(sample.license):
+                self._drops.append(Drop(NO_DERIVATIVES, sample.id))
             else:
                 suitable.append(sample)
-        self._plan = plan_by_split(self._task, suitable, stock.splits, self._dice)
+        self._plan = plan_by_split(self._task, suitable, stock.splits, self._dice, in_review)
         self._drops += self._plan.dropped
         outcomes, lucky = self._plan.outcomes, self._dice.roll("remainder")
         self._shares = [

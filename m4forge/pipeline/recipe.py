@@ -19,6 +19,7 @@ from m4forge.pipeline.recipe_files import RecipeFile
 from m4forge.rules.catalogue import listing
 from m4forge.rules.own_tasks import is_own, own_task, usual_name
 from m4forge.rules.task import Task
+from m4forge.schemas.audit import TOO_FEW
 from m4forge.schemas.recipe import Recipe
 from m4forge.sources.base import SOURCES, Source
 
@@ -178,7 +179,7 @@ def _conflicts(recipe: Recipe) -> Iterator[str]:
             yield f"{where}: two entries are called '{task.config}'. Give one a `name` of its own."
         names.add(task.config.casefold())
         for probe in task.waive:
-            if probe not in (probes := probe_names()):
+            if probe not in (probes := [*probe_names(), TOO_FEW]):
                 yield f"{where}.waive: there is no probe '{probe}'. {suggest(probe, probes)}"
         if task.distractors == "llm" and recipe.llm is None:
             yield f"{where}.distractors: needs a top-level `llm: {{model: NAME}}`."

@@ -3,7 +3,7 @@
 No reader or task is loaded. A release may come from anyone, and a recipe can name code to run.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from m4forge.audit.judging import Terms
 from m4forge.rules.own_tasks import is_own, usual_name
+from m4forge.schemas.audit import TOO_FEW, Finding
 from m4forge.schemas.manifest import Manifest
 from m4forge.schemas.recipe import Recipe, SourceEntry, TaskEntry
 
@@ -25,14 +26,19 @@ def recorded_recipe(manifest: Manifest, folder: Path) -> Recipe:
     return Recipe.model_validate(fields, context={"folder": folder})
 
 
-def recorded_terms(manifest: Manifest) -> dict[str, Terms]:
-    """Those under which the release was audited when it was written."""
+def recorded_terms(
+    manifest: Manifest, leaks: Mapping[str, Sequence[Finding]] = {}
+) -> dict[str, Terms]:
+    """Those under which the release was audited when it was written, and what that found."""
     return {
         task.task: Terms(
             compares_images=not any(
                 f.probe == "one_image" and f.role != "gate" for f in task.findings
             ),
-            waivers={f.probe: f.waiver for f in task.findings if f.waiver},
+            waivers={f.probe: f.waiver for f in task.findings if f.waiver}
+            | ({TOO_FEW: task.waiver} if task.waiver else {}),
+            wider=task,
+            leaks=(*task.leaks, *leaks.get(task.task, ())),
         )
         for task in (manifest.audit.tasks if manifest.audit else ())
     }

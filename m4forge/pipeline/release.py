@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import PurePosixPath
 
 from m4forge.audit.judging import Terms
-from m4forge.errors import InputError, M4ForgeError
+from m4forge.errors import InputError, M4ForgeError, suggest
 from m4forge.exports.changes import diff_rows
 from m4forge.exports.embedded import EmbeddedImages
 from m4forge.exports.release import (
@@ -20,7 +20,7 @@ from m4forge.exports.release import (
 )
 from m4forge.exports.shards import ShardWriter
 from m4forge.exports.verify import require_intact
-from m4forge.exports.writing import content_of, write_release
+from m4forge.exports.writing import accepted_by_command, content_of, write_release
 from m4forge.pipeline.auditing import Audit
 from m4forge.pipeline.models import client_for
 from m4forge.pipeline.recorded import recorded_recipe, recorded_terms
@@ -30,21 +30,26 @@ from m4forge.pipeline.survivors import arranged
 from m4forge.review.authoring import AUTHORED
 from m4forge.review.errata import amended
 from m4forge.review.history import History
+from m4forge.review.log import Status
 from m4forge.review.paths import with_corrections, with_paths
 from m4forge.review.pins import pin
 from m4forge.review.policy import admit
 from m4forge.review.queue import ReviewQueue
 from m4forge.review.stats import human_scores
 from m4forge.rules.pools import grouped
+from m4forge.schemas.audit import TOO_FEW
 from m4forge.schemas.drops import Drop, count_drops
-from m4forge.schemas.manifest import DRAFT, Manifest
+from m4forge.schemas.manifest import DRAFT, RELEASE_FORMAT, Manifest
 from m4forge.schemas.recipe import Recipe
 from m4forge.schemas.record import Item, Split
 from m4forge.schemas.report import TaskReport
 from m4forge.schemas.row import Row
 from m4forge.store.builds import latest_build
 from m4forge.store.files import remove_partials
+from m4forge.store.leaks import note_leaks, noted_leaks
 from m4forge.store.workspace import Workspace
+
+_MOST_UNAUDITED = 0.1
 
 
 def run_release(
@@ -54,10 +59,12 @@ def run_release(
     errata_to: str | None = None,
     splits: Mapping[Split, float] | None = None,
     without: Collection[str] = (),
+    waived: Mapping[str, str] = {},
 ) -> Release:
     """A version that exists is returned as it is if its content is the same, and else refused.
 
-    `without` are the ids of items to leave out.
+    `without` are the ids of items to leave out. `waived` says, by task, why one that is `too_few`
+    may be released.
     """
     require_version(version)
     if errata_to and splits:
@@ -75,7 +82,7 @@ def run_release(
             raise InputError(f"{version} is another spelling of release {other}. Use that one.")
     with workspace.sole_build():
         remove_partials(workspace.release(version).parent)
-        freezer = _Freezer(version, workspace, runner)
+        freezer = _Freezer(version, workspace, runner, waived)
         frozen = freezer.errata(errata_to) if errata_to else freezer.from_queue(splits, without)
         # Only now: corrections name a release's letters, so one that fails must not change them.
         pin(workspace, [row.item for row in frozen.rows])
@@ -88,8 +95,11 @@ def require_version(version: str) -> None:
 
 
 class _Freezer:
-    def __init__(self, version: str, workspace: Workspace, runner: Runner) -> None:
+    def __init__(
+        self, version: str, workspace: Workspace, runner: Runner, waived: Mapping[str, str]
+    ) -> None:
         self._version, self._workspace, self._runner = version, workspace, runner
+        self._waived = waived
 
     def from_queue(self, splits: Mapping[Split, float] | None, without: Collection[str]) -> Release:
         draft, history = Release.at(self._workspace.release(DRAFT)), History(self._workspace)
@@ -108,7 +118,10 @@ class _Freezer:
         if previous := self._previous(manifest.name):
             reasons = _reasons(previous.rows, rows, history)
             manifest = self._following(previous, manifest, rows, reasons, errata_only=False)
-        return self._freeze(replace(draft, manifest=manifest, rows=rows), history)
+        terms = recorded_terms(draft.manifest, noted_leaks(self._workspace))
+        for task in _changed_since(draft, rows) & terms.keys():
+            terms[task] = replace(terms[task], wider=None)
+        return self._freeze(replace(draft, manifest=manifest, rows=rows), terms, history)
 
     def errata(self, base_version: str) -> Release:
         base = Release.at(find_release(base_version, self._workspace))
@@ -123,6 +136,10 @@ class _Freezer:
         history = History(self._workspace)
         reworded = with_corrections(self._workspace, base.rows)
         rows, reasons = amended(reworded, history)
+        if base.manifest.format_version == 1:
+            rows = [
+                row.model_copy(update={"reviewed": row.item.id in history.reviewed}) for row in rows
+            ]
         # A corrected item has paths only if a build has since written new ones.
         fresh = [row for row in rows if row.item.root in reasons]
         fresh = with_paths(self._workspace, fresh, self._recipe_of(base.manifest).paths_for)
@@ -142,9 +159,15 @@ class _Freezer:
         tasks = _reports(base.manifest.tasks, rows, gone)
         manifest = base.manifest.model_copy(update={"tasks": tasks})
         manifest = self._following(base, manifest, rows, reasons, errata_only=True)
-        return self._freeze(replace(base, manifest=manifest, rows=rows), history)
+        terms = recorded_terms(base.manifest)
+        for task, own in terms.items():
+            # Refusing would keep the faulty items in use.
+            if own.wider and own.wider.standing == TOO_FEW:
+                reason = f"It corrects {since}, in which it was not shown clean either."
+                terms[task] = replace(own, waivers={**own.waivers, TOO_FEW: reason})
+        return self._freeze(replace(base, manifest=manifest, rows=rows), terms, history)
 
-    def _freeze(self, source: Release, history: History) -> Release:
+    def _freeze(self, source: Release, terms: Mapping[str, Terms], history: History) -> Release:
         """`source` has the new rows, and the folder of the release that they come from."""
         folder, store = self._workspace.release(self._version), self._workspace.images
         content = content_of(source.manifest, source.rows)
@@ -153,20 +176,26 @@ class _Freezer:
         items = [row.item for row in source.rows]
         rows = [row.model_copy(update={"events": history.events(row.item)}) for row in source.rows]
         recipe = self._recipe_of(source.manifest)
-        audit = Audit.of_rows(recipe, self._terms_of(source.manifest), rows, store)
+        audit = Audit.of_rows(recipe, self._with_waivers(terms, source), rows, store)
         client, most = client_for(recipe, self._workspace), recipe.audit.model_items
         judged = audit.with_model(audit.run(self._runner), client, most, self._runner)
         for task in source.manifest.audit.tasks if source.manifest.audit else ():
             if task.task in judged:
                 judged[task.task] = judged[task.task].amended(repaired=task.repaired)
+        report = audit.report(judged)
+        if source.manifest.version == DRAFT:
+            note_leaks(self._workspace, report)
+        accepted = {item.id for item in items if history.status(item) is Status.ACCEPTED}
         canary = (
             f"BENCHMARK DATA, NOT FOR TRAINING. canary GUID {uuid.UUID(content[:32], version=4)}"
         )
         manifest = source.manifest.model_copy(
             update={
+                "format_version": RELEASE_FORMAT,
                 "version": self._version,
                 "tool_version": metadata.version("m4forge"),
-                "audit": audit.report(judged),
+                "audit": report,
+                "accepted_by_command": accepted_by_command(rows, accepted),
                 "human": human_scores(self._workspace, items),
                 "canary": source.manifest.canary or canary,
                 "content": content,
@@ -214,17 +243,20 @@ class _Freezer:
     def _recipe_of(self, manifest: Manifest) -> Recipe:
         return recorded_recipe(manifest, self._workspace.root)
 
-    def _terms_of(self, manifest: Manifest) -> dict[str, Terms]:
+    def _with_waivers(self, terms: Mapping[str, Terms], source: Release) -> dict[str, Terms]:
         """An old recipe is frozen, so a waiver that errata need has to come from the draft."""
-        draft, recorded = self._workspace.release(DRAFT), recorded_terms(manifest)
+        for task in self._waived.keys() - source.tasks.keys():
+            raise InputError(f"--waive: there is no task '{task}'. {suggest(task, source.tasks)}")
+        draft = self._workspace.release(DRAFT)
         latest = self._recipe_of(read_manifest(draft)).tasks if draft.is_dir() else ()
         later = {task.config: task.waive for task in latest}
-        terms = {}
-        for task in self._recipe_of(manifest).tasks:
-            own = recorded.get(task.config, Terms())
-            waivers = {**later.get(task.config, {}), **own.waivers, **task.waive}
-            terms[task.config] = replace(own, waivers=waivers)
-        return terms
+        written = {task.config: task.waive for task in self._recipe_of(source.manifest).tasks}
+        waived = {}
+        for task in source.tasks:
+            own, given = terms.get(task, Terms()), self._waived.get(task)
+            waivers = {**later.get(task, {}), **own.waivers, **written.get(task, {})}
+            waived[task] = replace(own, waivers=waivers | ({TOO_FEW: given} if given else {}))
+        return waived
 
     def _restore_images(self, release: Release) -> None:
         store, embedded = self._workspace.images, EmbeddedImages(release)
@@ -232,6 +264,16 @@ class _Freezer:
             if not all(store.path(picture.file).exists() for picture in row.item.images):
                 for picture, file in zip(row.item.images, embedded.of(row), strict=True):
                     store.put(file, PurePosixPath(picture.file).suffix[1:])
+
+
+def _changed_since(draft: Release, rows: Sequence[Row]) -> set[str]:
+    """The tasks with so many items that the build's audit never saw that it cannot clear them."""
+    audited = {row.item.id for row in draft.rows}
+    return {
+        task
+        for task, own in grouped((row.item for row in rows), lambda item: item.task).items()
+        if sum(item.id not in audited for item in own) > _MOST_UNAUDITED * len(own)
+    }
 
 
 def _reasons(old: Sequence[Row], new: Sequence[Row], history: History) -> dict[str, str]:

@@ -30,7 +30,7 @@ def replace_unsound(
 def repair(
     supply: Supply, supplied: Supplied, judgement: Judgement, rejudge: Rejudge
 ) -> tuple[Supplied, Judgement]:
-    """All or nothing: a task that shrank would pass as `too_few`, with its leak still in it."""
+    """All or nothing: in a task that shrank, the leak would only be harder to see."""
 
     def abandoned(why: str) -> tuple[Supplied, Judgement]:
         notes = (*judgement.audit.notes, f"Repair was abandoned, as {why}.")

@@ -10,7 +10,7 @@ from m4forge.schemas.drops import DropCount
 from m4forge.schemas.llm import Estimate, Usage
 from m4forge.schemas.report import BuildReport
 
-AUDIT_HEADER = ("Task", "Items", "Chance", "Best blind score", "Verdict")
+AUDIT_HEADER = ("Task", "Items", "Further", "Chance", "Best blind score", "Verdict")
 
 
 def drop_rows(report: BuildReport) -> Iterator[tuple[str, DropCount]]:
@@ -23,7 +23,7 @@ def drop_rows(report: BuildReport) -> Iterator[tuple[str, DropCount]]:
 def audit_rows(report: AuditReport) -> Iterator[tuple[object, ...]]:
     for task in report.tasks:
         best = f"{task.best.accuracy:.0%} by {task.best.probe}" if task.best else ""
-        yield task.task, task.n, f"{task.chance:.0%}", best, task.standing
+        yield task.task, task.n, task.further or "", f"{task.chance:.0%}", best, task.standing
 
 
 def audit_remarks(report: AuditReport) -> Iterator[str]:
@@ -37,8 +37,8 @@ def audit_remarks(report: AuditReport) -> Iterator[str]:
 
 
 def _remarks(task: TaskAudit) -> Iterator[str]:
-    for finding in sorted(task.findings, key=lambda finding: -finding.accuracy):
-        if finding.role == "gate" and finding.beats_chance and not finding.echo:
+    for finding in sorted(task.leaks, key=lambda finding: -finding.accuracy):
+        if not finding.echo:
             waived = f" Waived: {finding.waiver}" if finding.waiver else ""
             yield f"{finding.cue} ({finding.probe}).{waived}"
     for fault in task.faults:
@@ -46,6 +46,8 @@ def _remarks(task: TaskAudit) -> Iterator[str]:
     if task.repaired:
         yield f"{task.repaired} guessable items were replaced."
     yield from task.notes
+    if task.waiver:
+        yield f"Not shown clean. Waived: {task.waiver}"
 
 
 def making_remarks(report: BuildReport) -> Iterator[str]:
@@ -79,7 +81,7 @@ def summary_markdown(report: BuildReport) -> str:
 
     audit = []
     if report.audit:
-        audit = ["", row(*AUDIT_HEADER), "|---|--:|--:|---|---|"]
+        audit = ["", row(*AUDIT_HEADER), "|---|--:|--:|--:|---|---|"]
         audit += [*(row(*cells) for cells in audit_rows(report.audit)), ""]
         audit += [f"- {markdown_text(remark)}" for remark in audit_remarks(report.audit)]
     return "\n".join(

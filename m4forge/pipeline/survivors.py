@@ -7,6 +7,7 @@ from m4forge.exports.naming import named_rows
 from m4forge.review.policy import ORPHANED, Admission, with_twins_intact
 from m4forge.rules.balance import surplus
 from m4forge.rules.dice import Dice
+from m4forge.rules.licenses import NO_DERIVATIVES, forbids_edits
 from m4forge.rules.options import deal_letters
 from m4forge.rules.pools import grouped
 from m4forge.rules.splits import deal_groups, straddlers
@@ -41,6 +42,10 @@ def arranged(
 
     if not (items := without(set(listed), LISTED)):
         raise M4ForgeError("--without leaves no item that passed review. List fewer.")
+    # A task may edit more than it owns up to, and a draft of format 1 was never checked.
+    edited = (item for item in items if any(picture.edits for picture in item.images))
+    if not (items := without({i.id for i in edited if forbids_edits(i.license)}, NO_DERIVATIVES)):
+        raise M4ForgeError("Every item edits an image whose licence forbids that. Build again.")
     if splits:
         items = deal_groups(items, splits, recipe.seed)
     items = without(straddlers(items), STRADDLES)
@@ -61,12 +66,12 @@ def arranged(
         deal_letters(members, Dice(recipe.seed, name))
         for name, members in grouped(items, lambda item: item.task).items()
     ]
-    return named_rows(tasks, admission.accepted), left_out
+    return named_rows(tasks, admission.reviewed), left_out
 
 
 def left_out_by_release(task: TaskReport) -> str:
     """What the release left out of the task, rather than the build, in words."""
-    own = (LISTED, STRADDLES, UNBALANCES, ORPHANED)
+    own = (LISTED, NO_DERIVATIVES, STRADDLES, UNBALANCES, ORPHANED)
     return "; ".join(
         f"{drop.count} {drop.reason}"
         for drop in task.dropped

@@ -123,4 +123,4 @@ def _objections(audit: TaskAudit) -> Iterator[str]:
             f"{audit.chance:.0%} by chance. {found.cue}."
         )
     if audit.verdict == "too_few":
-        yield f"Too few to judge: {audit.notes[0]} Raise `count`, or give a larger source."
+        yield f"Too few to judge: {audit.doubt} Raise `count`, or give a larger source."

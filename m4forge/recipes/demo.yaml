@@ -1,4 +1,4 @@
-# All five M4Bench tasks, offline: drawn scenes and four bundled photographs.
+# All five M4Bench tasks, offline: drawn scenes and five bundled photographs.
 name: demo
 seed: 1
 

@@ -105,7 +105,7 @@ class Desk:
             raise InputError("Give a reason for rejecting it.")
         seconds = min(time.monotonic() - self._shown_at, _LONGEST_LOOK)
         verdict = Verdict(
-            self.reviewer, decision, reason, now(), self._adjudicates, round(seconds, 2)
+            self.reviewer, decision, reason, now(), self._adjudicates, round(seconds, 2), "screen"
         )
         with transaction(self.workspace) as database:
             if decision == "accept":

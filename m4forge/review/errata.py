@@ -51,7 +51,7 @@ def amended(rows: Sequence[Row], history: History) -> tuple[list[Row], dict[str,
         row = released[item.root]
         if item.id == row.item.id:
             return row.model_copy(update={"item": item})
-        return Row(item=item, names=row.names, reviewed=history.status(item) is Status.ACCEPTED)
+        return Row(item=item, names=row.names, reviewed=item.id in history.reviewed)
 
     return list(map(placed, items)), reasons
 

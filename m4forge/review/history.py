@@ -19,9 +19,10 @@ class History:
     def __init__(self, workspace: Workspace) -> None:
         with transaction(workspace, create=True) as database:
             self.settings, self.edits = log.settings_in(database), Edits.read(database)
+            self.reviewed = log.reviewed(database, self.settings)
             self._doubted = doubted_roots(database)
             verdicts = database.execute(
-                """SELECT item_id, reviewer, decision, reason, decided_at, final
+                """SELECT item_id, reviewer, decision, reason, decided_at, final, via
                 FROM verdicts ORDER BY number"""
             ).fetchall()
             statuses = database.execute(f"SELECT * FROM {log.statuses(self.settings)}").fetchall()

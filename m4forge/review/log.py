@@ -12,6 +12,8 @@ from m4forge.schemas.record import Item
 from m4forge.store.database import now
 
 Decision = Literal["accept", "reject"]
+Via = Literal["screen", "command"]
+"""A screen, in the terminal, a browser or a packet, shows the item. A command shows nothing."""
 
 STANDING = """(
     SELECT * FROM verdicts WHERE decision != 'undo'
@@ -34,7 +36,9 @@ _LATEST = """(
 VOTES = _LATEST.format(COUNTING)
 """Each reviewer's latest."""
 VOTES_DESPITE_DOUBTS = _LATEST.format(STANDING)
-"""For statistics, which describe what people found."""
+"""For statistics, which describe what reviewers found."""
+SCREEN_VOTES = _LATEST.format(f"(FROM {STANDING} WHERE via = 'screen')")
+"""All that a release may put down to people."""
 
 
 class Status(StrEnum):
@@ -53,6 +57,7 @@ class Verdict(NamedTuple):
     """Whether it is an adjudication, which outranks all votes."""
     seconds: float | None = None
     """How long the item was on the screen."""
+    via: Via | None = "command"
 
 
 def statuses(settings: ReviewSettings, votes: str = VOTES) -> str:
@@ -66,6 +71,15 @@ def statuses(settings: ReviewSettings, votes: str = VOTES) -> str:
             ELSE if(bool_and(accepts), 'accepted', 'rejected') END AS status
         FROM {votes} GROUP BY item_id
     )"""
+
+
+def reviewed(database: DuckDBPyConnection, settings: ReviewSettings) -> frozenset[str]:
+    """The accepted items that would be so without any command."""
+    rows = database.execute(
+        f"""SELECT item_id FROM {statuses(settings)} WHERE status = 'accepted' INTERSECT
+        SELECT item_id FROM {statuses(settings, SCREEN_VOTES)} WHERE status = 'accepted'"""
+    )
+    return frozenset(id for (id,) in rows.fetchall())
 
 
 def settings_in(database: DuckDBPyConnection) -> ReviewSettings:
@@ -83,8 +97,8 @@ def person(name: str) -> str:
 def add_verdict(database: DuckDBPyConnection, id: str, verdict: Verdict) -> None:
     reviewer, decision, reason, *rest = verdict
     database.execute(
-        """INSERT INTO verdicts (item_id, reviewer, decision, reason, decided_at, final, seconds)
-        VALUES (?, ?, ?, ?, ?, ?, ?)""",
+        f"""INSERT INTO verdicts (item_id, {", ".join(Verdict._fields)})
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
         [id, person(reviewer), decision, encodable(reason or "").strip() or None, *rest],
     )
 

@@ -18,7 +18,7 @@ ORPHANED = "its original was left out"
 
 class Admission(NamedTuple):
     items: list[Item]
-    accepted: frozenset[str]
+    reviewed: frozenset[str]
     left_out: list[tuple[Item, str]]
     """Each with the reason."""
 
@@ -29,7 +29,7 @@ def admit(queue: ReviewQueue) -> Admission:
         samples = samples_in(database) if settings.policy == "sample" else {}
         objections = database.execute(f"SELECT item_id FROM {log.statuses(settings)} WHERE objects")
         opposed = {id for (id,) in objections.fetchall()}
-        doubted = doubted_roots(database)
+        doubted, reviewed = doubted_roots(database), log.reviewed(database, settings)
     if failing := {task: sample for task, sample in samples.items() if sample.needed}:
         lines = "".join(
             f"\n  {task}: {s.errors} of {s.size} were wrong, so up to {s.upper_bound:.1%} may be. "
@@ -57,11 +57,8 @@ def admit(queue: ReviewQueue) -> Admission:
     reasons = {item.id: why for item, status in queued if (why := objection(item, status))}
     items, orphans = with_twins_intact([item for item, _ in queued if item.id not in reasons])
     reasons |= {item.id: ORPHANED for item in orphans}
-    return Admission(
-        items,
-        frozenset(item.id for item, status in queued if status is Status.ACCEPTED),
-        [(item, reasons[item.id]) for item, _ in queued if item.id in reasons],
-    )
+    left_out = [(item, reasons[item.id]) for item, _ in queued if item.id in reasons]
+    return Admission(items, reviewed, left_out)
 
 
 def needs_no_review(item: Item, settings: ReviewSettings) -> bool:

@@ -89,6 +89,25 @@ class ReviewQueue:
             rows = database.execute(f"SELECT item_id, status FROM {source}").fetchall()
         return {id: Status(status) for id, status in rows}
 
+    def reviewed(self, settings: ReviewSettings | None = None) -> frozenset[str]:
+        with transaction(self.workspace, create=True) as database:
+            return log.reviewed(database, settings or log.settings_in(database))
+
+    def draws_in_review(self) -> dict[str, dict[str, int]]:
+        """By task, once it has a verdict or an edit: how many items each `evidence.draw` has."""
+        with transaction(self.workspace, create=True) as database:
+            rows = database.execute(
+                f"""SELECT task, histogram(draw) FROM (
+                    SELECT task, content ->> '$.evidence.draw' AS draw FROM items
+                    WHERE position IS NOT NULL AND (content ->> '$.answerable') = 'true'
+                    AND task IN (
+                        SELECT task FROM items
+                        WHERE root IS NOT NULL OR id IN (SELECT item_id FROM {log.STANDING})
+                    )
+                ) WHERE draw IS NOT NULL GROUP BY task"""
+            )
+            return dict(rows.fetchall())
+
     def edits(self) -> Edits:
         with transaction(self.workspace, create=True) as database:
             return Edits.read(database)

@@ -3,6 +3,9 @@
 Ids are hashes, so a task's unflagged items in the order of their ids are a random sequence. The
 sample is as much of its start as has been settled without a gap, so nobody chooses what is in it.
 Nor does a model: a doubted item keeps its place, and its old outcome until it has a new one.
+
+A task is tested after every item. It can first pass with k errors at one size only, so sharing the
+risk out among the values of k keeps the whole within it, however long the review goes on.
 """
 
 import math
@@ -25,7 +28,7 @@ class Sample(Model):
     errors: int
     """Items that were rejected or had to be edited."""
     upper_bound: float
-    """On the task's error rate: one-sided, 95%."""
+    """On the task's error rate: one-sided, and 95% for all sizes of the sample at once."""
     needed: int
     """How many more must be reviewed, if none of them is wrong. 0 once the task passes."""
 
@@ -61,7 +64,7 @@ def sample_of(outcomes: Iterable[bool | None], total: int, limit: float) -> Samp
     """`outcomes` says in the sample's order which are errors; None, or its end, is unsettled."""
     size = errors = needed = found = 0
     for count, outcome in zip(range(total), chain(outcomes, repeat(None)), strict=False):
-        if outcome is None and _chance_of_so_few(found, count, limit) < _RISK:
+        if outcome is None and _rules_out(limit, found, count):
             break
         needed += outcome is None
         found += bool(outcome)
@@ -73,6 +76,11 @@ def sample_of(outcomes: Iterable[bool | None], total: int, limit: float) -> Samp
 def _is_error(edited: bool, status: str | None) -> bool | None:
     settled: dict[str | None, bool] = {Status.ACCEPTED: False, Status.REJECTED: True}
     return edited or settled.get(status)
+
+
+def _rules_out(rate: float, errors: int, size: int) -> bool:
+    share = 1 / ((errors + 1) * (errors + 2))  # 1/2, 1/6, 1/12 and so on add up to 1.
+    return _chance_of_so_few(errors, size, rate) < _RISK * share
 
 
 def _chance_of_so_few(errors: int, size: int, rate: float) -> float:
@@ -91,7 +99,5 @@ def _upper_bound(errors: int, size: int) -> float:
     low, high = 0.0, 1.0
     while high - low > 1e-6:
         middle = (low + high) / 2
-        low, high = (
-            (low, middle) if _chance_of_so_few(errors, size, middle) < _RISK else (middle, high)
-        )
+        low, high = (low, middle) if _rules_out(middle, errors, size) else (middle, high)
     return round(high, 4)

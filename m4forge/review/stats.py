@@ -62,7 +62,7 @@ def review_stats(workspace: Workspace) -> Stats:
         human, model = (_accuracies(database, table, "task") for table in ("answers", "opinions"))
         personal = _accuracies(database, "answers", "reviewer")
         samples: dict[str, Sample] = samples_in(database) if policy == "sample" else {}
-        votes = _votes(database)
+        votes = _votes(database, log.VOTES_DESPITE_DOUBTS)
         reviewers = database.execute(
             f"""SELECT reviewer, count(*), round(3600 * count(seconds) / nullif(sum(seconds), 0))
             FROM {log.STANDING} GROUP BY reviewer ORDER BY reviewer"""
@@ -105,7 +105,7 @@ def human_scores(workspace: Workspace, items: Sequence[Item]) -> dict[str, Human
     """For the tasks of these items that have a figure. Only answers to these items count."""
     with transaction(workspace, create=True) as database:
         answers = database.execute("SELECT item_id, is_right FROM answers").fetchall()
-        votes = _votes(database)
+        votes = _votes(database, log.SCREEN_VOTES)
     tasks = {item.id: item.task for item in items}
     scores = {}
     for task in dict.fromkeys(tasks.values()):
@@ -128,11 +128,11 @@ def krippendorff_alpha(units: Iterable[Sequence[int]]) -> float | None:
     return round(1 - sum(map(unlike_pairs, paired)) / expected, 4) if expected else None
 
 
-def _votes(database: DuckDBPyConnection) -> list[tuple[Any, ...]]:
+def _votes(database: DuckDBPyConnection, votes: str) -> list[tuple[Any, ...]]:
     """For each item with votes: its task, and how many accept and reject it."""
     return database.execute(
         f"""SELECT any_value(task), count(*) FILTER (accepts), count(*) FILTER (NOT accepts)
-        FROM {log.VOTES_DESPITE_DOUBTS} JOIN items ON id = item_id WHERE NOT final GROUP BY id"""
+        FROM {votes} JOIN items ON id = item_id WHERE NOT final GROUP BY id"""
     ).fetchall()
 
 

@@ -14,7 +14,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF0
 _LOG = """
     SELECT number, item_id AS id, task, reviewer, decision, reason, final AS adjudication, undoes,
         choice AS answer, is_right AS answer_was_right, seconds,
-        strftime(decided_at, '%Y-%m-%dT%H:%M:%SZ') AS decided_at
+        strftime(decided_at, '%Y-%m-%dT%H:%M:%SZ') AS decided_at, via
     FROM verdicts LEFT JOIN items ON items.id = item_id LEFT JOIN answers USING (item_id, reviewer)
     ORDER BY number
 """

@@ -41,6 +41,7 @@ class _Shown(NamedTuple):
 class LabelledDifference(Subtle):
     """`kind` names the Sample field that is compared. Wordings take a {noun} and a {label}."""
 
+    shows_images_as_they_are = True
     unnamed: ClassVar[str] = "person"
     """The noun for a sample without a category."""
     whether: ClassVar[tuple[str, ...]]

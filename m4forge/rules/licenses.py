@@ -12,9 +12,12 @@ from m4forge.schemas.record import Item
 from m4forge.schemas.report import SourceReport
 from m4forge.schemas.sample import Sample
 
+NO_DERIVATIVES = "its licence forbids the edits that this task makes"
+
+_ND = r"\bnd\b|no ?deriv"
 _CONCERNS = {
-    r"\bnd\b|no ?deriv": (
-        "a no-derivatives licence ({}), yet released images are resized or edited.",
+    _ND: (
+        "a no-derivatives licence ({}), under which nobody may share an edited copy.",
         'To leave them out, give the recipe `licenses: {deny: "* ND *"}`.',
     ),
     r"\bnc\b|non ?commercial|research (use )?only": (
@@ -43,6 +46,11 @@ def by_license(
         if not allows(sample.license)
     ]
     return [sample for sample in samples if allows(sample.license)], refused
+
+
+@cache
+def forbids_edits(license: str) -> bool:
+    return bool(re.search(_ND, _plain(license)))
 
 
 def license_warnings(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain, tee, zip_longest
+from typing import TypeVar
 
 from m4forge.rules.dice import Dice
 from m4forge.rules.pools import Pool, make_pools
@@ -9,6 +10,7 @@ from m4forge.rules.task import Draw, Plan
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.sample import Sample
 
+T = TypeVar("T")
 Clash = Callable[[Sample, Sample], bool]
 """Whether one's answer could be right for the other too."""
 
@@ -63,7 +65,7 @@ def dealt(
     return list(_sets(order, size, differing, clash))
 
 
-def side_by_side(schedules: Iterable[Iterable[list[Draw]]]) -> Iterator[list[Draw]]:
+def side_by_side(schedules: Iterable[Iterable[list[T]]]) -> Iterator[list[T]]:
     """A plan's rounds, from those of each of its pools."""
     return (list(chain(*turn)) for turn in zip_longest(*schedules, fillvalue=[]))
 

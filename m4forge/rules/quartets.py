@@ -4,10 +4,12 @@ Two images each of classes a and b give Yes for (a1, a2) and (b1, b2), and No fo
 (b1, a2). Each image appears in the same position once with each answer, under the same question.
 """
 
+import json
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import chain, combinations
 from typing import ClassVar, TypeVar
 
 from m4forge.rules.dice import Dice
@@ -25,6 +27,7 @@ from m4forge.store.duplicates import Likeness
 
 T = TypeVar("T")
 Pair = tuple[Sample, Sample]
+Quartet = tuple[Sample, ...]
 
 PAIRINGS = ((0, 1, "Yes"), (0, 3, "No"), (2, 3, "Yes"), (2, 1, "No"))
 # Keeps planning linear in the size of a class.
@@ -32,7 +35,8 @@ _NEIGHBOURS = 12
 
 
 class SameOrDifferent(Task):
-    unanswerable_by = ("key_word", "remove_option")
+    shows_images_as_they_are = True
+    unanswerable_by = ("key_word",)
     when_none_is_right = (
         f'Answer "{NONE_OF_THESE}" if the images do not show the kind of object that is named, or '
         "if no other option is right."
@@ -48,6 +52,12 @@ class SameOrDifferent(Task):
     def fills_a_pool(self, class_sizes: list[int]) -> bool: ...
 
     def plan(self, samples: Sequence[Sample], dice: Dice) -> Plan:
+        return self.plan_again(samples, dice, {})
+
+    def plan_again(
+        self, samples: Sequence[Sample], dice: Dice, in_review: Mapping[str, int]
+    ) -> Plan:
+        """One more image pairs its whole pool anew, so the quartets under review come first."""
         pools = make_pools(
             samples,
             dice,
@@ -56,9 +66,19 @@ class SameOrDifferent(Task):
                 list(map(len, classes(members, self.compared)))
             ),
         )
-        schedules = [self._rounds(pool, dice) for pool in pools]
+        kept = self._still_valid(in_review, samples, dice)
+        groups = _groups(pools, kept)
+        # The quartet that the count cut short goes last again.
+        whole = grouped(kept, lambda four: in_review[_name(four, dice)] >= len(PAIRINGS))
+        fresh = side_by_side([self._rounds(pool, dice) for pool in pools])
+        rounds = (
+            [Draw(" ".join(ids_of(q)), q, groups[q[0].id], detail=_name(q, dice)) for q in quartets]
+            for quartets in chain(
+                [whole.get(True, []), whole.get(False, [])], self._beside(kept, fresh)
+            )
+        )
         dropped = [drop for pool in pools for drop in unpairable(pool.samples, self.compared)]
-        return Plan(side_by_side(schedules), records_per_draw=len(PAIRINGS), dropped=dropped)
+        return Plan(rounds, records_per_draw=len(PAIRINGS), dropped=dropped)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         pictures = release_compared(studio, draw.samples, self.compared, self.max_side)
@@ -72,7 +92,8 @@ class SameOrDifferent(Task):
                 key_word=KeyWord(text=category, template=template, sole=sole),
                 answer=answer,
                 candidates=("Yes", "No"),
-                evidence={
+                evidence={"draw": draw.detail}
+                | {
                     field: [getattr(draw.samples[index], field) for index in (first, second)]
                     for field in ("category", self.compared, self.distracting)
                 },
@@ -80,7 +101,36 @@ class SameOrDifferent(Task):
             for first, second, answer in PAIRINGS
         ]
 
-    def _rounds(self, pool: Pool, dice: Dice) -> Iterator[list[Draw]]:
+    def _still_valid(
+        self, names: Iterable[str], samples: Sequence[Sample], dice: Dice
+    ) -> list[Quartet]:
+        """Those of this seed whose images are still here, with labels that give the same keys."""
+        by_id, kept = {sample.id: sample for sample in samples}, []
+        for seed, *ids in map(json.loads, sorted(names)):
+            if seed == dice.seed and all(id in by_id for id in ids):
+                four = tuple(by_id[id] for id in ids)
+                a, also_a, b, also_b = (getattr(sample, self.compared) for sample in four)
+                if a == also_a != b == also_b and len({one.category for one in four}) == 1:
+                    kept.append(four)
+        return kept
+
+    def _beside(
+        self, kept: Sequence[Quartet], rounds: Iterable[list[Quartet]]
+    ) -> Iterator[list[Quartet]]:
+        """Without the quartets that would repeat a kept pair, or use an image too often."""
+        taken = {frozenset(ids_of(pair)) for four in kept for pair in pairs_of(four)}
+        uses = Counter(sample.id for four in kept for sample in four)
+        for quartets in rounds:
+            fitting = [
+                four
+                for four in quartets
+                if taken.isdisjoint(frozenset(ids_of(pair)) for pair in pairs_of(four))
+                and all(uses[sample.id] < self.max_draws for sample in four)
+            ]
+            uses.update(sample.id for four in fitting for sample in four)
+            yield fitting
+
+    def _rounds(self, pool: Pool, dice: Dice) -> Iterator[list[Quartet]]:
         """Each round uses an image at most once, and no pair of images is ever used twice."""
         pairs = like_pairs(pool.samples, self.compared, dice)
         pairs = sorted(dice.shuffled(pairs, key=ids_of), key=lambda pair: not self._varies(pair))
@@ -91,12 +141,10 @@ class SameOrDifferent(Task):
             if not quartets:
                 return
             used.update(frozenset(ids_of(pair)) for four in quartets for pair in pairs_of(four))
-            yield [Draw(" ".join(ids_of(four)), four, pool.id) for four in quartets]
+            yield quartets
 
-    def _quartets(
-        self, pairs: list[Pair], used: set[frozenset[str]], dice: Dice
-    ) -> list[tuple[Sample, ...]]:
-        def unused(four: tuple[Sample, ...]) -> bool:
+    def _quartets(self, pairs: list[Pair], used: set[frozenset[str]], dice: Dice) -> list[Quartet]:
+        def unused(four: Quartet) -> bool:
             return not any(frozenset(ids_of(pair)) in used for pair in pairs_of(four))
 
         # Trying all pairs of pairs is thorough but quadratic, so large pools thin them first.
@@ -132,7 +180,7 @@ def like_pairs(samples: Iterable[Sample], compared: str, dice: Dice) -> list[Pai
 
 def joined(
     pairs: Iterable[Pair], compared: str, varies: Callable[[Pair], bool]
-) -> Iterator[tuple[Sample, ...]]:
+) -> Iterator[Quartet]:
     """Every quartet of two like pairs in which `varies` is the same for Yes and for No."""
     for one, other in combinations(sorted(pairs, key=ids_of), 2):
         if getattr(one[0], compared) != getattr(other[0], compared):
@@ -168,6 +216,22 @@ def pairs_of(shown: Sequence[T]) -> list[tuple[T, T]]:
         (shown[first], shown[second])
         for first, second, _ in PAIRINGS[: 1 if len(shown) == 2 else 4]
     ]
+
+
+def _name(four: Quartet, dice: Dice) -> str:
+    return json.dumps([dice.seed, *ids_of(four)])
+
+
+def _groups(pools: Sequence[Pool], kept: Iterable[Quartet]) -> dict[str, str]:
+    """Each sample's `group_id`. Pools that a kept quartet joins count as one."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    pool_of = {sample.id: pool.id for pool in pools for sample in pool.samples}
+    joined = DisjointSet(pool.id for pool in pools)
+    for first, *others in kept:
+        for other in others:
+            joined.merge(pool_of[first.id], pool_of[other.id])
+    return {id: joined[pool] for id, pool in pool_of.items()}
 
 
 def _pairs(members: list[Sample], dice: Dice) -> Iterator[Pair]:

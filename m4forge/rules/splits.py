@@ -43,10 +43,14 @@ def deal_samples(samples: Sequence[Sample], shares: Shares, seed: int) -> dict[s
 
 
 def plan_by_split(
-    task: Task, samples: Sequence[Sample], splits: Mapping[str, Split], dice: Dice
+    task: Task,
+    samples: Sequence[Sample],
+    splits: Mapping[str, Split],
+    dice: Dice,
+    in_review: Mapping[str, int] = {},
 ) -> Plan:
     parts = grouped(samples, lambda sample: splits[sample.id]) or {"test": []}
-    plans = {split: task.plan(parts[split], dice) for split in SPLITS if split in parts}
+    plans = {s: task.plan_again(parts[s], dice, in_review) for s in SPLITS if s in parts}
 
     def rounds() -> Iterator[list[Draw]]:
         for turn in zip_longest(*(plan.rounds for plan in plans.values())):

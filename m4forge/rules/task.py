@@ -6,7 +6,7 @@ The pipeline takes draws until the count is met, so only the images that are nee
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -70,6 +70,8 @@ class Task(TaskEntry):
     """The published tasks that this one reproduces."""
     compares_images: ClassVar[bool] = True
     """Whether no single image decides an item. The audit then holds the task to that."""
+    shows_images_as_they_are: ClassVar[bool] = False
+    """Whether it only resizes them, and so may use those under a no-derivatives licence."""
     takes_model_distractors: ClassVar[bool] = False
     unanswerable_by: ClassVar[tuple[Strategy, ...]] = ("remove_option",)
     """The strategies that truly make one of its questions unanswerable."""
@@ -138,8 +140,21 @@ class Task(TaskEntry):
         """By default each sample is drawn on alone, and takes the outcomes in turn."""
         return self.plan_singly(samples, dice, self.outcomes)
 
+    def plan_again(
+        self, samples: Sequence[Sample], dice: Dice, in_review: Mapping[str, int]
+    ) -> Plan:
+        """Override it where one more sample would change many draws, and so lose verdicts.
+
+        `in_review` counts the items under review by the `draw` that `make` put in their evidence.
+        """
+        return self.plan(samples, dice)
+
     def plan_singly(self, samples: Sequence[Sample], dice: Dice, outcomes: int) -> Plan:
         return Plan(self._single_draws(make_pools(samples, dice), dice, outcomes), outcomes)
+
+    def alters_images(self) -> bool:
+        """Override it where settings decide."""
+        return not self.shows_images_as_they_are
 
     def required(self) -> Needs:
         """Override it where settings decide what is needed."""

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import JsonValue
 
+from m4forge.rules.licenses import forbids_edits
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Sample, SourceImage
 from m4forge.store.pixels import Pixels, size_of
@@ -52,6 +53,8 @@ class View:
         """Fills a frame of any shape: by cropping up to that share away, then with grey bars."""
         if self.size == size:
             return self
+        if forbids_edits(self.sample.license):
+            most_cropped = 0
         width, height = self.size
         shape = size.width / size.height
         kept = Size(

@@ -1,11 +1,13 @@
 """What an audit found. Accuracies are shares from 0 to 1."""
 
-from typing import Literal
+from typing import Final, Literal
 
 from m4forge.schemas.base import Model
 from m4forge.schemas.drops import DropCount
 
 Verdict = Literal["clean", "leaky", "too_few"]
+TOO_FEW: Final = "too_few"
+"""Also the name under which a recipe waives that verdict."""
 Role = Literal["gate", "measure", "baseline"]
 
 
@@ -29,10 +31,6 @@ class Finding(Model):
     """What the probe went by, as a sentence without its full stop."""
     waiver: str | None = None
     """Why the recipe accepts this leak."""
-
-    @property
-    def blocks(self) -> bool:
-        return self.role == "gate" and self.beats_chance and self.waiver is None
 
 
 class Tally(Model):
@@ -62,15 +60,36 @@ class TaskAudit(Model):
     """The ids of the items that the probes were surest of, and right about."""
     repaired: int = 0
     """How many guessable items the build replaced before this audit."""
+    further: int = 0
+    """With how many other items of its entry it was judged. The findings are then of them all."""
+    best_alone: Finding | None = None
+    """If there were further items: the gating probe that did best without them."""
+    waiver: str | None = None
+    """Why it may be released although it is `too_few`."""
     notes: tuple[str, ...] = ()
+    """If it is `too_few`, the first says why."""
+
+    @property
+    def doubt(self) -> str | None:
+        return self.notes[0] if self.verdict == TOO_FEW and self.notes else None
+
+    @property
+    def leaks(self) -> list[Finding]:
+        return [one for one in self.findings if one.role == "gate" and one.beats_chance]
 
     @property
     def blocking(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.blocks]
+        return [leak for leak in self.leaks if leak.waiver is None]
 
     @property
     def standing(self) -> Verdict | Literal["waived"]:
-        return "waived" if self.verdict == "leaky" and not self.blocking else self.verdict
+        is_waived = not self.blocking if self.verdict == "leaky" else self.waiver
+        return "waived" if is_waived else self.verdict
+
+    @property
+    def passes(self) -> bool:
+        """Whether it may be released."""
+        return self.standing in ("clean", "waived") and not self.faults
 
 
 class AuditReport(Model):

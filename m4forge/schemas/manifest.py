@@ -1,6 +1,6 @@
 """The manifest: what a release holds and what it was made from."""
 
-from typing import Literal
+from typing import Final, Literal
 
 from pydantic import Field, JsonValue
 
@@ -9,7 +9,7 @@ from m4forge.schemas.base import Model
 from m4forge.schemas.recipe import About
 from m4forge.schemas.report import SourceReport, TaskReport
 
-RELEASE_FORMAT = 1
+RELEASE_FORMAT: Final = 2
 """Raise it with any change to a release's files that an earlier version could not read."""
 DRAFT = "draft"
 LISTED = "listed to be left out"
@@ -49,7 +49,8 @@ class HumanScore(Model):
 
 
 class Manifest(Model):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = RELEASE_FORMAT
+    """In format 1, a row that a command accepted is `reviewed` too."""
     name: str
     version: str
     tool_version: str
@@ -64,6 +65,8 @@ class Manifest(Model):
     sources: tuple[SourceReport, ...]
     tasks: tuple[TaskReport, ...]
     audit: AuditReport | None = None
+    accepted_by_command: int = 0
+    """How many items were accepted without being shown to enough people."""
     human: dict[str, HumanScore] = Field(default_factory=dict)
     changelog: tuple[Changelog, ...] = ()
     """The latest first."""

@@ -42,7 +42,7 @@ class TaskEntry(Settings):
     unanswerable: float = Field(0, ge=0, lt=1)
     """The share of the items that are unanswerable twins."""
     waive: dict[str, Reason] = {}
-    """Leaks to accept: for each probe of the audit, the reason, which the card gives."""
+    """For a probe that leaks, or for `too_few`: why to release it anyway. The card gives that."""
 
     @property
     def config(self) -> str:
@@ -65,6 +65,8 @@ class ReviewSettings(Settings):
 class AuditSettings(Settings):
     repair: bool = True
     """Whether to replace the most guessable items of a task that leaks."""
+    further_items: int = Field(300, ge=0)
+    """How many more items are made, for the audit alone, of a task that is too small to judge."""
     model_items: int = Field(200, ge=0)
     """If there is an `llm`: how many items of each task it tries blind, and with one image."""
 

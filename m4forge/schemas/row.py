@@ -22,6 +22,8 @@ class Event(Model):
     """In UTC."""
     final: bool = False
     """Whether it is an adjudication."""
+    via: Literal["screen", "command"] | None = None
+    """How a verdict was given."""
 
 
 class Row(LeanModel):
@@ -29,7 +31,7 @@ class Row(LeanModel):
     names: dict[Naming, tuple[str, ...]]
     """The paths of its images. One path never names two different files."""
     reviewed: bool = False
-    """Whether people had accepted it."""
+    """Whether people were shown it, and had accepted it."""
     events: tuple[Event, ...] = ()
     """Its review up to the release. A draft has none, so that its bytes follow from the recipe."""
     reasoning: tuple[ReasoningPath, ...] = ()

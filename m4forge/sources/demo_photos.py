@@ -13,11 +13,11 @@ _OUTLINES = Path(__file__).parent.parent / "recipes" / "photos" / "outlines.json
 
 @SOURCES.register("demo_photos")
 class DemoPhotos(Source):
-    """Four CC0 or public-domain photographs that ship with m4forge, with a few things outlined."""
+    """Five CC0 or public-domain photographs that ship with m4forge, with a few things outlined."""
 
     credit: str | None = (
-        "Photographs by NASA, SpaceX, Rachel Michetti and Stefan van der Walt, as shipped with "
-        "scikit-image; model-labelled outlines"
+        "Photographs by NASA, SpaceX, the US Navy, Rachel Michetti and Stefan van der Walt, as "
+        "shipped with scikit-image and Matplotlib; model-labelled outlines"
     )
     """Shown on the card."""
 

@@ -1,12 +1,15 @@
 """Image files, named by the hash of their bytes."""
 
 import hashlib
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from m4forge.errors import InputError
 from m4forge.store.files import replacing_file
 from m4forge.store.remote import Remote, transfer_all
+
+_SHARED = ".shared"
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,24 @@ class ImageStore:
         with remote.probe():
             if self.remote:
                 return
+            replace(self, remote=remote).mark_if_shared()
             whole = self.root.glob("*/[!.]*")
             transfer_all(lambda path: remote.write(path.name, path.read_bytes()), whole)
         with replacing_file(_note_of(self.root)) as partial:
             partial.write_text(f"{remote.url}\n", encoding="utf-8")
+
+    def mark_if_shared(self) -> None:
+        """A folder that this workspace reaches from afar may be another one's own."""
+        folders = [self.root] * self.root.is_symlink()
+        if self.remote and self.remote.folder:
+            folders.append(self.remote.folder)
+        for folder in folders:
+            with suppress(OSError):  # It has gone, or this workspace only reads it.
+                (folder / _SHARED).touch()
+
+    @property
+    def is_shared(self) -> bool:
+        return (self.root / _SHARED).exists()
 
     def put(self, data: bytes, extension: str) -> str:
         """Stores the bytes and returns their file name. Safe to call from many processes."""

@@ -96,6 +96,12 @@ MIGRATIONS = (
         corrected_at TIMESTAMP NOT NULL
     );
     """,
+    """
+    ALTER TABLE verdicts ADD COLUMN via VARCHAR;  -- NULL for an undo
+    -- Only a screen that showed the item has ever given a verdict its seconds.
+    UPDATE verdicts SET via = if(seconds IS NULL, 'command', 'screen') WHERE decision != 'undo';
+    CREATE TABLE leaks (task VARCHAR, probe VARCHAR, finding VARCHAR, PRIMARY KEY (task, probe));
+    """,
 )
 
 

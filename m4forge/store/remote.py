@@ -42,6 +42,11 @@ class Remote:
         url = place if "://" in place else f"file://{Path(place).expanduser().resolve()}"
         return cls(url.removesuffix("/"))
 
+    @property
+    def folder(self) -> Path | None:
+        protocol, _, path = self.url.partition("://")
+        return Path(path) if protocol in ("file", "local") else None
+
     def under(self, folder: str) -> "Remote":
         return Remote(f"{self.url}/{folder}")
 

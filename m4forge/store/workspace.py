@@ -69,6 +69,7 @@ class Workspace:
     def sole_build(self) -> Iterator[None]:
         """Refuses to start while another process is building here."""
         self.create()
+        self.images.mark_if_shared()
         lock = FileLock(self.root / "build.lock")
         try:
             lock.acquire(blocking=False)

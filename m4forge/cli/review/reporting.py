@@ -95,8 +95,8 @@ def show(
     for editor, note, time, before, after in edits:
         change = f"edited {before.id} into {after.id}" if before else f"wrote {after.id}"
         say(f"{time:%Y-%m-%d %H:%M} UTC  {editor}: {change}  {note or ''}".rstrip())
-    for reviewer, decision, reason, time, final, _ in verdicts:
-        ruling = f"{decision} (final)" if final else decision
+    for reviewer, decision, reason, time, final, _, via in verdicts:
+        ruling = decision + " (final)" * final + " by command" * (via == "command")
         say(f"{time:%Y-%m-%d %H:%M} UTC  {reviewer}: {ruling}  {reason or ''}".rstrip())
 
 

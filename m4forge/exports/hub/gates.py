@@ -30,6 +30,9 @@ def require_publishable(release: Release, request: Request) -> None:
 
 def release_warnings(release: Release, request: Request) -> Iterator[str]:
     items = [row.item for row in release.rows]
+    audit = release.manifest.audit
+    if unshown := [task.task for task in audit.tasks if task.verdict != "clean"] if audit else []:
+        yield f"Not shown clean, as the card says: {', '.join(unshown)}."
     yield from license_warnings(items, release.manifest.sources)
     if not request.withhold_answers:
         return

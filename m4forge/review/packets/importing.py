@@ -100,7 +100,7 @@ def _record(
     else:
         return "mismatched" if earlier is None else "known"
     verdict = Verdict(
-        reviewer, decision, response.objection, response.given_at, seconds=response.seconds
+        reviewer, decision, response.objection, response.given_at, False, response.seconds, "screen"
     )
     if not _is_news(verdict, log.verdicts_on(database, item.id)):
         return "known"

@@ -70,6 +70,7 @@ class _Moves(Dealer[_Move]):
 class CameraMotion(ViewSets[_Move]):
     """Which way did the camera move between two views?"""
 
+    shows_images_as_they_are = True
     needs = ((Annotation.SET,), (Annotation.CAMERAS,))
     usual_wording = (
         "What did the camera mainly do between image 1 and image 2?",

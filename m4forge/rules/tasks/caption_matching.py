@@ -29,6 +29,7 @@ _SPARE_PHOTOS = 2
 class CaptionMatching(Generator):
     """Which description fits this set of images, or this clip?"""
 
+    shows_images_as_they_are = True
     blanks = ("count",)
     usual_wording = (
         "Which description fits these {count} images?",

@@ -27,6 +27,7 @@ _TWINS: dict[str, Strategy] = {"image": "replace_other_images", "text": "remove_
 class Cloze(Sequential):
     """Which image, or which text, is the missing step of a procedure?"""
 
+    shows_images_as_they_are = True
     usual_wording = (
         "Which option is the missing step {step}?",
         "Step {step} is missing. Which option fills the gap?",

@@ -26,6 +26,7 @@ _MOST_TRIES = 200
 class Coherence(Sequential):
     """Which image does not belong to the sequence?"""
 
+    shows_images_as_they_are = True
     usual_wording = (
         "Which image does not belong to the sequence?",
         "Which image does not fit in with the others?",

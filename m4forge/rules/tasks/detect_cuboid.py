@@ -53,6 +53,7 @@ class _Target(NamedTuple):
 class DetectCuboid(Generator):
     """Which 3D box, measured from the first image's camera, is the named object's?"""
 
+    shows_images_as_they_are = True
     needs = ((Annotation.SET,), (Annotation.CAMERAS,), (Annotation.CUBOIDS,))
     blanks = vital_blanks = ("object",)
     usual_wording = (

@@ -30,6 +30,7 @@ _Set = tuple[Sample, ...]
 class Labelling(Generator):
     """Which label fits this clip or set of images?"""
 
+    shows_images_as_they_are = True
     compares_images = False
     blanks = ("label", "count")
     usual_wording = (

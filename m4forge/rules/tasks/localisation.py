@@ -43,6 +43,7 @@ class Localisation(ClipGenerator):
     at a random one and wraps round, so neither an event's usual length nor its usual time tells.
     """
 
+    shows_images_as_they_are = True
     needs = ((Annotation.SEQUENCE,), (Annotation.SPANS,))
     usual_wording = (
         'During which span does this happen: "{event}"?',

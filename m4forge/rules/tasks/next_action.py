@@ -45,6 +45,7 @@ class _Tap(NamedTuple):
 class NextAction(Sequential):
     """Which action on the last screen comes next, on the way to the goal?"""
 
+    shows_images_as_they_are = True
     needs = ((Annotation.SEQUENCE,), (Annotation.TEXTS,), (Annotation.CAPTIONS,))
     usual_wording = (
         "Which action comes next?",

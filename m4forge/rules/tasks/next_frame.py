@@ -22,6 +22,7 @@ _Stretches = tuple[range, ...]
 class NextFrame(Sequential):
     """Which image is the next frame of the video?"""
 
+    shows_images_as_they_are = True
     usual_wording = (
         "Which of the other images comes next?",
         "Which image is the frame that follows image {frames}?",

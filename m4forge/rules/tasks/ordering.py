@@ -29,6 +29,7 @@ _NOT_BACKWARDS = "No option plays the video backwards."
 class Ordering(Sequential):
     """In which order do the shuffled images belong?"""
 
+    shows_images_as_they_are = True
     usual_wording = (
         "In which order do these images belong?",
         "The images are shuffled. Which option puts them back in order?",

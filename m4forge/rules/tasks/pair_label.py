@@ -22,6 +22,7 @@ from m4forge.schemas.sample import Annotation, Sample
 class PairLabel(Generator):
     """What holds between these two images?"""
 
+    shows_images_as_they_are = True
     needs = ((Annotation.SET,), (Annotation.RELATION,))
     usual_wording = (
         "Which option says how the two images relate?",

@@ -32,6 +32,7 @@ _COORDINATES = re.compile(r"[\[(]\s*-?\d+(?:\.\d+)?\s*[, ]\s*-?\d")
 class QuestionAnswering(Generator):
     """Whatever the source asks: its open questions, turned into multiple choice."""
 
+    shows_images_as_they_are = True
     needs = ((Annotation.QUESTION,),)
     usual_wording = ("{question}",)
     blanks = vital_blanks = ("question",)

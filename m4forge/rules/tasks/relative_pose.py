@@ -50,6 +50,7 @@ class _Poses(Dealer[ViewPair]):
 class RelativePose(ViewSets[ViewPair]):
     """Which matrix is the second camera's pose, relative to the first?"""
 
+    shows_images_as_they_are = True
     needs = ((Annotation.SET,), (Annotation.CAMERAS,))
     usual_wording = (
         "Which matrix is the pose of camera 2 relative to camera 1?",

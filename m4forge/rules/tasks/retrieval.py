@@ -102,6 +102,9 @@ class Retrieval(Generator):
     def required(self) -> Needs:
         return (Annotation.IMAGE,), _NEEDS[self.by]
 
+    def alters_images(self) -> bool:
+        return self.trace
+
     def plan(self, samples: Sequence[Sample], dice: Dice) -> Plan:
         sketches = [sample for sample in samples if sample.sketch]
         if self._asks_with_sketches and not sketches:

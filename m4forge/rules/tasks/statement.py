@@ -36,6 +36,7 @@ _Pair = tuple[_Claim, _Claim]
 class StatementCheck(Generator):
     """Is this statement true of these images?"""
 
+    shows_images_as_they_are = True
     needs = ((Annotation.SET,), (Annotation.STATEMENTS,))
     unanswerable_by = ()
     blanks = vital_blanks = ("statement",)

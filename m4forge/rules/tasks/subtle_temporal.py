@@ -54,6 +54,7 @@ class _Step(NamedTuple):
 class SubtleTemporal(Subtle):
     """Which of two frames is the earlier?"""
 
+    shows_images_as_they_are = True
     kind = "temporal"
     needs = ((Annotation.SEQUENCE,),)
     covers = ("subtlebench:temporal",)

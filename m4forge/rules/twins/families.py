@@ -5,6 +5,7 @@ them. All show "None of these", which is then right in 1/K of the items that sho
 """
 
 import math
+import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,8 @@ from m4forge.rules.task import Task
 from m4forge.rules.twins.strategies import Changes, Strategies, swap_key_words
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import NO_DIFFERENCE, NONE_OF_THESE, Item, Record, Strategy
+
+_YES_OR_NO = re.compile(r"(?i)\s*(yes|no|true|false)\s*($|[.,!;:])")
 
 
 class Made(NamedTuple):
@@ -31,6 +34,12 @@ class Families:
     rejected: list[Item] = field(default_factory=list)
     """Twins that were made again, but rejected in review before."""
     dropped: list[Drop] = field(default_factory=list)
+
+
+class _Layout(NamedTuple):
+    options: int
+    has_images: bool
+    may_lose_an_option: bool
 
 
 class _Twinning(NamedTuple):
@@ -66,10 +75,14 @@ def make_items(
     plain = {record.id: record for record in records}
     layouts = grouped(filter(_may_show_none, records if wanted else ()), _layout)
     strategies = Strategies(records, dice, task.proves_twins)
-    for layout, quota in _quotas({key: len(own) for key, own in layouts.items()}, wanted).items():
+    chooser = _Chooser(task, dice, strategies, rejected, families.rejected)
+    sizes = {layout: len(own) for layout, own in layouts.items()}
+    # Those that keep all their options give twins least surely, so the others make up for them.
+    for layout in sorted(layouts, key=lambda layout: layout.may_lose_an_option):
         line = _lined_up(layouts[layout], dice)
-        chooser = _Chooser(task, dice, strategies, rejected, families.rejected)
-        twinnings = chooser.choose(line, quota)
+        twinnings = chooser.choose(line, _quotas(sizes, wanted)[layout])
+        wanted -= len(twinnings)
+        del sizes[layout]
         originals = {twinning.original.id for twinning in twinnings}
         companions = (record for record in line if record.id not in originals)
         for twinning in twinnings:
@@ -84,8 +97,7 @@ def make_items(
                 )
                 del plain[record.id]
 
-    missing = wanted - sum(not made.item.answerable for made in families.made)
-    families.dropped += [Drop("a twin that no strategy could make", task.config)] * missing
+    families.dropped += [Drop("a twin that no strategy could make", task.config)] * wanted
     kept = _evenly(list(plain.values()), task.count - len(families.made), bool(families.made), dice)
     families.made += [Made(to_item(record), record) for record in kept]
     spare = plain.keys() - {record.id for record in kept}
@@ -103,12 +115,15 @@ class _Chooser:
 
     def choose(self, line: Sequence[Record], quota: int) -> list[_Twinning]:
         """Twins for the first in line that allow one, as long as there are companions for them."""
-        removable = "remove_option" in self.task.twin_strategies and not line[0].option_images
+        removable = "remove_option" in self.task.twin_strategies and _may_lose_an_option(line[0])
         least = len(_plain_options(line[0])) - removable
         quota = min(quota, len(line) // least)
         # Where "None of these" is added to the options, the twin needs one companion more.
         slack = len(line) - quota * least
-        swaps = self._key_word_swaps(line[: min(quota, slack) if removable else quota])
+        # With no other way, the search for partners goes on down the line.
+        is_all = self.task.twin_strategies == ("key_word",)
+        reach = len(line) if is_all else min(quota, slack) if removable else quota
+        swaps = self._key_word_swaps(line[:reach], quota)
         chosen: list[_Twinning] = []
         for record in line:
             if len(chosen) == quota:
@@ -121,10 +136,12 @@ class _Chooser:
                     break
         return chosen
 
-    def _key_word_swaps(self, originals: Sequence[Record]) -> dict[str, Changes]:
+    def _key_word_swaps(self, originals: Sequence[Record], wanted: int) -> dict[str, Changes]:
         swaps: dict[str, Changes] = {}
         unmatched: deque[Record] = deque(maxlen=50)
         for record in originals if "key_word" in self.task.twin_strategies else ():
+            if len(swaps) >= wanted:
+                break
             for other in unmatched:
                 if changes := swap_key_words(other, record):
                     swaps[other.id], swaps[record.id] = changes
@@ -136,10 +153,9 @@ class _Chooser:
 
     def _ways(self, record: Record, swaps: dict[str, Changes]) -> Iterator[_Twinning]:
         order = self.dice.shuffled(self.task.twin_strategies, key=lambda name: (name, record.id))
-        if len(_plain_options(record)) == 2:
-            # "No" or "None of these" is a poor question, so it is the last resort.
-            order.sort(key=lambda name: name == "remove_option")
         for name in order:
+            if name == "remove_option" and not _may_lose_an_option(record):
+                continue
             named = name == "key_word" and record.key_word
             changes = swaps.get(record.id) if named else self.strategies.apply(name, record)
             if changes is not None:
@@ -163,13 +179,21 @@ def _may_show_none(record: Record) -> bool:
     return record.answer in options and len(options) > 1 and not any(map(is_catch_all, options))
 
 
-def _layout(record: Record) -> tuple[int, bool]:
-    return len(_plain_options(record)), bool(record.option_images)
+def _may_lose_an_option(record: Record) -> bool:
+    """Without "No", or one of only two options, "None of these" just stands for the lost one."""
+    options = _plain_options(record)
+    is_closed = len(options) < 3 or any(map(_YES_OR_NO.match, options))
+    return not (is_closed or record.option_images)
 
 
-def _quotas(sizes: dict[tuple[int, bool], int], wanted: int) -> dict[tuple[int, bool], int]:
+def _layout(record: Record) -> _Layout:
+    options = len(_plain_options(record))
+    return _Layout(options, bool(record.option_images), _may_lose_an_option(record))
+
+
+def _quotas(sizes: dict[_Layout, int], wanted: int) -> Counter[_Layout]:
     """In proportion to how many records each layout has."""
-    quotas = Counter[tuple[int, bool]]()
+    quotas = Counter[_Layout]()
     for _ in range(wanted if sizes else 0):
         quotas[max(sorted(sizes), key=lambda key: sizes[key] / (quotas[key] + 0.5))] += 1
     return quotas

@@ -42,7 +42,7 @@ class Strategies:
         if self._proven_only and strategy != "remove_option":
             return None
         ways: dict[Strategy, Callable[[Record], Changes | None]] = {
-            "remove_option": lambda record: None if record.option_images else {},
+            "remove_option": lambda record: {},
             "replace_answer_image": self._replace_answer_image,
             "replace_other_images": self._replace_other_images,
             "key_word": self._change_key_word,
