@@ -1,10 +1,9 @@
-"""Measures how many items keep their ids when a source of 100 images gains one.
+"""Measures how many items under review keep their ids when a source of 100 images gains one.
 
 uv run python benchmarks/id_stability.py [--seeds 10]
 """
 
 import argparse
-import json
 import statistics
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +11,7 @@ from tempfile import TemporaryDirectory
 from m4forge.pipeline.build import run_build
 from m4forge.pipeline.recipe import check_recipe
 from m4forge.pipeline.runner import ThreadRunner
-from m4forge.schemas.record import Record
+from m4forge.review.queue import ReviewQueue
 from m4forge.store.workspace import Workspace
 
 TASKS = (
@@ -28,16 +27,13 @@ def ids(workspace, seed, images):
     recipe = {
         "seed": seed,
         "sources": {"s": {"kind": "scenes", "count": images}},
+        "audit": {"repair": False, "further_items": 0},
         "tasks": [{"task": task, "source": "s", "count": 100} for task in TASKS],
     }
-    report = run_build(check_recipe(recipe, Path(), "recipe"), workspace, ThreadRunner(), "records")
-    return {
-        Path(file).stem: {
-            Record.model_validate(json.loads(line)).id
-            for line in Path(file).read_text().splitlines()
-        }
-        for file in report.outputs
-    }
+    run_build(check_recipe(recipe, Path(), "recipe"), workspace, ThreadRunner())
+    entries = (queue := ReviewQueue(workspace)).entries()
+    queue.decide([entry.id for entry in entries], "script", "accept")
+    return {task: {entry.id for entry in entries if entry.task == task} for task in TASKS}
 
 
 def main():

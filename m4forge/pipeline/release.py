@@ -105,7 +105,7 @@ class _Freezer:
         draft, history = Release.at(self._workspace.release(DRAFT)), History(self._workspace)
         admission = admit(ReviewQueue(self._workspace))
         recipe = self._recipe_of(draft.manifest)
-        rows, left_out = arranged(admission, recipe, splits, without)
+        rows, left_out = arranged(admission, recipe, splits, without, self._workspace.images)
         rows = with_paths(self._workspace, rows, recipe.paths_for)
         build = latest_build(self._workspace)
         built = [task for task in draft.manifest.tasks if task.task != AUTHORED]

@@ -1,6 +1,6 @@
 """Turns what passed review into a release's rows: split, balanced and lettered."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from m4forge.errors import M4ForgeError
 from m4forge.exports.naming import named_rows
@@ -16,6 +16,9 @@ from m4forge.schemas.recipe import Recipe
 from m4forge.schemas.record import Item, Split
 from m4forge.schemas.report import TaskReport
 from m4forge.schemas.row import Row
+from m4forge.store.duplicates import CopyIndex, thumbnail
+from m4forge.store.images import ImageStore
+from m4forge.store.pixels import load_pixels
 
 STRADDLES = "with a source image that another split has"
 UNBALANCES = "in surplus for balanced answers"
@@ -26,6 +29,7 @@ def arranged(
     recipe: Recipe,
     splits: Mapping[Split, float] | None,
     listed: Collection[str],
+    store: ImageStore,
 ) -> tuple[list[Row], list[tuple[Item, str]]]:
     """The rows, and the items that were left out, each with its reason."""
     items, left_out = admission.items, list(admission.left_out)
@@ -48,7 +52,7 @@ def arranged(
         raise M4ForgeError("Every item edits an image whose licence forbids that. Build again.")
     if splits:
         items = deal_groups(items, splits, recipe.seed)
-    items = without(straddlers(items), STRADDLES)
+    items = without(straddlers(items, _copies(items, store)), STRADDLES)
     if empty := [s for s in splits or () if all(item.split != s for item in items)]:
         raise M4ForgeError(
             f"Nothing is left for the {empty[0]} split: the groups are too few, or share too many "
@@ -67,6 +71,16 @@ def arranged(
         for name, members in grouped(items, lambda item: item.task).items()
     ]
     return named_rows(tasks, admission.reviewed), left_out
+
+
+def _copies(items: Sequence[Item], store: ImageStore) -> dict[str, str]:
+    """A build looks for resized and re-encoded copies only within each source."""
+    if len({item.split for item in items}) < 2 or len({item.source for item in items}) < 2:
+        return {}
+    # Its least edited picture stands for a source image.
+    pictures = sorted((p for item in items for p in item.images), key=lambda p: -len(p.edits))
+    files = {picture.origin: store.path(picture.file) for picture in pictures}
+    return CopyIndex().add([(name, thumbnail(load_pixels(file))) for name, file in files.items()])
 
 
 def left_out_by_release(task: TaskReport) -> str:

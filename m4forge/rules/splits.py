@@ -85,14 +85,18 @@ def deal_groups(items: Sequence[Item], shares: Shares, seed: int) -> list[Item]:
     return [item.model_copy(update={"split": dealt.get(item.group_id, rest)}) for item in items]
 
 
-def straddlers(items: Sequence[Item]) -> set[str]:
-    """The ids of the items whose group or source image a more protected split has too."""
+def straddlers(items: Sequence[Item], originals: Mapping[str, str]) -> set[str]:
+    """The ids of the items whose group or source image a more protected split has too.
+
+    `originals` maps the hashes of source images to those of the images that they are copies of.
+    """
     found, seen = set(), set[str]()
     by_split = grouped(items, lambda item: item.split)
     for split in _MOST_PROTECTED_FIRST:
         shown = set[str]()
         for item in by_split.get(split, ()):
-            if seen.isdisjoint(own := {item.group_id, *_origins([item])}):
+            own = {item.group_id, *(originals.get(one, one) for one in _origins([item]))}
+            if seen.isdisjoint(own):
                 shown |= own
             else:
                 found.add(item.id)

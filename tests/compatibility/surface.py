@@ -1,4 +1,4 @@
-"""What users' scripts and recipes rely on: `uv run python -m tests.compatibility.surface` pins it.
+"""What the user docs show: `uv run python -m tests.compatibility.surface` pins it.
 
 A surface has an entry for each function, class, command or section of a recipe, with its `names`,
 those that are `required`, and the `order` of those that may be given by position.
@@ -6,6 +6,7 @@ those that are `required`, and the `order` of those that may be given by positio
 
 import inspect
 import json
+import re
 import sys
 from enum import Enum
 from itertools import chain
@@ -22,6 +23,9 @@ from m4forge.exports.format import FORMATS
 from m4forge.pipeline.json_schemas import generate_schemas
 
 PINNED = Path(__file__).with_name("surface.jsonl")
+
+_ROOT = Path(__file__).parents[2]
+_LISTS = ("m4forge.*", "recipe", "export formats", "dataset columns")
 
 # The other methods and attributes of the exported classes are internal.
 _METHODS = {
@@ -47,6 +51,27 @@ def surface():
         "export formats": _entry(FORMATS.all()),
         "dataset columns": _entry(columns),
     }
+
+
+def documented(whole):
+    """Without the names that no code span or block of the user docs shows."""
+    python = _shown(_ROOT / "docs/running/python.md", _ROOT / "docs/tasks/your-own.md")
+    pages = {_ROOT / "README.md", *_ROOT.glob("docs/**/*.md")} - {_ROOT / "docs/architecture.md"}
+    anywhere, kept = _shown(*pages), {}
+    for owner, entry in whole.items():
+        shown = python if owner.startswith("m4forge.") else anywhere
+
+        def is_shown(name, shown=shown):
+            return name.startswith("argument") or set(name.split(":")[0].split("=")) <= shown
+
+        if owner in _LISTS or re.split(r"[ .]", owner)[-1] in shown:
+            kept[owner] = entry | {"names": list(filter(is_shown, entry["names"]))}
+    return kept
+
+
+def _shown(*pages):
+    text = "\n".join(page.read_text() for page in pages)
+    return set(re.findall(r"[\w-]+", " ".join(re.findall(r"(?s)```.*?```|`[^`]*`", text))))
 
 
 def breaks(old, new):
@@ -149,4 +174,4 @@ if __name__ == "__main__":
     now = surface()
     if broken := list(breaks(pinned(), now)):
         sys.exit("\n".join(["Nothing was pinned, as these would break users:", *broken]))
-    PINNED.write_text("".join(json.dumps(entry) + "\n" for entry in sorted(now.items())))
+    PINNED.write_text("".join(json.dumps(entry) + "\n" for entry in sorted(documented(now).items())))

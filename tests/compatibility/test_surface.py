@@ -4,13 +4,20 @@ import pytest
 
 import m4forge
 from m4forge.exports.columns import COLUMNS
-from tests.compatibility.surface import breaks, pinned, surface
+from tests.compatibility.surface import breaks, documented, pinned, surface
 
 
 def test_nothing_public_has_been_taken_away():
     then = pinned()
     assert {"m4forge.build", "m4forge review accept", "recipe.llm", "kind coco"} <= then.keys()
     assert list(breaks(then, surface())) == []
+
+
+def test_only_what_the_user_docs_show_is_pinned():
+    assert documented(pinned()) == pinned()
+    assert documented({"m4forge.Sample": {"names": ["identity", "cuboids"]}}) == {
+        "m4forge.Sample": {"names": ["identity"]}
+    }
 
 
 def build_with_more(recipe=None, *, workspace=0, workers=0, until=0, progress=0, more=0, **rest):

@@ -8,6 +8,8 @@ import pytest
 from m4forge.pipeline.collecting import collect_garbage
 from m4forge.review.queue import ReviewQueue
 from m4forge.store.remote import Remote
+from m4forge.store.workspace import Workspace
+from tests.building import build_one
 from tests.quiz import picture
 
 
@@ -71,3 +73,18 @@ def test_the_images_of_an_item_that_is_being_written_stay(
     run("review", "new", "--image", picture(tmp_path, 0), *text, "--reviewer", "r")
     collector.join()
     assert (freed[0].images, freed[0].kept_images) == (0, 1)
+
+
+@pytest.mark.parametrize("by_link", [False, True])
+def test_images_that_another_workspace_keeps_here_stay(run, workspace, queue, tmp_path, by_link):
+    workspace.images.put(b"unused", "png")
+    (other := Workspace(tmp_path / "other/workspace")).create()
+    if by_link:
+        other.images.root.symlink_to(workspace.images.root)
+    else:
+        other.images.keep_at(Remote.named(str(workspace.images.root)))
+    scenes = {"kind": "scenes", "count": 8, "size": [320, 240]}
+    items = build_one(tmp_path / "other", scenes, "state_invariance", 4).items().values()
+
+    assert f"Nothing is deleted at {workspace.images.root}" in run("gc")
+    assert all(workspace.images.has(picture.file) for item in items for picture in item.images)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from scipy.stats import binomtest
 
@@ -15,12 +16,24 @@ def sample(queue):
     return review_stats(queue.workspace).tasks[0].sample
 
 
-@pytest.mark.parametrize(("errors", "size"), [(0, 59), (1, 93), (2, 124), (3, 153)])
+@pytest.mark.parametrize(("errors", "size"), [(0, 72), (1, 135), (2, 186), (3, 232)])
 def test_the_sample_sizes_are_those_of_the_exact_binomial_bound(errors, size):
     assert sample_of([True] * errors, 1000, 0.05).needed == size - errors
     done = sample_of([True] * errors + [False] * (size - errors), 1000, 0.05)
-    exact = binomtest(errors, size, alternative="less").proportion_ci().high
+    confidence = 1 - 0.05 / ((errors + 1) * (errors + 2))
+    exact = binomtest(errors, size, alternative="less").proportion_ci(confidence).high
     assert (done.size, done.needed, done.upper_bound) == (size, 0, pytest.approx(exact, abs=1e-4))
+
+
+def test_a_task_at_the_limit_passes_under_5_percent_of_the_time_however_long_it_is_reviewed():
+    passes_at = [n + sample_of([True] * n, 5000, 0.05).needed for n in range(40)]
+    going_on, passed = np.eye(len(passes_at))[0], 0  # By the number of errors so far.
+    for size in range(1, passes_at[-1] + 1):
+        going_on = np.convolve(going_on, [0.95, 0.05])[: len(passes_at)]
+        done = np.array(passes_at) <= size
+        passed += going_on[done].sum()
+        going_on[done] = 0
+    assert 0.03 < passed < 0.05
 
 
 def test_a_gap_ends_the_sample_and_a_small_task_is_reviewed_whole():

@@ -3,7 +3,7 @@ from collections import Counter, defaultdict
 import cv2
 import pytest
 
-from tests.building import build_one, labelled_folders, photo, right_option, save
+from tests.building import build, build_one, labelled_folders, photo, right_option, save
 
 BY_IDENTITY = {"kind": "folders", "root": "in", "pattern": "{category}/{identity}/*"}
 BY_STATE = {"kind": "folders", "root": "in", "pattern": "{category}/{state}/*"}
@@ -81,3 +81,46 @@ def test_identities_with_one_name_in_two_categories_are_not_one_object(tmp_path)
     items = build_one(tmp_path, BY_IDENTITY, "state_invariance", 16).items().values()
     assert {tuple(item.evidence["category"]) for item in items} == {("7", "7"), ("cup", "cup")}
     assert all("7" not in item.question for item in items)
+
+
+@pytest.mark.parametrize(("task", "field"), TASKS)
+def test_items_under_review_keep_their_ids_when_the_source_grows(tmp_path, run, task, field):
+    source = {"kind": "folders", "root": "in", "pattern": f"{{category}}/{{{field}}}/*"}
+
+    def built_from(images, count=22, **recipe):
+        labelled_folders(tmp_path / "in", {f"toy/{label}": images for label in "abcd"})
+        entry = {"task": task, "source": "s", "count": count}
+        return build(tmp_path, {"s": source}, [entry], **recipe).items()
+
+    first = built_from(4)
+    run("review", "accept", *list(first)[:5], "--reviewer", "r")
+    assert built_from(4).keys() == first.keys()
+    assert built_from(6).keys() == first.keys()
+
+    more = built_from(6, count=48)
+    assert len(more) == 48
+    assert more.keys() > first.keys()
+    assert len({frozenset(p.sample for p in item.images) for item in more.values()}) == 48
+    groups = {(p.sample, item.group_id) for item in more.values() for p in item.images}
+    assert len(groups) == len(dict(groups))
+
+
+def test_a_corrected_label_is_not_outlived_by_the_items_under_review(tmp_path, run):
+    labels = {f"{number}.png": "ab"[number % 2] for number in range(10)}
+
+    def items():
+        rows = "".join(f"{name},toy,{label}\n" for name, label in labels.items())
+        (tmp_path / "t.csv").write_text("image,category,state\n" + rows)
+        return build_one(
+            tmp_path, {"kind": "table", "path": "t.csv"}, "state_comparison", 8
+        ).items()
+
+    for number, name in enumerate(labels):
+        save(photo(number), tmp_path / name)
+    first = items()
+    run("review", "accept", *first, "--reviewer", "r")
+    wrong = next(iter(first.values())).images[0].sample
+    labels[wrong] = "ba"["ab".index(labels[wrong])]
+    for item in items().values():
+        one, other = (labels[picture.sample] for picture in item.images)
+        assert item.answer == ("Yes" if one == other else "No")

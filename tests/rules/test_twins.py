@@ -206,3 +206,20 @@ def test_a_key_word_that_may_name_the_same_thing_is_never_swapped_in(tmp_path, c
     source = {"kind": "folders", "root": "p", "pattern": "{category}/{state}/*"}
     built = build_one(tmp_path, source, "state_comparison", 30, unanswerable=0.2)
     assert [twin.strategy for _, twin in pairs(built)] == ["remove_option"] * 6
+
+
+@pytest.mark.parametrize("options", [["Yes", "No"], ["left", "right"], ["Yes", "No", "Maybe"]])
+def test_a_closed_question_loses_no_option_and_open_ones_give_the_twins(tmp_path, options):
+    closed = [
+        {"question": f"Is case {row} clear?", "options": options, "answer": options[row % 2]}
+        for row in range(20)
+    ]
+    (tmp_path / "mixed").mkdir()
+    built = build_quiz(tmp_path, closed, unanswerable=0.2)
+    assert {frozenset(row["options"]) for row in built.rows("quiz")} == {frozenset(options)}
+    assert built.dropped()["a twin that no strategy could make"].count == 4
+
+    mixed = build_quiz(tmp_path / "mixed", closed + colour_and_animal_rows(20), unanswerable=0.1)
+    rows = mixed.rows("quiz")
+    check_families(rows, 4)
+    assert not any(NONE in row["options"] for row in rows if "case" in row["question"])

@@ -20,6 +20,7 @@ from m4forge.schemas.limits import MOST_IMAGES
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation, Sample
 
+_UNPROVEN = "nothing proves that the images show the order of the steps"
 _CONVENTION = "Each option lists the images by their numbers, from the earliest to the latest."
 # Frames may not show which way time runs, and "None of these" could then always be right.
 _NOT_BACKWARDS = "No option plays the video backwards."
@@ -81,6 +82,7 @@ class Ordering(Sequential):
                 convention=convention,
                 answer=option,
                 candidates=options,
+                flags=(_UNPROVEN,) if self.sequence == "steps" and not sample.complete else (),
                 evidence={"frames": [window[rank] for rank in ranks]},
             )
             records.append(record)

@@ -3,7 +3,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from m4forge.rules.described import as_sentence, images_shown, released_whole
+from m4forge.rules.described import as_sentence, released_whole
 from m4forge.rules.dice import Dice
 from m4forge.rules.equivalence import plain_form
 from m4forge.rules.generator import Generator
@@ -61,7 +61,8 @@ class StatementCheck(Generator):
         return self
 
     def plan(self, samples: Sequence[Sample], dice: Dice) -> Plan:
-        by_fit = grouped(samples, lambda one: images_shown(one, MOST_IMAGES) <= MOST_IMAGES)
+        # A statement may hang on any one frame, so a long sequence is not thinned.
+        by_fit = grouped(samples, lambda one: len(one.images) <= MOST_IMAGES)
         dropped = [Drop(f"has more than {MOST_IMAGES} images", s.id) for s in by_fit.get(False, ())]
         matched: list[Draw] = []
         mixed: list[Draw] = []
@@ -115,7 +116,7 @@ def _paired(claims: Sequence[_Claim]) -> tuple[list[_Pair], list[_Claim]]:
     """With those that are left over."""
     pairs: list[_Pair] = []
     left: list[_Claim] = []
-    for own in grouped(claims, lambda claim: images_shown(claim.sample, MOST_IMAGES)).values():
+    for own in grouped(claims, lambda claim: len(claim.sample.images)).values():
         true, false = ([claim for claim in own if claim.true == truth] for truth in _ANSWERS)
         pairs += zip(true, false, strict=False)
         left += true[len(false) :] + false[len(true) :]
