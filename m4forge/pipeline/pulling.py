@@ -2,15 +2,14 @@
 
 import gc
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 from m4forge.errors import InputError
-from m4forge.pipeline.fingerprints import Fingerprints, file_state
+from m4forge.pipeline.fingerprints import Fingerprints, code_of, file_state
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.sample_files import read_rows, write_rows
 from m4forge.schemas.base import digest
@@ -42,7 +41,9 @@ def pull(name: str, source: Source, seed: int, workspace: Workspace, runner: Run
         revision = runner.call("resolve", name, source.revision)
         # Samples name their images by absolute path, so a moved workspace reads afresh.
         identity = (name, source.model_dump(mode="json"), seed, revision, str(workspace.root))
-        folder = workspace.samples / digest(version("m4forge"), *identity)[:16]
+        # With the code in the key, a mended reader reads again what an earlier one cached.
+        key = Fingerprints("samples", code_of(type(source))).of_text(digest(*identity))
+        folder = workspace.samples / key[:16]
         shards = [
             _Shard(
                 source, Reading(name, workspace, seed, index, revision), folder / f"{index}.jsonl"
@@ -118,7 +119,16 @@ def _gathered(rows: Iterable[Sample | Drop], revision: str | None) -> Pulled:
         elif samples.setdefault(row.id, row) is not row:
             drops.append(Drop("listed twice", row.id))
             samples[row.id] = _with_answers_of(row, samples[row.id])
+    drops += _only_crowds(samples.values())
     return Pulled(list(samples.values()), drops, revision)
+
+
+def _only_crowds(samples: Collection[Sample]) -> list[Drop]:
+    """Tasks pass over crowds, and their own reasons for making nothing would not say so."""
+    if not all(thing.crowd for sample in samples for thing in sample.objects):
+        return []
+    reason = "every object is marked as a crowd; set `iscrowd` or <difficult> to 0 for single ones"
+    return [Drop(reason, f"{one.id}: {thing.category}") for one in samples for thing in one.objects]
 
 
 def _write_shards(shards: Sequence[_Shard]) -> int:

@@ -9,6 +9,7 @@ import yaml
 
 from m4forge.errors import InputError, suggest
 from m4forge.schemas.documents import schema_path
+from m4forge.sources.text import open_text
 from m4forge.sources.yaml_text import parse_yaml
 
 DEFAULT_FILE = Path("m4forge.yaml")
@@ -27,11 +28,8 @@ class RecipeFile:
     """Whether it is the demo, found only because no recipe was given."""
 
     def read(self) -> Any:
-        data = self.path.read_bytes()
-        try:
-            text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
+        with open_text(self.path) as file:
+            text = file.read()
         # Text pasted from a web page has no-break spaces where YAML needs plain ones.
         text = re.sub(r"(?m)(^[ \xa0]+|[:,-]\xa0+)", lambda m: m[0].replace("\xa0", " "), text)
         try:

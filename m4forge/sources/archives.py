@@ -1,6 +1,5 @@
 """Reads files out of zip and tar archives. No name in one ever reaches the file system."""
 
-import bz2
 import lzma
 import struct
 import tarfile
@@ -8,7 +7,6 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from copy import copy
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
@@ -18,7 +16,6 @@ from m4forge.sources.image_files import is_hidden
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 
-_STEP = 1 << 16
 _FAULTS = (
     zipfile.BadZipFile,
     tarfile.TarError,
@@ -91,35 +88,14 @@ def _in_tar(tar: tarfile.TarFile) -> Iterator[_Member]:
 
 def _in_zip(zipped: zipfile.ZipFile) -> Iterator[_Member]:
     for one in zipped.infolist():
+        # zipfile unpacks the other methods without a bound, whatever size the header states.
+        if one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise BadArchive(
+                f"{one.filename} is not compressed with Deflate, the only method whose size can "
+                "be limited; unpack the zip, or make it again with the default method"
+            )
         opener = None if one.filename.endswith("/") else partial(zipped.open, one)
         yield _Member(one.filename, one.file_size, opener)
-        # zipfile unpacks these a block at a time, and a block can hold gigabytes.
-        unbounded = one.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
-        if unbounded and _exceeds_its_size(zipped, one):
-            raise BadArchive(f"{one.filename} holds more than its header says")
-
-
-def _exceeds_its_size(zipped: zipfile.ZipFile, member: zipfile.ZipInfo) -> bool:
-    packed, room = copy(member), member.file_size
-    packed.compress_type, packed.file_size = zipfile.ZIP_STORED, member.compress_size
-    del packed.CRC  # It is that of the unpacked bytes.
-    with zipped.open(packed) as file:
-        is_bzip2 = member.compress_type == zipfile.ZIP_BZIP2
-        unpacker = bz2.BZ2Decompressor() if is_bzip2 else _lzma_unpacker(file, room)
-        while room >= 0 and not unpacker.eof:
-            data = file.read(_STEP) if unpacker.needs_input else b""
-            if unpacker.needs_input and not data:
-                break
-            room -= len(unpacker.decompress(data, _STEP))
-    return room < 0
-
-
-def _lzma_unpacker(file: IO[bytes], size: int) -> lzma.LZMADecompressor:
-    """Reads the header that a zip puts before the stream. No window need exceed the file."""
-    bits, window = struct.unpack("<4xBI", file.read(9))
-    settings = {"lc": bits % 9, "lp": bits // 9 % 5, "pb": bits // 45}
-    stream = {"id": lzma.FILTER_LZMA1, "dict_size": min(window, size + _STEP), **settings}
-    return lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=[stream])
 
 
 @contextmanager

@@ -1,16 +1,20 @@
 """What a reader is."""
 
+import codecs
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import field_validator
+
 from m4forge.registry import Registry
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.recipe import SourceEntry
 from m4forge.schemas.sample import Sample
 from m4forge.schemas.settings import is_url
+from m4forge.sources.text import UTF8
 from m4forge.store.workspace import Workspace
 
 # Every shard lists its source's files, so there must not be one for each of thousands.
@@ -32,6 +36,18 @@ class Reading:
 
 class Source(SourceEntry):
     """A reader. Its fields are its settings in the recipe."""
+
+    encoding: str = UTF8
+    """Of its text files, such as cp1250 or utf-16. An XML file's own declaration goes first."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            "a".encode(encoding)
+        except (LookupError, ValueError):
+            raise ValueError("should name an encoding, such as cp1252, gbk or utf-16") from None
+        return codecs.lookup(encoding).name
 
     @abstractmethod
     def read(self, reading: Reading) -> Iterator[Sample | Drop]:

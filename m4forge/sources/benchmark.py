@@ -71,7 +71,7 @@ class Benchmarks(Source):
         commits = (reading.revision or self.revision() or "").split(", ") * len(self.paths)
         rows, tasks = list[Published](), set[str]()
         for copy, commit in zip(self.paths, commits, strict=False):
-            read = copy.read(commit, self.tasks, reading.workspace)
+            read = copy.read(commit, self.tasks, self.encoding, reading.workspace)
             rows += read.rows
             tasks |= read.tasks
             yield from read.drops

@@ -7,16 +7,17 @@ import numpy as np
 
 from m4forge.errors import InputError
 from m4forge.sources.tabular import cell_text, read_table
-from m4forge.sources.text import open_bytes
+from m4forge.sources.text import open_bytes, wrong_encoding
 
 _Pair = tuple[object, object]
 
 _CURE = "Save it as a CSV file with the columns `identity` and `category`."
 
 
-def read_categories(path: Path, identities: Collection[str]) -> dict[str, str]:
+def read_categories(path: Path, identities: Collection[str], encoding: str) -> dict[str, str]:
     """The category of each of these identities that the table or .npy file lists."""
-    pairs = _array_pairs(path, identities) if path.suffix.lower() == ".npy" else _table_pairs(path)
+    is_array = path.suffix.lower() == ".npy"
+    pairs = _array_pairs(path, identities, encoding) if is_array else _table_pairs(path, encoding)
     listed: dict[str, str] = {}
     for identity, category in (map(cell_text, pair) for pair in pairs):
         if identity and category and listed.setdefault(identity, category) != category:
@@ -29,8 +30,8 @@ def read_categories(path: Path, identities: Collection[str]) -> dict[str, str]:
     return {name: category for name, category in found.items() if category}
 
 
-def _table_pairs(path: Path) -> Iterable[_Pair]:
-    table = read_table(path, ("identity", "category"))
+def _table_pairs(path: Path, encoding: str) -> Iterable[_Pair]:
+    table = read_table(path, ("identity", "category"), encoding=encoding)
     if len(table.columns) == 2 and not (table.find("identity") and table.find("category")):
         identity, category = table.columns
         if identity == table.find("category") or category == table.find("identity"):
@@ -40,7 +41,7 @@ def _table_pairs(path: Path) -> Iterable[_Pair]:
     return ((row.cells.get(identity), row.cells.get(category)) for row in table.rows)
 
 
-def _array_pairs(path: Path, identities: Collection[str]) -> Iterable[_Pair]:
+def _array_pairs(path: Path, identities: Collection[str], encoding: str) -> Iterable[_Pair]:
     try:
         with open_bytes(path) as file:
             array = np.lib.format.read_array(file, allow_pickle=False)
@@ -50,7 +51,10 @@ def _array_pairs(path: Path, identities: Collection[str]) -> Iterable[_Pair]:
             f"as they can run code. {_CURE}"
         ) from error
     if array.dtype.kind == "S":
-        array = np.char.decode(array, "utf-8", "replace")
+        try:
+            array = np.char.decode(array, encoding)
+        except UnicodeError as error:
+            raise wrong_encoding(path.name, encoding) from error
     if array.ndim == 2 and 1 in array.shape and array.shape != (1, 2):
         array = array.ravel()
     if array.ndim == 1 and not array.dtype.names:

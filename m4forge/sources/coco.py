@@ -76,7 +76,9 @@ class Coco(Source):
         return [*map(Path, files), self.images or Path(self.annotations).parent]
 
     def read(self, reading: Reading) -> Iterator[Sample | Drop]:
-        tables = load_tables(self.annotations, self.member, self.sha256, reading.workspace)
+        tables = load_tables(
+            self.annotations, self.member, self.sha256, reading.workspace, self.encoding
+        )
         if not tables.images:
             raise InputError(f"{self.annotations} lists no `images`. Name a full COCO file.")
         drops: list[Drop] = []
@@ -133,7 +135,12 @@ class Coco(Source):
         # COCO ships both in one zip, which is then downloaded once.
         sha256 = self.sha256 if self.captions == self.annotations else None
         tables = load_tables(
-            self.captions, self.captions_member, sha256, reading.workspace, "captions_member"
+            self.captions,
+            self.captions_member,
+            sha256,
+            reading.workspace,
+            self.encoding,
+            "captions_member",
         )
         if not any(_caption_in(read_annotation(written)) for written in tables.annotations):
             raise InputError(f"{self.captions} has no captions. Name a COCO captions file.")

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from m4forge.errors import InputError
 from m4forge.schemas.geometry import Size
 from m4forge.sources.json_file import read_json_file
-from m4forge.sources.text import is_utf8, load_json
+from m4forge.sources.text import UTF8, decoding, parse_json
 from m4forge.store.workspace import Workspace
 
 _CREATIVE_COMMONS = re.compile(r"creativecommons\.org/licenses/([a-z-]+)/(\d\.\d)")
@@ -141,16 +141,21 @@ def load_tables(
     member: str | None,
     sha256: str | None,
     workspace: Workspace,
+    encoding: str,
     member_setting: str = "member",
 ) -> Tables:
     name, data = read_json_file(location, member, sha256, workspace, member_setting)
+    text: bytes | str = data
+    if encoding != UTF8 or not data.isascii() or 0 in data[:2]:
+        # msgspec would not notice a wrong encoding in the text that it passes over.
+        with decoding(io.BytesIO(data), name, encoding) as file:
+            text = file.read()
+    del data
     try:
-        if not (data.isascii() or is_utf8(io.BytesIO(data))):
-            raise UnicodeError  # msgspec would not notice it in the text that it passes over.
-        return Tables(*msgspec.structs.astuple(msgspec.json.decode(data, type=_File)))
+        return Tables(*msgspec.structs.astuple(msgspec.json.decode(text, type=_File)))
     except (ValueError, RecursionError):
-        # Another encoding, a NaN or a fault: the slow reader takes it, or says what is wrong.
-        return _tables_in(load_json(io.BytesIO(data), name), name)
+        # A NaN or a fault: the slow reader takes it, or says what is wrong.
+        return _tables_in(parse_json(text if isinstance(text, str) else text.decode(), name), name)
 
 
 def _tables_in(content: Any, name: str) -> Tables:

@@ -42,9 +42,9 @@ class Colmap(PosedSource):
         cure = "A binary model needs `colmap model_converter --output_type TXT` first."
         for file in self.files_named("images.txt", cure):
             folder = self._image_folder(file)
-            lenses = dict(_lenses(file.with_name("cameras.txt")))
+            lenses = dict(_lenses(file.with_name("cameras.txt"), self.encoding))
             shots = []
-            for number, line in _image_lines(file):
+            for number, line in _image_lines(file, self.encoding):
                 try:
                     shots.append(_shot(line, lenses, folder))
                 except Unusable as problem:
@@ -61,8 +61,8 @@ class Colmap(PosedSource):
         )
 
 
-def _lenses(file: Path) -> Iterator[tuple[str, Intrinsics | Unusable]]:
-    for number, line in data_lines(file):
+def _lenses(file: Path, encoding: str) -> Iterator[tuple[str, Intrinsics | Unusable]]:
+    for number, line in data_lines(file, encoding):
         try:
             id, model, *rest = fields_of(line)
             width, height, *numbers = map(float, rest)
@@ -80,9 +80,9 @@ def _lenses(file: Path) -> Iterator[tuple[str, Intrinsics | Unusable]]:
             ) from error
 
 
-def _image_lines(file: Path) -> Iterator[tuple[int, str]]:
+def _image_lines(file: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """Not by counting: the line of points after each may be empty, and editors remove those."""
-    for number, line in data_lines(file):
+    for number, line in data_lines(file, encoding):
         fields = line.split()
         if len(fields) % 3 or not fields[-1].lstrip("-").isdigit():
             yield number, line

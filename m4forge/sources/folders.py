@@ -64,7 +64,7 @@ class Folders(Source):
         categories = {}
         if self.categories:
             identities = {labels["identity"] for labels in labelled.values()}
-            categories = read_categories(self.categories, identities)
+            categories = read_categories(self.categories, identities, self.encoding)
 
         for name in names:
             labels = labelled.get(name)

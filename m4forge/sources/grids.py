@@ -41,9 +41,9 @@ class Line(NamedTuple):
     """Text is stripped, and a blank cell is None."""
 
 
-def delimited_lines(path: Path, delimiter: str) -> Iterator[Line]:
+def delimited_lines(path: Path, delimiter: str, encoding: str | None) -> Iterator[Line]:
     csv.field_size_limit(_LONGEST_CELL)
-    with open_text(path) as file:
+    with open_text(path, encoding) as file:
         lines = ("" if _EXCEL_DELIMITER_HINT.fullmatch(line) else line for line in file)
         # Strict, or one unclosed quote would silently swallow the rows after it.
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)

@@ -66,7 +66,9 @@ class Hub(RowSource):
         # When the Hub fails, `datasets` falls back on whichever revision it finds in its cache.
         cache = reading.workspace.downloads / "hub" / digest(self.dataset, commit)[:16]
         streaming = self.streaming or self.folder is not None
-        split = HubSplit.open(self.dataset, self.config, self.split, commit, streaming, cache)
+        split = HubSplit.open(
+            self.dataset, self.config, self.split, commit, streaming, cache, self.encoding
+        )
 
         header = Table(split.name, split.columns, iter(()))
         used = self.used_columns(header)

@@ -1,10 +1,11 @@
 """What the hub reader needs of the Hugging Face libraries, with their errors put in our terms."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from m4forge.errors import InputError, PullError, suggest
 from m4forge.schemas.settings import is_url
 from m4forge.sources.download import WORTH_RETRYING
 from m4forge.sources.tabular import Row
+from m4forge.sources.text import UTF8, wrong_encoding
 
 # The libraries read these when they are imported, which is why that happens inside functions.
 _QUIET = {
@@ -57,6 +59,7 @@ class HubSplit:
     columns: tuple[str, ...]
     stream: Any
     """An IterableDataset."""
+    encoding: str
 
     @classmethod
     def open(
@@ -67,27 +70,29 @@ class HubSplit:
         commit: str | None,
         streaming: bool,
         cache: Path,
+        encoding: str,
     ) -> Self:
         name = Path(dataset).name if Path(dataset).is_absolute() else dataset
-        with _calling_libraries(name):
+        with _calling_libraries(name, encoding):
             import datasets
 
-            splits = _load_splits(dataset, config, commit, streaming, cache)
+            load = partial(_load_splits, dataset, config, commit, streaming, cache, encoding)
+            splits = load()
             split = split or (next(iter(splits)) if len(splits) == 1 else "train")
             if split not in splits:
                 raise InputError(f"{name} has no split '{split}'. {suggest(split, splits)}")
             stream = splits[split]
             if options := _csv_as_text(stream):
-                stream = _load_splits(dataset, config, commit, streaming, cache, **options)[split]
+                stream = load(**options)[split]
             if isinstance(stream, datasets.Dataset):
                 stream = stream.to_iterable_dataset()
             # A streamed CSV or JSON file does not declare its columns.
             columns = tuple(stream.features or next(iter(stream), {}))
-        return cls(f"{name} ({split})", columns, stream)
+        return cls(f"{name} ({split})", columns, stream, encoding)
 
     def rows(self, columns: Collection[str]) -> Iterator[Row]:
         """With images as their files' bytes, and class labels as names."""
-        with _calling_libraries(self.name):
+        with _calling_libraries(self.name, self.encoding):
             features = self.stream.features or {}
             # In this order: once columns are selected, decoding can no longer be switched off.
             stream = self.stream.decode(False) if features else self.stream
@@ -101,6 +106,7 @@ def _load_splits(
     commit: str | None,
     streaming: bool,
     cache: Path,
+    encoding: str,
     **options: Any,
 ) -> dict[str, Any]:
     import datasets
@@ -110,10 +116,11 @@ def _load_splits(
         return dict(datasets.load_from_disk(dataset))
     if (folder / "state.json").is_file() and (folder / "dataset_info.json").is_file():
         return {"train": datasets.load_from_disk(dataset)}
+    make = partial(
+        datasets.load_dataset_builder, dataset, config, revision=commit, cache_dir=str(cache)
+    )
     try:
-        splits = datasets.load_dataset(
-            dataset, config, revision=commit, streaming=streaming, cache_dir=str(cache), **options
-        )
+        builder = make(**options)
     except ValueError as error:
         configs = datasets.get_dataset_config_names(dataset, revision=commit)
         if config is not None and config not in configs:
@@ -125,7 +132,35 @@ def _load_splits(
         else:
             raise
         raise InputError(message) from error
+    if builder.name in ("csv", "json") and encoding != UTF8:
+        builder = make(**options, encoding=encoding)
+    is_folder = builder.name == "imagefolder"
+    if is_folder:
+        # It has no option for how its metadata.csv is read.
+        builder._read_metadata = partial(_metadata_as_text, builder._read_metadata, encoding)
+    if streaming:
+        splits = builder.as_streaming_dataset()
+    else:
+        # The key of its prepared rows does not cover that method.
+        builder.download_and_prepare(download_mode="reuse_cache_if_exists" if is_folder else None)
+        splits = builder.as_dataset()
     return {str(name): split for name, split in splits.items()}
+
+
+def _metadata_as_text(
+    read: Callable[..., Iterator[Any]], encoding: str, file: str, metadata_ext: str = ""
+) -> Iterator[Any]:
+    """An image folder's table, in which pandas would read None as a blank and 007 as 7."""
+    import pandas as pd  # type: ignore[import-untyped]
+    import pyarrow as pa
+    from datasets.utils.file_utils import xopen
+
+    if metadata_ext != ".csv":
+        yield from read(file, metadata_ext=metadata_ext)
+        return
+    with xopen(file, "rb") as opened:
+        rows = pd.read_csv(opened, dtype=str, na_filter=False, encoding=encoding)
+    yield pa.table({name: pa.array([one or None for one in rows[name]], "string") for name in rows})
 
 
 def _csv_as_text(stream: Any) -> dict[str, Any]:
@@ -174,7 +209,7 @@ def quiet_libraries() -> None:
 
 
 @contextmanager
-def _calling_libraries(name: str) -> Iterator[None]:
+def _calling_libraries(name: str, encoding: str | None = None) -> Iterator[None]:
     quiet_libraries()
     from datasets.exceptions import DatasetNotFoundError, DatasetsError
     from huggingface_hub import errors
@@ -197,6 +232,8 @@ def _calling_libraries(name: str) -> Iterator[None]:
         ValueError,
         RuntimeError,
     ) as error:
+        if isinstance(error.__cause__ or error, UnicodeError):
+            raise wrong_encoding(f"A table of {name}", encoding) from error
         if fault := passing_fault(error):
             raise PullError(f"Could not download {name}: {fault}") from error
         raise InputError(

@@ -14,11 +14,16 @@ from m4forge.store.workspace import Workspace
 
 
 def load_json_file(
-    location: str, member: str | None, sha256: str | None, workspace: Workspace, member_setting: str
+    location: str,
+    member: str | None,
+    sha256: str | None,
+    workspace: Workspace,
+    member_setting: str,
+    encoding: str,
 ) -> tuple[str, Any]:
     """What messages call the file, and its content. `member_setting` is the recipe's key."""
     name, data = read_json_file(location, member, sha256, workspace, member_setting)
-    return name, load_json(io.BytesIO(data), name)
+    return name, load_json(io.BytesIO(data), name, encoding)
 
 
 def read_json_file(

@@ -55,7 +55,7 @@ class Matrices(NamedViews, PosedSource):
 
     def shot(self, folder: Path, name: str, path: Path) -> Shot:
         shot = super().shot(folder, name, path)
-        matrix = read_numbers(folder / self.poses.replace(NAME, name), "pose")
+        matrix = read_numbers(folder / self.poses.replace(NAME, name), "pose", self.encoding)
         size = self.intrinsics_size or shot.extent.stored
         if self.matrix == "projection":
             lens, matrix = split_projection(matrix)
@@ -70,7 +70,7 @@ class Matrices(NamedViews, PosedSource):
         files = [Path(named_image(written, one).location) for one in folders]
         file = next(filter(is_file, files), files[0])
         try:
-            lens = _lens(read_numbers(file, "intrinsics"), size)
+            lens = _lens(read_numbers(file, "intrinsics", self.encoding), size)
         except Unusable as problem:
             if NAME in self.intrinsics:
                 raise

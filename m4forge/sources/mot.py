@@ -73,7 +73,7 @@ class Mot(SequenceSource):
     def _samples(self, folder: Path, name: str, reading: Reading) -> Iterator[Sample | Drop]:
         if not is_file(folder / TRUTH):
             raise Unusable(f"sequence without {TRUTH}")
-        info, drops = read_info(folder / INFO), list[Drop]()
+        info, drops = read_info(folder / INFO, self.encoding), list[Drop]()
         images = self._images(folder / info.folder, folder, drops)
         first = images[min(images)]
         if (labels := self.labels_of(name, first.name)) is None:
@@ -82,7 +82,7 @@ class Mot(SequenceSource):
         if info.size not in (None, size):
             sizes = "annotated as {}x{}, but is {}x{}".format(*info.size, *size)
             raise Unusable("image size differs from its annotations", sizes)
-        classes = read_classes(folder / LABELS) | self.classes
+        classes = read_classes(folder / LABELS, self.encoding) | self.classes
         seen = self._seen(folder, name, sorted(images), size, drops)
         yield from drops
         frames = [
@@ -116,7 +116,7 @@ class Mot(SequenceSource):
     ) -> _Seen:
         seen: _Seen = {number: {} for number in numbers[:: self.every]}
         file, known, contested = f"{name}/{TRUTH}", set(numbers), set()
-        for one in read_sightings(folder / TRUTH, file):
+        for one in read_sightings(folder / TRUTH, file, self.encoding):
             if isinstance(one, Drop):
                 drops.append(one)
             elif one.frame not in known:

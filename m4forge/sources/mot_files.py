@@ -53,14 +53,14 @@ class Sighting(NamedTuple):
     visibility: float
 
 
-def read_info(path: Path) -> Info:
+def read_info(path: Path, encoding: str) -> Info:
     if not is_file(path):
         return Info()
     parser = configparser.ConfigParser(
         interpolation=None, strict=False, inline_comment_prefixes=(";", "#")
     )
     try:
-        with open_text(path) as file:
+        with open_text(path, encoding) as file:
             parser.read_file(map(str.strip, file), path.name)
         told = {k: v.strip("\"'") for own in parser.values() for k, v in own.items() if v}
         fps, width, height = (_positive(told.get(k)) for k in ("framerate", "imwidth", "imheight"))
@@ -73,20 +73,22 @@ def read_info(path: Path) -> Info:
     return Info(told.get("imdir", "img1").replace("\\", "/"), fps, size)
 
 
-def read_classes(path: Path) -> dict[int, str]:
+def read_classes(path: Path, encoding: str) -> dict[int, str]:
     """CVAT lists its own beside the boxes."""
-    names = [line for _, line in data_lines(path)] if is_file(path) else _CLASSES
+    names = [line for _, line in data_lines(path, encoding)] if is_file(path) else _CLASSES
     return dict(enumerate(names, 1))
 
 
-def read_sightings(path: Path, name: str) -> Iterator[Sighting | Drop]:
-    widths = Counter(len(_numbers(line)) for _, line in islice(data_lines(path), _LINES_SAMPLED))
+def read_sightings(path: Path, name: str, encoding: str) -> Iterator[Sighting | Drop]:
+    widths = Counter(
+        len(_numbers(line)) for _, line in islice(data_lines(path, encoding), _LINES_SAMPLED)
+    )
     columns = max((n for n in widths if n >= _FEWEST_COLUMNS), key=widths.__getitem__, default=0)
     if not columns:
         raise InputError(
             f"{path} has no rows of boxes. Each should start: frame, id, left, top, width, height."
         )
-    for number, line in data_lines(path):
+    for number, line in data_lines(path, encoding):
         numbers = _numbers(line)
         # With a cell missing, the others would be read from the wrong columns.
         if len(numbers) != columns or min(numbers[4:6]) <= 0 or any(n % 1 for n in numbers[:2]):

@@ -38,7 +38,7 @@ class Nerf(PosedSource):
         listed: set[Path] = set()
         for file in files:
             with open_bytes(file) as opened:
-                content = load_json(opened, self.name_of(file))
+                content = load_json(opened, self.name_of(file), self.encoding)
             if not isinstance(content, dict) or not isinstance(content.get("frames"), list):
                 raise InputError(f"{file} has no list of `frames`. Is it a NeRF transforms file?")
             shots = []

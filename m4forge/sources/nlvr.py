@@ -71,7 +71,7 @@ class Nlvr(Source):
                 )
 
     def _read_statements(self, said: dict[_Example, list[Statement]]) -> Iterator[Drop]:
-        table, seen = read_table(self.path, _COLUMNS), set()
+        table, seen = read_table(self.path, _COLUMNS, encoding=self.encoding), set()
         columns = [table.require(name) for name in _COLUMNS]
         for row in table.rows:
             identifier, sentence, label = (cell_text(row.cells.get(one)) or "" for one in columns)

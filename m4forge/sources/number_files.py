@@ -16,9 +16,9 @@ _SEPARATORS = re.compile(r"[\s,;\[\]\"]+")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 
 
-def data_lines(path: Path) -> Iterator[tuple[int, str]]:
+def data_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """Each with its number, and without those that are comments."""
-    with open_text(path) as file:
+    with open_text(path, encoding) as file:
         for number, line in enumerate(map(str.strip, file), 1):
             if line and not line.startswith("#"):
                 yield number, line
@@ -31,13 +31,13 @@ def fields_of(line: str) -> list[str]:
     return [field for field in _SEPARATORS.split(line.replace("\N{MINUS SIGN}", "-")) if field]
 
 
-def read_numbers(path: Path, noun: str) -> NDArray[np.float64]:
+def read_numbers(path: Path, noun: str, encoding: str) -> NDArray[np.float64]:
     """All of a file's, row by row. A heading, such as "CONTOUR", may come before them."""
     if not is_file(path):
         raise Unusable(f"missing {noun}")
     numbers: list[float] = []
     try:
-        for number, line in data_lines(path):
+        for number, line in data_lines(path, encoding):
             try:
                 numbers += list(map(float, fields_of(line)))
             except ValueError:

@@ -144,9 +144,9 @@ class Pairs(ChangeSource):
             return {}
         if self.boxes.is_dir():
             files = by_stem(self.boxes, "", drops, {".txt"})
-            return {name: _corners_in(path) for name, path in files.items()}
+            return {name: _corners_in(path, self.encoding) for name, path in files.items()}
 
-        table = read_table(self.boxes, ("name", *Box._fields))
+        table = read_table(self.boxes, ("name", *Box._fields), encoding=self.encoding)
         name_column, *corner_columns = map(table.require, ("name", *Box._fields))
         lists: dict[str, list[_Corners]] = {}
         for number, cells in table.rows:
@@ -176,7 +176,7 @@ def _image(path: Path, folder: Path) -> SourceImage:
     return SourceImage(location=str(path), name=path.relative_to(folder.parent).as_posix())
 
 
-def _corners_in(path: Path) -> list[_Corners]:
+def _corners_in(path: Path, encoding: str) -> list[_Corners]:
     """A box a line: x1, y1, x2, y2, and then anything, such as a class."""
-    with open_text(path) as file:
+    with open_text(path, encoding) as file:
         return [fields[:4] for line in file if (fields := re.findall(r"[^\s,;]+", line))]

@@ -39,7 +39,7 @@ class Records(QuestionRows):
         wanted = {self.task} if isinstance(self.task, str) else set(self.task)
         seen: set[str] = set()
         for file in self._files():
-            table = read_table(file, self.expected_columns())
+            table = read_table(file, self.expected_columns(), encoding=self.encoding)
             plain = []
             for row in table.rows:
                 task = cell_text(row.cells.get(table.find("task") or "")) or ""

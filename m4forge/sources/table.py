@@ -25,5 +25,5 @@ class TableFile(RowSource):
         return [*missing_paths(path=self.path, images=self.images), *super().missing()]
 
     def read(self, reading: Reading) -> Iterator[Sample | Drop]:
-        table = read_table(self.path, self.expected_columns(), self.sheet)
+        table = read_table(self.path, self.expected_columns(), self.sheet, self.encoding)
         return self.samples_from(table, self.images or self.path.parent, reading)

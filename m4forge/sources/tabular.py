@@ -49,20 +49,25 @@ class Table(NamedTuple):
         return column
 
 
-def read_table(path: Path, expected: Collection[str] = (), sheet: str | None = None) -> Table:
+def read_table(
+    path: Path,
+    expected: Collection[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Table:
     """`expected` column names help to tell the header from titles and notes above it."""
     match path.suffix.lower():
         case ".parquet" | ".pq":
             return _parquet_table(path)
         case ".json" | ".jsonl" | ".ndjson":
-            return _json_table(path)
+            return _json_table(path, encoding)
         case ".xlsx" | ".xlsm":
             return _grid_table(path.name, sheet_lines(path, sheet), expected)
         case ".xls" | ".ods" | ".numbers":
             raise InputError(f"{path.name} is in a format that cannot be read. Save it as xlsx.")
         case suffix:
             delimiters = sorted(DELIMITERS, key=lambda one: suffix != ".tsv" or one != "\t")
-            readings = [delimited_lines(path, delimiter) for delimiter in delimiters]
+            readings = [delimited_lines(path, delimiter, encoding) for delimiter in delimiters]
             return _grid_table(path.name, readings, expected)
 
 
@@ -127,16 +132,16 @@ def _grid_rows(name: str, columns: Sequence[str], body: Iterable[Line]) -> Itera
             yield Row(number, named)
 
 
-def _json_table(path: Path) -> Table:
+def _json_table(path: Path, encoding: str | None) -> Table:
     # Any row may bring a new key, and a second pass costs less than holding a large file.
-    columns = dict.fromkeys(key for row in _json_rows(path) for key in row.cells)
+    columns = dict.fromkeys(key for row in _json_rows(path, encoding) for key in row.cells)
     if not columns:
         raise InputError(f"{path.name} is empty. It needs a JSON object for each row.")
-    return Table(path.name, tuple(columns), _json_rows(path))
+    return Table(path.name, tuple(columns), _json_rows(path, encoding))
 
 
-def _json_rows(path: Path) -> Iterator[Row]:
-    for number, value in _json_values(path):
+def _json_rows(path: Path, encoding: str | None) -> Iterator[Row]:
+    for number, value in _json_values(path, encoding):
         if not isinstance(value, dict):
             raise InputError(
                 f"{path.name}, row {number} is not a JSON object. "
@@ -146,8 +151,8 @@ def _json_rows(path: Path) -> Iterator[Row]:
             yield Row(number, value)
 
 
-def _json_values(path: Path) -> Iterator[tuple[int, Any]]:
-    with open_text(path) as file:
+def _json_values(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
+    with open_text(path, encoding) as file:
         lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
         top = list(islice(lines, 2))
         # Many a .json file holds JSON lines, and some .jsonl files hold one array.

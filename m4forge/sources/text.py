@@ -1,9 +1,10 @@
-"""Opens text and JSON files, in whichever encoding an editor or a spreadsheet saved them."""
+"""Opens text and JSON files. They are UTF-8, with or without a BOM, unless an encoding is named.
 
-import codecs
+An `encoding` of None stands for a file that belongs to no source, and so has no such setting.
+"""
+
 import io
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,10 +13,18 @@ from typing import IO, Any
 from m4forge.errors import InputError
 from m4forge.schemas.limits import DEEPEST_NESTING, TOO_DEEP
 
-_CHUNK_BYTES = 1 << 20
+UTF8 = "utf-8"
 
-# Western text has the odd accent. A run of such bytes is another script, in an unknowable encoding.
-_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")
+
+class WrongEncoding(InputError):
+    """A file's bytes are not text in the encoding that it must have."""
+
+
+def wrong_encoding(name: str, encoding: str | None) -> WrongEncoding:
+    setting = ", or give the source its `encoding`, such as cp1252 or utf-16" if encoding else ""
+    return WrongEncoding(
+        f"{name} is not {(encoding or UTF8).upper()} text. Save it as UTF-8{setting}."
+    )
 
 
 @contextmanager
@@ -29,13 +38,13 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[IO[str]]:
-    with open_bytes(path) as file, _decoding(file, path.name) as text:
+def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
+    with open_bytes(path) as file, decoding(file, path.name, encoding) as text:
         yield text
 
 
-def load_json(file: IO[bytes], name: str) -> Any:
-    with _decoding(file, name) as text:
+def load_json(file: IO[bytes], name: str, encoding: str | None = None) -> Any:
+    with decoding(file, name, encoding) as text:
         return parse_json(text.read(), name)
 
 
@@ -66,38 +75,12 @@ def bounded_json(text: str | bytes) -> Any:
 
 
 @contextmanager
-def _decoding(file: IO[bytes], name: str) -> Iterator[IO[str]]:
-    encoding = _encoding_of(file)
-    problem = f"{name} is not text in a known encoding. Save it as UTF-8."
-    if encoding is None:
-        raise InputError(problem)
-    file.seek(0)
+def decoding(file: IO[bytes], name: str, encoding: str | None) -> Iterator[IO[str]]:
     try:
-        with io.TextIOWrapper(file, encoding) as text:
+        with io.TextIOWrapper(file, "utf-8-sig" if encoding in (None, UTF8) else encoding) as text:
+            if "\0" in text.read(2):  # UTF-16 without a BOM is often valid UTF-8.
+                raise UnicodeError
+            text.seek(0)
             yield text
     except UnicodeError as error:
-        raise InputError(problem) from error
-
-
-def _encoding_of(file: IO[bytes]) -> str | None:
-    start = file.read(4)
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF8)) or 0 in start:
-        return json.detect_encoding(start)
-    if is_utf8(file):
-        return "utf-8"
-    return None if any(map(_OTHER_SCRIPT.search, _chunks(file))) else "cp1252"
-
-
-def is_utf8(file: IO[bytes]) -> bool:
-    try:
-        for _ in codecs.iterdecode(_chunks(file), "utf-8"):
-            pass
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    file.seek(0)
-    while chunk := file.read(_CHUNK_BYTES):
-        yield chunk
+        raise wrong_encoding(name, encoding) from error

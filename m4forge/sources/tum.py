@@ -77,7 +77,7 @@ class Tum(PosedSource):
         self, file: Path, parse: Callable[[str], T], drops: list[Drop]
     ) -> list[tuple[float, T]]:
         rows = []
-        for number, line in data_lines(file):
+        for number, line in data_lines(file, self.encoding):
             try:
                 stamp, *fields = fields_of(line)
                 if not (math.isfinite(float(stamp)) and fields):

@@ -79,7 +79,7 @@ class Voc(Source):
         for stem, path in files.items():
             name = path.relative_to(xml_folder).as_posix()
             try:
-                file = read_voc_file(path, name, drops)
+                file = read_voc_file(path, name, self.encoding, drops)
                 # Files get renamed with their images, and <filename> then goes stale.
                 image = namesakes.get(stem) or _named(file, stem, images, unused)
                 size, objects = self._fitted(file, image, masks.get(stem), name, drops)
@@ -113,7 +113,7 @@ class Voc(Source):
     def _listed(self, files: Mapping[str, Path], drops: list[Drop]) -> dict[str, Path]:
         chosen = {}
         for split in self.split:
-            with open_text(self._list_file(split)) as file:
+            with open_text(self._list_file(split), self.encoding) as file:
                 entries = [found for line in file if (found := _LISTED.fullmatch(line.strip()))]
             for entry in entries:
                 path = without_image_suffix(entry[1].replace("\\", "/"))

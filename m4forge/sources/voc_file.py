@@ -1,20 +1,23 @@
 """Reads one Pascal VOC XML file."""
 
+import codecs
+import io
 import math
+import re
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from m4forge.errors import InputError
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.limits import DEEPEST_NESTING, MOST_PIXELS, TOO_DEEP
 from m4forge.schemas.sample import Object, Part
 from m4forge.sources.intake import Unusable, read_file
-from m4forge.sources.text import open_text
+from m4forge.sources.text import WrongEncoding, decoding
 
 _MALFORMED = "malformed annotation file"
+_DECLARED = re.compile(rb"""(?:\xef\xbb\xbf)?\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 
 
 class VocFile(NamedTuple):
@@ -24,8 +27,8 @@ class VocFile(NamedTuple):
     """Each with its place in the file as its id, from 1."""
 
 
-def read_voc_file(path: Path, name: str, drops: list[Drop]) -> VocFile:
-    root = _parsed(path)
+def read_voc_file(path: Path, name: str, encoding: str, drops: list[Drop]) -> VocFile:
+    root = _parsed(path, encoding)
     if root.tag != "annotation":
         raise Unusable(_MALFORMED, f"it starts with <{root.tag}>, not <annotation>")
     objects = []
@@ -95,19 +98,23 @@ def _text(parent: Element, path: str) -> str:
     return " ".join(parent.findtext(path, "").split())
 
 
-def _parsed(path: Path) -> Element:
+def _parsed(path: Path, encoding: str) -> Element:
+    data = read_file(path, "annotation file")
+    # Decoded here, as expat lacks encodings such as GBK. For UTF-16, the BOM is XML's declaration.
+    declared = found[1].decode() if (found := _DECLARED.match(data)) else None
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        declared = "utf-16"
     try:
-        return _tree(read_file(path, "annotation file"))
-    except (expat.ExpatError, ValueError, LookupError):
-        pass  # An editor may have saved it in another encoding than it declares.
-    try:
-        with open_text(path) as file:
-            return _tree(file.read().lstrip())
-    except (expat.ExpatError, InputError) as error:
+        with decoding(io.BytesIO(data), "it", codecs.lookup(declared or encoding).name) as text:
+            return _tree(text.read().lstrip())
+    except WrongEncoding as error:
+        untrue = f"it is not {declared} text, as it declares; save it so, or correct that"
+        raise Unusable(_MALFORMED, untrue if declared else str(error)) from error
+    except (expat.ExpatError, LookupError) as error:
         raise Unusable(_MALFORMED, str(error)) from error
 
 
-def _tree(content: bytes | str) -> Element:
+def _tree(content: str) -> Element:
     """With tags in lower case and without namespaces."""
 
     def plain(tag: str) -> str:

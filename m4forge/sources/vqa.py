@@ -52,7 +52,7 @@ class Vqa(Source):
 
     def read(self, reading: Reading) -> Iterator[Sample | Drop]:
         name, content = load_json_file(
-            self.questions, self.member, self.sha256, reading.workspace, "member"
+            self.questions, self.member, self.sha256, reading.workspace, "member", self.encoding
         )
         entries = _entries(name, content, "questions")
         if not _any_has(entries, "question") or not _any_has(entries, "image_id"):
@@ -102,6 +102,7 @@ class Vqa(Source):
             sha256,
             reading.workspace,
             "annotations_member",
+            self.encoding,
         )
         entries = _entries(name, content, "annotations")
         if not _any_has(entries, *_ANSWER_KEYS):

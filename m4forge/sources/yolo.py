@@ -71,7 +71,13 @@ class Yolo(Source):
                     extent = measure_file(image)
                     size = extent.upright if self.upright else extent.stored
                     objects = read_labels(
-                        file, self._name(file), size, config, self.min_confidence, drops
+                        file,
+                        self._name(file),
+                        size,
+                        config,
+                        self.min_confidence,
+                        self.encoding,
+                        drops,
                     )
             except Unusable as problem:
                 drops.append(problem.drop(name))
@@ -94,9 +100,9 @@ class Yolo(Source):
 
     def _config(self) -> YoloConfig:
         file = self._own_yaml() if self.path.is_dir() else self.path
-        config = read_config(file) if file else YoloConfig()
+        config = read_config(file, self.encoding) if file else YoloConfig()
         if names := self.names or (None if config.names else self._own_names()):
-            config = replace(config, names=read_config(names).names)
+            config = replace(config, names=read_config(names, self.encoding).names)
         if not config.names:
             raise InputError(
                 f"{names or self.path} has no class names. Set `names` to a file with one name "
@@ -154,7 +160,7 @@ class Yolo(Source):
     def _images(self, place: Path, drops: list[Drop]) -> list[Path]:
         if place.is_dir():
             return list(by_stem(place, "", drops).values())
-        with open_text(place) as file:
+        with open_text(place, self.encoding) as file:
             entries = list(filter(None, map(str.strip, file)))
         found = {entry: _located(entry, [place.parent, self._folder]) for entry in entries}
         drops += [Drop("missing image", entry) for entry, path in found.items() if not path]

@@ -27,11 +27,11 @@ class YoloConfig:
     """How many keypoints an object has, and how many numbers each."""
 
 
-def read_config(path: Path) -> YoloConfig:
+def read_config(path: Path, encoding: str) -> YoloConfig:
     if path.suffix.lower() not in YAML_SUFFIXES:
-        return YoloConfig(_names_in_lines(path))
-    written = _load(path)
-    names = _names(written.get("names"), path)
+        return YoloConfig(_names_in_lines(path, encoding))
+    written = _load(path, encoding)
+    names = _names(written.get("names"), path, encoding)
     count = written.get("nc", "")
     if isinstance(written.get("names"), list) and _whole(count) not in (None, len(names)):
         raise InputError(f"{path}: `nc` is {count}, but there are {len(names)} names. Correct one.")
@@ -55,8 +55,8 @@ class _TextLoader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def _load(path: Path) -> dict[str, Any]:
-    with open_text(path) as file:
+def _load(path: Path, encoding: str) -> dict[str, Any]:
+    with open_text(path, encoding) as file:
         text = file.read().replace("\xa0", " ").expandtabs(2)
     try:
         written = parse_yaml(text, path, _TextLoader)
@@ -69,11 +69,11 @@ def _load(path: Path) -> dict[str, Any]:
     return {key.lower(): value for key, value in written.items()}
 
 
-def _names(written: object, path: Path) -> dict[int, str]:
+def _names(written: object, path: Path, encoding: str) -> dict[int, str]:
     if written is None or written in _NOTHING:
         return {}
     if isinstance(written, str) and written.endswith((".txt", ".names")):
-        return _names_in_lines(path.parent / written)
+        return _names_in_lines(path.parent / written, encoding)
     if not isinstance(written, list | dict):
         raise InputError(f"{path}: `names` is not a list. Write it as `names: [cat, dog]`.")
     names = {}
@@ -88,8 +88,8 @@ def _names(written: object, path: Path) -> dict[int, str]:
     return names
 
 
-def _names_in_lines(path: Path) -> dict[int, str]:
-    with open_text(path) as file:
+def _names_in_lines(path: Path, encoding: str) -> dict[int, str]:
+    with open_text(path, encoding) as file:
         names = [line.strip() for line in file.read().rstrip().splitlines()]
     if "" in names:
         raise InputError(

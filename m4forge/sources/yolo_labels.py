@@ -23,10 +23,16 @@ _MALFORMED = "malformed annotation"
 
 
 def read_labels(
-    path: Path, name: str, size: Size, config: YoloConfig, min_confidence: float, drops: list[Drop]
+    path: Path,
+    name: str,
+    size: Size,
+    config: YoloConfig,
+    min_confidence: float,
+    encoding: str,
+    drops: list[Drop],
 ) -> list[Object]:
     try:
-        with open_text(path) as file:
+        with open_text(path, encoding) as file:
             lines = [line.partition("#")[0].strip() for line in file]
     except InputError as error:
         raise Unusable("malformed annotation file", str(error)) from error

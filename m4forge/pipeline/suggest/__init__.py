@@ -26,6 +26,7 @@ from m4forge.pipeline.trial import open_stock
 from m4forge.schemas.recipe import Recipe
 from m4forge.schemas.sample import Annotation
 from m4forge.sources.benchmarks.hub import hub_id
+from m4forge.sources.text import UTF8
 from m4forge.store.workspace import Workspace
 
 _MOST_SOURCES = 6
@@ -53,17 +54,20 @@ def suggest(target: str, settings: Mapping[str, Any], runner: Runner) -> Suggest
 def _guesses(target: str, survey: "_Survey") -> Iterator[Iterable[Guess]]:
     """From those that say most of their images to those that say least."""
     path = Path(target).expanduser()
+    # Checked as a source's, since tables are opened before there is one.
+    named = {"kind": "demo_photos", "encoding": survey.settings.get("encoding", UTF8)}
+    encoding = check_source(named, Path.cwd(), "source").encoding
     if not path.exists():
         if not (dataset := hub_id(target, Path())):
             raise InputError(f"There is no file or folder {target}. A Hub id reads ORG/NAME.")
-        yield [on_the_hub(dataset, survey.settings, survey.workspace.downloads)]
+        yield [on_the_hub(dataset, survey.settings, encoding, survey.workspace.downloads)]
         return
     listing = Listing.of(path.resolve())
-    yield benchmark(listing)
+    yield benchmark(listing, encoding)
     yield chain(annotated(listing), posed(listing))
     if listing.only and survey.unread:
         return
-    yield tables(listing)
+    yield tables(listing, encoding)
     if listing.only:
         yield videos(listing)
     else:

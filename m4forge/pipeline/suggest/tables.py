@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from m4forge.errors import InputError
-from m4forge.pipeline.suggest.listing import TABLES, Guess, Listing
+from m4forge.pipeline.suggest.listing import TABLES, Guess, Listing, ends_of
 from m4forge.sources.benchmarks.layouts import layout_with
 from m4forge.sources.benchmarks.recognition import layout_of
 from m4forge.sources.hub_client import HubSplit, resolve_commit
@@ -24,21 +24,24 @@ _OTHER_NAMES = {
 }
 
 
-def benchmark(listing: Listing) -> Iterator[Guess]:
+def benchmark(listing: Listing, encoding: str) -> Iterator[Guess]:
     path = listing.only or listing.root
-    if layout := layout_of(path):
+    if layout := layout_of(path, encoding):
         entry = {"kind": "benchmark", "path": path}
         yield Guess(f"a benchmark in the {layout} layout", path.stem, [entry])
 
 
-def tables(listing: Listing) -> Iterator[Guess]:
+def tables(listing: Listing, encoding: str) -> Iterator[Guess]:
     for file in sorted(listing.ending(*TABLES), key=lambda file: len(file.parts))[:_MOST_TABLES]:
         try:
-            table = read_table(file)
+            table = read_table(file, encoding=encoding)
             rows = [cells for _, cells in islice(table.rows, _ROWS_PEEKED)]
         except InputError:
             if listing.only:
                 raise
+            if any(suffix in ends_of(file).lower() for suffix in IMAGE_SUFFIXES):
+                # The reader then says what is wrong, or its labels would be passed over unseen.
+                yield Guess("a table", file.stem, [{"kind": "table", "path": file}])
             continue
         pictured = _image_columns(table, rows)
         if not pictured and not listing.only:
@@ -50,10 +53,10 @@ def tables(listing: Listing) -> Iterator[Guess]:
         yield _with_columns("a table", file.stem, entry, table, pictured)
 
 
-def on_the_hub(dataset: str, settings: dict[str, Any], cache: Path) -> Guess:
+def on_the_hub(dataset: str, settings: dict[str, Any], encoding: str, cache: Path) -> Guess:
     commit = resolve_commit(dataset, settings.get("revision", "main"))
     split = HubSplit.open(
-        dataset, settings.get("config"), settings.get("split"), commit, True, cache
+        dataset, settings.get("config"), settings.get("split"), commit, True, cache, encoding
     )
     name, limited = dataset.rpartition("/")[2], "Remove `limit` to use all rows."
     pinned = {"revision": commit, "limit": _HUB_ROWS}

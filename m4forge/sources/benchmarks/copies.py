@@ -81,7 +81,9 @@ class Copy(Settings):
             return None if self.local else self.revision
         return resolve_commit(self.path, self.revision)
 
-    def read(self, commit: str, tasks: Collection[str], workspace: Workspace) -> Read:
+    def read(
+        self, commit: str, tasks: Collection[str], encoding: str, workspace: Workspace
+    ) -> Read:
         reading = Reading(
             images=self.images,
             config=self.config,
@@ -96,7 +98,9 @@ class Copy(Settings):
             folder = workspace.downloads / "benchmarks" / digest(self.path, commit)[:16]
             remote = HubDataset.open(self.path, reading, folder)
             parts = remote.parts()
-        listed = self._of_split(self._listed(parts, tasks, store, read), read)[: self.limit]
+        listed = self._of_split(self._listed(parts, tasks, encoding, store, read), read)[
+            : self.limit
+        ]
         archives = archives_of(listed)
         if remote:
             remote.download_named_images()
@@ -111,11 +115,16 @@ class Copy(Settings):
         return read
 
     def _listed(
-        self, parts: Iterable[Part], tasks: Collection[str], store: ImageStore, read: Read
+        self,
+        parts: Iterable[Part],
+        tasks: Collection[str],
+        encoding: str,
+        store: ImageStore,
+        read: Read,
     ) -> list[Listed]:
         listed, known = [], False
         for part in parts:
-            table = open_table(part, expected_columns({}))
+            table = open_table(part, expected_columns({}), encoding)
             if layout := layout_with(table.columns):
                 rows, seen = listed_rows(table, layout, part, tasks, store)
                 listed += rows

@@ -12,7 +12,7 @@ from m4forge.sources.tabular import Row, Table, read_table
 from m4forge.sources.text import bounded_json
 
 
-def open_table(part: Part, expected: Collection[str]) -> Table:
+def open_table(part: Part, expected: Collection[str], encoding: str | None = None) -> Table:
     match part.file.suffix.lower():
         case ".arrow":
             table = _arrow_table(part.file)
@@ -22,7 +22,7 @@ def open_table(part: Part, expected: Collection[str]) -> Table:
             table = read_table(part.file)
             table = table._replace(rows=_with_label_names(table.rows, pq.read_schema(part.file)))
         case _:
-            table = read_table(part.file, expected)
+            table = read_table(part.file, expected, encoding=encoding)
     return with_boxes(unnested(table._replace(name=part.name)))
 
 
