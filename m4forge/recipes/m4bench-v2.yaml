@@ -10,13 +10,13 @@ seed: 2
 sources:
   changed_objects:
     kind: folders
-    root: data/ObjectsWithStateChange/train
+    root: data/OWSC/SI/train
     pattern: "{identity}/*"
-    categories: data/ObjectsWithStateChange/train_o2c.npy
+    categories: data/OWSC/SI/train/train_o2c.npy
     credit: ObjectsWithStateChange, by its authors
     how_to_get: >
       download it by the link in https://github.com/sarkar-rohan/ObjectsWithStateChange and unpack
-      it, so that data/ObjectsWithStateChange holds train/<object id>/ and train_o2c.npy.
+      it, so that data/OWSC/SI/train holds a folder for each object, and train_o2c.npy.
 
   # The paper's frames were cut from ChangeIt's videos and cannot be downloaded. If you have state
   # folders of your own, put this in place of the settings below:

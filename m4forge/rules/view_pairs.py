@@ -1,12 +1,12 @@
 """Pairs of a sample's views, with the pose between them and the means to test it."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
+from m4forge.rules.pools import grouped
 from m4forge.rules.pose_proofs import DepthProof, Features, MatchProof, Proof
 from m4forge.rules.posed_views import surface_of
 from m4forge.rules.studio import Studio
@@ -75,12 +75,10 @@ class ViewPair:
         return [self.first.view(studio, longest), self.second.view(studio, longest)]
 
 
-def pairs_in(samples: Sequence[Sample]) -> Iterator[ViewPair]:
-    """Each in one order, and of views of one size: an upright photo among others shows a roll."""
-    sizes = Counter(image.size for sample in samples for image in sample.images)
-    [(usual, _)] = sizes.most_common(1)
-    for sample in samples:
-        own = [Viewpoint(sample, at) for at, one in enumerate(sample.images) if one.size == usual]
+def pairs_in(views: Sequence[tuple[Sample, int]]) -> Iterator[ViewPair]:
+    """Of views of one sample, each in one order."""
+    for together in grouped(views, lambda view: view[0].id).values():
+        own = [Viewpoint(sample, at) for sample, at in together]
         for first, second in combinations(own, 2):
             pair = ViewPair(first, second)
             if turn_of(pair.pose) <= _MOST_DEGREES:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from random import Random
 from typing import Generic, TypeVar
@@ -14,10 +14,12 @@ from m4forge.rules.generator import Generator
 from m4forge.rules.pools import make_pools
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Draw, Plan, Skip, Unusable
+from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Sample
 
 T = TypeVar("T")
+SampleView = tuple[Sample, int]
 
 # Keeps the search, which is quadratic, quick on samples with many views.
 _MOST_CANDIDATES = 400
@@ -110,6 +112,13 @@ class ViewSets(Generator, Generic[T]):
     @abstractmethod
     def records(self, members: list[T], dealer: Dealer[T], studio: Studio) -> list[Record]: ...
 
+    def usable_views(self, sample: Sample) -> Iterable[int]:
+        return range(len(sample.images))
+
+    def views_of_one_size(self, samples: Sequence[Sample]) -> list[SampleView]:
+        """An upright photo among others shows a roll, and points to its own depth map."""
+        return self._by_size(samples)[0]
+
     def enough(self, samples: Sequence[Sample]) -> bool:
         """Whether to seek sets among these alone."""
         return bool(samples)
@@ -124,7 +133,12 @@ class ViewSets(Generator, Generic[T]):
             ]
             for turn in range(self.max_draws)
         )
-        return Plan(rounds, records_per_draw=self.options)
+        dropped = [
+            Drop("a view of another size than most in its scenes", sample.images[at].name)
+            for _, own in parties
+            for sample, at in self._by_size(own)[1]
+        ]
+        return Plan(rounds, records_per_draw=self.options, dropped=dropped)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         seed, turn = draw.detail
@@ -132,6 +146,16 @@ class ViewSets(Generator, Generic[T]):
         records = self.records(dealer.set_for(turn), dealer, studio)
         # The count may cut a draw short, which must not favour any answer.
         return studio.random.sample(records, len(records))
+
+    def _by_size(self, samples: Sequence[Sample]) -> tuple[list[SampleView], list[SampleView]]:
+        """The views of the most common size, and the others."""
+        views = [(sample, at) for sample in samples for at in self.usable_views(sample)]
+        sizes = [sample.images[at].size for sample, at in views]
+        [(usual, _)] = Counter(sizes).most_common(1)
+        return (
+            [view for view, size in zip(views, sizes, strict=True) if size == usual],
+            [view for view, size in zip(views, sizes, strict=True) if size != usual],
+        )
 
     def _parties(self, samples: Sequence[Sample]) -> list[tuple[Sample, ...]]:
         """One long capture is one pool, but its samples need not all meet."""

@@ -2,8 +2,8 @@
 
 MOST_PIXELS = 160_000_000
 """Of an image, a mask, a depth map or a video's frame. Pillow itself refuses 179 million."""
-MOST_IMAGES = 32
-"""Of an item."""
+MOST_IMAGES = 64
+"""Of an item. MMIU has 62."""
 DEEPEST_NESTING = 100
 """Of JSON, YAML and XML."""
 MOST_ALIASED_VALUES = 100_000

@@ -87,6 +87,9 @@ class Change(Model):
     """The frame of `boxes` and `mask`; both images are stretched to it."""
     boxes: tuple[Box, ...]
     mask: Mask | None = None
+    """What changed or may have, which wrong options keep away from."""
+    value: int | None = None
+    """The largest class number in the mask's file, or 255 if that is all it has."""
     proposed: bool = False
     """Whether a program found the boxes, so that a person must confirm what is made of them."""
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from m4forge.errors import InputError
-from m4forge.sources.tabular import cell_text, read_table
+from m4forge.sources.tabular import cell_id, read_table
 from m4forge.sources.text import open_bytes, wrong_encoding
 
 _Pair = tuple[object, object]
@@ -19,14 +19,17 @@ def read_categories(path: Path, identities: Collection[str], encoding: str) -> d
     is_array = path.suffix.lower() == ".npy"
     pairs = _array_pairs(path, identities, encoding) if is_array else _table_pairs(path, encoding)
     listed: dict[str, str] = {}
-    for identity, category in (map(cell_text, pair) for pair in pairs):
+    for identity, category in (map(cell_id, pair) for pair in pairs):
         if identity and category and listed.setdefault(identity, category) != category:
             raise InputError(
                 f"{path.name} puts '{identity}' in both '{listed[identity]}' and '{category}'. "
                 "Keep one."
             )
     # A file of numbers cannot pad them as folder names do: 7 stands for 007.
-    found = {name: listed.get(name) or listed.get(name.lstrip("0") or "0") for name in identities}
+    found = {
+        name: listed.get(cell_id(name) or "") or listed.get(name.lstrip("0") or "0")
+        for name in identities
+    }
     return {name: category for name, category in found.items() if category}
 
 

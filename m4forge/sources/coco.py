@@ -25,8 +25,17 @@ from m4forge.sources.coco_file import (
     load_tables,
     read_annotation,
 )
-from m4forge.sources.coco_objects import Listed, linked_objects, name_of, one_object, read_shapes
-from m4forge.sources.image_files import ImageUrl, is_file, named_image
+from m4forge.sources.coco_licenses import licenses_of
+from m4forge.sources.coco_objects import (
+    Listed,
+    linked_objects,
+    name_of,
+    one_object,
+    read_shapes,
+    without_false_crowds,
+)
+from m4forge.sources.image_files import ImageFolder, ImageUrl, is_file
+from m4forge.sources.intake import Unusable
 
 _COCO_FILE = re.compile(r"\d{12}\.jpg")
 """Such a name is unique across all of COCO's splits."""
@@ -45,9 +54,9 @@ class Coco(Source):
     sha256: str | None = Field(None, pattern=r"^[0-9a-fA-F]{64}$")
     """The checksum that the `annotations` file must have."""
     images: RecipePath | None = None
-    """The folder of images; default: that of `annotations`. Absent ones are downloaded."""
+    """The folder of images; default: that of `annotations`, or with a URL there, downloads."""
     image_url: ImageUrl | None = None
-    """Where to get images without a `coco_url`, as in http://images.cocodataset.org/{file_name}."""
+    """Downloads absent images from their `coco_url`, or else from this URL with {file_name}."""
     captions: Location | None = None
     """A COCO captions file for the same images."""
     captions_member: str | None = None
@@ -102,26 +111,30 @@ class Coco(Source):
         del tables
         yield from drops
 
-        folder = self.images or (
-            None if is_url(self.annotations) else Path(self.annotations).parent
+        root = self.images or (None if is_url(self.annotations) else Path(self.annotations).parent)
+        folder = ImageFolder(root) if root else None
+        all_flagged = all(
+            getattr(one, "iscrowd", True) for own in annotations.values() for _, one in own
         )
+        terms = licenses_of(images.values(), licenses)
         for entry in images.values():
-            image = self._image(entry, folder)
-            if image is None:
-                yield Drop("image without a file name or URL", f"image {entry.id}")
+            try:
+                image = self._image(entry, folder)
+            except Unusable as problem:
+                yield problem.drop(entry.file_name or f"image {entry.id}")
                 continue
             drops = []
             shapes = read_shapes(annotations.pop(entry.id, []), categories, image.size, drops)
+            shapes = without_false_crowds(shapes, all_flagged)
             if self.parts_of:
                 objects = one_object(self.parts_of, shapes, image.size, drops)
             else:
                 objects = linked_objects(shapes, drops)
             yield from drops
-            license = licenses.get(entry.license or "")
             yield self.sample(
                 reading,
                 id=entry.id,
-                license=license.readable if license else None,
+                license=terms.get(entry.id),
                 credit=entry.flickr_url or None,
                 images=(image,),
                 objects=objects,
@@ -146,26 +159,29 @@ class Coco(Source):
             raise InputError(f"{self.captions} has no captions. Name a COCO captions file.")
         return tables.annotations
 
-    def _image(self, entry: ImageEntry, folder: Path | None) -> SourceImage | None:
+    def _image(self, entry: ImageEntry, folder: ImageFolder | None) -> SourceImage:
         written = (entry.file_name or "").replace("\\", "/")
         url = next((url for url in (entry.coco_url, written) if url and is_url(url)), None)
         # LVIS has only URLs, which end in the split's folder and the file's name.
         url_tail = "/".join(url.partition("?")[0].split("/")[3:][-2:]) if url else ""
         name = url_tail if not written or is_url(written) else written
         if not name:
-            return None
+            raise Unusable("image without a file name or URL")
         if url is None and self.image_url:
             url = self.image_url.replace("{file_name}", quote(name))
 
-        found = _on_disk(folder, name, url_tail) if folder else None
+        found = _on_disk(folder.root, name, url_tail) if folder else None
         if url and not found:
+            # A `coco_url` says where an image came from, which is no request to go there.
+            if folder and not self.image_url and (self.images or not is_url(written)):
+                raise Unusable("missing image", "check `images`, or set `image_url` to download it")
             return SourceImage(location=url, name=name.lstrip("/"), size=entry.size)
         if folder is None:
             raise InputError(
                 f"{self.annotations} does not say where image {entry.id} is. "
                 "Set `images` to a folder, or `image_url` to a URL with {file_name}."
             )
-        return named_image(found or name, folder, entry.size)
+        return folder.image(found or name, entry.size)
 
 
 def _caption_in(entry: object) -> str:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from m4forge.errors import InputError
 from m4forge.schemas.geometry import Size
 from m4forge.sources.json_file import read_json_file
+from m4forge.sources.tabular import cell_id
 from m4forge.sources.text import UTF8, decoding, parse_json
 from m4forge.store.workspace import Workspace
 
@@ -21,9 +22,7 @@ def id_text(value: object) -> str:
     """Makes 1, 1.0 and "1" the same id."""
     if type(value) is int:
         return f"{value}"
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return str(value).strip()
+    return cell_id(value) or ""
 
 
 def _required_id(value: object) -> str | None:
@@ -81,7 +80,9 @@ class AnnotationEntry(msgspec.Struct, gc=False):
     bbox: tuple[Coordinate, ...] | None = None
     segmentation: msgspec.Raw = msgspec.Raw(b"null")
     keypoints: list[Coordinate] | None = None
-    iscrowd: bool | None = None
+    iscrowd: bool | float | None = None
+    attributes: Any = None
+    """CVAT's."""
     caption: Any = None
 
 

@@ -13,6 +13,7 @@ from m4forge.schemas.sample import Keypoint, Object, Part
 from m4forge.sources.coco_file import AnnotationEntry, CategoryEntry, Malformed, describe, id_text
 from m4forge.sources.coco_masks import read_segmentation, sound_polygons
 from m4forge.sources.intake import clipped_to
+from m4forge.sources.rotated_boxes import around_rotated
 from m4forge.store.masks import mask_box
 
 _FLOAT_ERROR = 5e-7
@@ -71,6 +72,27 @@ def read_shapes(
         except ValueError as error:
             drops.append(Drop("malformed annotation", f"{name_of(listed)} ({describe(error)})"))
     return shapes
+
+
+def without_false_crowds(shapes: list[Shape], all_flagged: bool) -> list[Shape]:
+    """CVAT's brush, and tools that flag a whole file, set `iscrowd` to say that a mask is RLE.
+
+    COCO's true crowds are what is left of a category once some of its objects are outlined.
+    """
+    if not any(thing.crowd for thing, _, _ in shapes):
+        return shapes
+    outlined = {thing.category for thing, _, _ in shapes if not thing.crowd}
+
+    def is_single(thing: Object, entry: AnnotationEntry | Malformed) -> bool:
+        if isinstance(entry, Malformed) or not thing.crowd or thing.category in outlined:
+            return False
+        by_cvat = isinstance(entry.attributes, dict) and "occluded" in entry.attributes
+        return (by_cvat or all_flagged) and bytes(entry.segmentation).startswith(b"{")
+
+    return [
+        (replace(thing, crowd=False) if is_single(thing, listed[1]) else thing, owner, listed)
+        for thing, owner, listed in shapes
+    ]
 
 
 def linked_objects(shapes: list[Shape], drops: list[Drop]) -> tuple[Object, ...]:
@@ -133,7 +155,7 @@ def _object(entry: AnnotationEntry, category: CategoryEntry, size: Size | None, 
     keypoints: tuple[Keypoint, ...] = ()
     if entry.keypoints:
         fields["keypoints"] = keypoints = _keypoints(entry.keypoints, category.keypoints or [])
-    box = _stated_box(entry.bbox)
+    box = _stated_box(entry)
     if box and size and (polygons := sound_polygons(entry.segmentation, size)):
         fields["mask"] = {"size": size, "polygons": polygons}
     else:
@@ -143,14 +165,20 @@ def _object(entry: AnnotationEntry, category: CategoryEntry, size: Size | None, 
     return msgspec.convert((fields,), _Checked).thing
 
 
-def _stated_box(bbox: tuple[float, ...] | None) -> tuple[int, int, int, int] | None:
-    if not bbox or not any(bbox):
+def _stated_box(entry: AnnotationEntry) -> tuple[int, int, int, int] | None:
+    if not (bbox := entry.bbox) or not any(bbox):
         return None
     if len(bbox) != 4 or bbox[2] <= 0 or bbox[3] <= 0:
         raise ValueError(f"bbox {list(bbox)} is not x, y, width, height")
     x, y, width, height = bbox
+    corners = x, y, x + width, y + height
+    # With a segmentation, the box is already the one around it.
+    rotation = isinstance(entry.attributes, dict) and entry.attributes.get("rotation")
+    if rotation and not msgspec.json.decode(entry.segmentation):
+        corners = around_rotated(corners, rotation)
+    x1, y1, x2, y2 = corners
     # Float error in a sum that should be whole must not add a pixel.
-    return floor(x), floor(y), ceil(x + width - _FLOAT_ERROR), ceil(y + height - _FLOAT_ERROR)
+    return floor(x1), floor(y1), ceil(x2 - _FLOAT_ERROR), ceil(y2 - _FLOAT_ERROR)
 
 
 def _box_around(mask: Mask | None, keypoints: tuple[Keypoint, ...]) -> Box:

@@ -15,6 +15,7 @@ from m4forge.sources.number_files import data_lines, fields_of
 from m4forge.sources.pose_conventions import Axes, Direction, quaternion_pose
 from m4forge.sources.posed import PosedSource
 from m4forge.sources.shots import Scene, Shot, checked_lens
+from m4forge.sources.tabular import cell_id
 
 _PARAMETERS = {
     "SIMPLE_PINHOLE": (0, 0, 1, 2),
@@ -65,6 +66,7 @@ def _lenses(file: Path, encoding: str) -> Iterator[tuple[str, Intrinsics | Unusa
     for number, line in data_lines(file, encoding):
         try:
             id, model, *rest = fields_of(line)
+            id = cell_id(id) or id
             width, height, *numbers = map(float, rest)
             if model not in _PARAMETERS:
                 yield id, Unusable("unsupported camera model", f"{model}; undistort the images")
@@ -96,7 +98,7 @@ def _shot(line: str, lenses: Mapping[str, Intrinsics | Unusable], folder: Path) 
     except ValueError as error:
         expected = "expected IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME"
         raise Unusable("unreadable pose", expected) from error
-    lens = lenses.get(camera, Unusable("camera not in cameras.txt", camera))
+    lens = lenses.get(cell_id(camera) or "", Unusable("camera not in cameras.txt", camera))
     if isinstance(lens, Unusable):
         raise lens
     path = Path(named_image(name, folder).location)

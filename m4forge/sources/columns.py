@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from m4forge.errors import InputError, suggest
 from m4forge.schemas.record import LETTERS
 from m4forge.schemas.settings import Settings
-from m4forge.sources.tabular import Table, cell_text, plain_name
+from m4forge.sources.tabular import Table, cell_id, cell_text, plain_name
 
 _LABELS = ("identity", "category", "state", "emotion", "action", "group", "license", "credit")
 COMMON_FIELDS = ("id", "caption", *_LABELS)
@@ -201,6 +201,7 @@ def labels_in(cells: Mapping[str, Any]) -> dict[str, Any]:
     captions = cells.get("caption")
     captions = captions if isinstance(captions, list) else [captions]
     labels = {label: cell_text(cells.get(label)) for label in _LABELS}
+    labels |= {label: cell_id(cells.get(label)) for label in ("identity", "group")}
     return {**labels, "captions": tuple(filter(None, map(cell_text, captions)))}
 
 

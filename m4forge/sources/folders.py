@@ -11,13 +11,10 @@ from m4forge.schemas.sample import Sample, SourceImage
 from m4forge.schemas.settings import RecipePath
 from m4forge.sources.base import SOURCES, Reading, Source, missing_paths
 from m4forge.sources.category_map import read_categories
-from m4forge.sources.image_files import files_under
+from m4forge.sources.image_files import UNSUPPORTED_SUFFIXES, files_under
 from m4forge.sources.path_pattern import PathPattern, PatternText
 from m4forge.sources.spelling import one_spelling_a_label
 from m4forge.store.pixels import IMAGE_SUFFIXES
-
-# Pictures all the same, so their absence from a build should be explained.
-_UNSUPPORTED_SUFFIXES = (".heic", ".heif", ".jxl", ".jp2", ".dng", ".cr2", ".nef", ".arw", ".psd")
 
 
 @SOURCES.register("folders")
@@ -52,7 +49,7 @@ class Folders(Source):
 
     def _labelled_images(self, reading: Reading) -> Iterator[Sample | Drop]:
         pattern = PathPattern(self.pattern)
-        names = files_under(self.root, {*IMAGE_SUFFIXES, *_UNSUPPORTED_SUFFIXES})
+        names = files_under(self.root, {*IMAGE_SUFFIXES, *UNSUPPORTED_SUFFIXES})
         if not names:
             raise InputError(f"There are no images in {self.root}. Check `root`.")
         labelled = {name: labels for name in names if (labels := pattern.labels(name)) is not None}
@@ -70,7 +67,7 @@ class Folders(Source):
             labels = labelled.get(name)
             if labels is None:
                 yield Drop("path does not match the pattern", name)
-            elif name.lower().endswith(_UNSUPPORTED_SUFFIXES):
+            elif name.lower().endswith(UNSUPPORTED_SUFFIXES):
                 yield Drop("unsupported image format", name)
             elif self.categories and labels["identity"] not in categories:
                 yield Drop("identity without a category", name)

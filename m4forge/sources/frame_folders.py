@@ -13,9 +13,10 @@ from m4forge.schemas.drops import Drop
 from m4forge.schemas.sample import Outline, Sample, SourceImage
 from m4forge.schemas.settings import RecipePath
 from m4forge.sources.base import MOST_SHARDS, SOURCES, Reading, missing_paths
-from m4forge.sources.id_masks import VOID, read_outlines
+from m4forge.sources.id_masks import read_outlines
 from m4forge.sources.image_files import files_under, fingerprint, natural_order
 from m4forge.sources.intake import Unusable
+from m4forge.sources.mask_values import VOID
 from m4forge.sources.matching import by_stem, matched
 from m4forge.sources.measuring import measure_file
 from m4forge.sources.sequences import Frame, SequenceSource

@@ -9,19 +9,15 @@ from PIL import Image
 
 from m4forge.schemas.sample import Outline
 from m4forge.sources.intake import Unusable, read_file
+from m4forge.sources.mask_values import JPEG_NOISE, VOID, in_void_colour, other_background
 from m4forge.sources.measuring import Extent
 from m4forge.store.masks import encode_mask, mask_box
 from m4forge.store.pixels import UnreadableImage, open_image, size_of, turn_upright
 
-VOID = 255
-"""In a mask of numbers, what nobody labelled. In a black and white one, the object."""
-
 Ids = NDArray[np.int32]
 
-_VOID_COLOUR = 0xE0E0C0
 _MOST_OBJECTS = 255
 _MOST_GREY_SHARE = 0.3
-_NOISE = 32
 _SHAPE_TOLERANCE = 0.02
 
 
@@ -31,7 +27,7 @@ def read_outlines(path: Path, image: Extent) -> dict[int, Outline]:
         mask, orientation = open_image(read_file(path, "mask"))
     except UnreadableImage as error:
         raise Unusable("corrupt mask", str(error)) from error
-    ids = turn_upright(_ids(mask), orientation)
+    ids = turn_upright(_objects(mask), orientation)
     if size_of(ids) == image.stored != image.upright:  # Drawn on the image as stored.
         ids = turn_upright(ids, image.orientation)
     values = np.unique(ids[ids != 0]).tolist()
@@ -46,6 +42,18 @@ def read_outlines(path: Path, image: Extent) -> dict[int, Outline]:
         ids = np.asarray(Image.fromarray(ids).resize(size, Image.Resampling.NEAREST))
     masks = {value: encode_mask(bitmap) for value in values if (bitmap := ids == value).any()}
     return {value: Outline(box=mask_box(mask), mask=mask) for value, mask in masks.items()}
+
+
+def _objects(mask: Image.Image) -> Ids:
+    background = other_background(mask, "invert it if its objects are the black parts")
+    if background is None:
+        ids = _ids(mask)
+    elif mask.format == "JPEG":
+        ids = np.where(background, 0, VOID)
+    else:
+        ids = _ids(mask)
+        ids = np.where(background, 0, np.where(ids == 0, ids.max() + 1, ids))
+    return np.where(in_void_colour(mask), 0, ids).astype(np.int32)
 
 
 def _ids(mask: Image.Image) -> Ids:
@@ -65,15 +73,14 @@ def _ids(mask: Image.Image) -> Ids:
         return brightest.astype(np.int32)
     colours = red.astype(np.int32) << 16 | green.astype(np.int32) << 8 | blue.astype(np.int32)
     # Kept clear of VOID, which pure blue would equal.
-    ids = np.where(colours == _VOID_COLOUR, VOID, colours + VOID + 1)
-    return np.where(brightest > 0, ids, 0).astype(np.int32)
+    return np.where(brightest > 0, colours + VOID + 1, 0).astype(np.int32)
 
 
 def _black_and_white(values: NDArray[np.uint8]) -> Ids:
     peak = int(values.max())
-    if ((values > _NOISE) & (values < peak - _NOISE)).mean() > _MOST_GREY_SHARE:
+    if ((values > JPEG_NOISE) & (values < peak - JPEG_NOISE)).mean() > _MOST_GREY_SHARE:
         raise Unusable("corrupt mask", "it looks like a photograph")
-    return np.where(values > max(_NOISE, peak // 2), VOID, 0).astype(np.int32)
+    return np.where(values > max(JPEG_NOISE, peak // 2), VOID, 0).astype(np.int32)
 
 
 def _has_soft_edges(values: NDArray[np.uint8]) -> bool:

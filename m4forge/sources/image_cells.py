@@ -5,13 +5,14 @@ import hashlib
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from m4forge.schemas.sample import SourceImage
 from m4forge.schemas.settings import is_url
 from m4forge.sources.cells import unpacked
-from m4forge.sources.image_files import is_file, named_image, natural_order
+from m4forge.sources.image_files import ImageFolder, is_file, natural_order
 from m4forge.sources.intake import Unusable, fetch
 from m4forge.sources.measuring import Extent, measure, measure_file
 from m4forge.sources.tabular import cell_text
@@ -32,6 +33,10 @@ class ImageCells:
     folder: Path | None
     _stored: dict[bytes, SourceImage] = field(default_factory=dict)
     """By hash, as a question set embeds an image once for each question about it."""
+
+    @cached_property
+    def _files(self) -> ImageFolder:
+        return ImageFolder(self.folder or Path())
 
     def images(self, cells: Sequence[Any]) -> tuple[SourceImage, ...]:
         """All the images of these cells, in order."""
@@ -110,7 +115,7 @@ class ImageCells:
             raise Unusable(f"missing {noun}", "the cell is blank")
         if self.folder is None and not is_url(written):
             raise Unusable(f"missing {noun}", f"{PurePosixPath(written).name[:60]} is not a URL")
-        return named_image(written, self.folder or Path())
+        return self._files.image(written)
 
 
 def is_blank(cell: Any) -> bool:

@@ -16,6 +16,11 @@ from m4forge.schemas.settings import is_url
 from m4forge.store.files import sha256_of
 from m4forge.store.pixels import IMAGE_SUFFIXES
 
+# Pictures all the same, so their absence from a build should be explained.
+UNSUPPORTED_SUFFIXES = (".heic", ".heif", ".jxl", ".jp2", ".dng", ".cr2", ".nef", ".arw", ".psd")
+
+_ELSEWHERE = re.compile(r"\.\./|[A-Za-z]:/")
+
 
 def _checked_template(url: str) -> str:
     if not (is_url(url) and "{file_name}" in url):
@@ -37,6 +42,34 @@ def named_image(written: str, folder: Path, size: Size | None = None) -> SourceI
     if name == path:
         name = os.path.relpath(path, folder)
     return SourceImage(location=path, name=name.replace(os.sep, "/"), size=size)
+
+
+class ImageFolder:
+    """Where one label file's images lie, also if it names them as on the labelling machine."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._meant: dict[str, str] = {}
+
+    def image(self, written: str, size: Size | None = None) -> SourceImage:
+        named = named_image(written, self.root, size)
+        image = (_ELSEWHERE.match(named.name) and self._moved(named, written)) or named
+        if (other := self._meant.setdefault(image.location, named.name)) != named.name:
+            raise InputError(
+                f"Both {other} and {named.name} would be the file {image.location}. "
+                "Write the images' paths from their folder."
+            )
+        return image
+
+    def _moved(self, image: SourceImage, written: str) -> SourceImage | None:
+        """By the longest end of its path, in the folder or in the `images` that exports have."""
+        if os.path.isdir(os.path.dirname(image.location)):  # noqa: PTH112, PTH120
+            return None  # The folder is the right one, so a namesake here is another picture.
+        parts = [part for part in re.split(r"[/\\]|\?d=", written) if part not in ("", "..")]
+        tails = ("/".join(parts[start:]) for start in range(len(parts)))
+        names = (f"{folder}{tail}" for tail in tails for folder in ("", "images/"))
+        name = next((name for name in names if is_file(self.root / name)), None)
+        return named_image(name, self.root, image.size) if name else None
 
 
 def is_file(path: Path | str) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from m4forge.schemas.drops import Drop
-from m4forge.sources.image_files import files_under
+from m4forge.sources.image_files import UNSUPPORTED_SUFFIXES, files_under
 from m4forge.store.pixels import IMAGE_SUFFIXES
 
 _Label = TypeVar("_Label")
@@ -17,9 +17,12 @@ def by_stem(
 ) -> dict[str, Path]:
     """The files whose names have this ending, by their relative paths without it."""
     found = defaultdict(list)
-    for name in files_under(folder, suffixes):
+    unsupported = UNSUPPORTED_SUFFIXES if suffixes is IMAGE_SUFFIXES else ()
+    for name in files_under(folder, {*suffixes, *unsupported}):
         stem = name.rpartition(".")[0]
-        if stem.endswith(ending):
+        if name.lower().endswith(unsupported):
+            drops.append(Drop("unsupported image format", name))
+        elif stem.endswith(ending):
             found[stem.removesuffix(ending)].append(name)
     for names in found.values():
         if len(names) > 1:

@@ -10,7 +10,7 @@ from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.space import Intrinsics
 from m4forge.sources.base import SOURCES
-from m4forge.sources.image_files import is_file, named_image, natural_order
+from m4forge.sources.image_files import ImageFolder, is_file, natural_order
 from m4forge.sources.intake import Unusable
 from m4forge.sources.measuring import measure_file
 from m4forge.sources.pose_conventions import Axes, Direction
@@ -41,11 +41,11 @@ class Nerf(PosedSource):
                 content = load_json(opened, self.name_of(file), self.encoding)
             if not isinstance(content, dict) or not isinstance(content.get("frames"), list):
                 raise InputError(f"{file} has no list of `frames`. Is it a NeRF transforms file?")
-            shots = []
+            shots, folder = [], ImageFolder(file.parent)
             for number, frame in enumerate(content["frames"], 1):
                 entry = content | frame if isinstance(frame, dict) else {}
                 try:
-                    shot = _shot(entry, file.parent)
+                    shot = _shot(entry, folder)
                     if shot.path in listed:
                         raise Unusable("listed twice")
                     listed.add(shot.path)
@@ -59,10 +59,10 @@ class Nerf(PosedSource):
             yield Scene(self.scene_name(file.parent), shots, units)
 
 
-def _shot(entry: dict[str, Any], folder: Path) -> Shot:
+def _shot(entry: dict[str, Any], folder: ImageFolder) -> Shot:
     if not isinstance(written := entry.get("file_path"), str):
         raise Unusable("frame without a file_path")
-    stem = named_image(written, folder).location
+    stem = folder.image(written).location
     path = next(filter(is_file, (Path(stem + ending) for ending in _ENDINGS)), Path(stem))
     extent = measure_file(path)
     try:
@@ -70,7 +70,7 @@ def _shot(entry: dict[str, Any], folder: Path) -> Shot:
     except (TypeError, ValueError, ArithmeticError) as error:
         raise Unusable("unusable intrinsics", "they must be numbers") from error
     depth = entry.get("depth_file_path") or entry.get("depth_path")
-    depth_path = Path(named_image(str(depth), folder).location) if depth else None
+    depth_path = Path(folder.image(str(depth)).location) if depth else None
     return Shot(path, extent, entry.get("transform_matrix", ()), lens, depth_path)
 
 

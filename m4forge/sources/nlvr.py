@@ -15,7 +15,7 @@ from m4forge.schemas.settings import RecipePath
 from m4forge.sources.base import SOURCES, Reading, Source, missing_paths
 from m4forge.sources.image_files import files_under
 from m4forge.sources.intake import Unusable, read_file
-from m4forge.sources.tabular import cell_text, read_table
+from m4forge.sources.tabular import cell_id, cell_text, read_table
 from m4forge.store.pixels import UnreadableImage, decode, size_of
 from m4forge.store.png import write_png
 
@@ -76,7 +76,10 @@ class Nlvr(Source):
         for row in table.rows:
             identifier, sentence, label = (cell_text(row.cells.get(one)) or "" for one in columns)
             try:
-                example, statement = _example(identifier), _statement(sentence, label)
+                example, statement = (
+                    _example(identifier),
+                    _statement(sentence, cell_id(label) or ""),
+                )
                 if identifier in seen:
                     raise Unusable("listed twice", identifier)
             except Unusable as problem:

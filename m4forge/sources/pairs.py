@@ -19,7 +19,7 @@ from m4forge.sources.image_files import files_under, fingerprint
 from m4forge.sources.intake import Unusable, fetch
 from m4forge.sources.matching import by_stem, matched, without_image_suffix
 from m4forge.sources.proposals import proposed_pair
-from m4forge.sources.tabular import cell_text, read_table
+from m4forge.sources.tabular import cell_id, cell_text, read_table
 from m4forge.sources.text import open_text
 
 _Corners = Sequence[Any]
@@ -166,6 +166,8 @@ class Pairs(ChangeSource):
         stem = without_image_suffix(str(PurePosixPath(written.replace("\\", "/"))))
         if stem in pairs:
             return stem
+        if (number := cell_id(stem)) and number in pairs:
+            return number
         ends = (
             end for end in (self.before_suffix, self.after_suffix) if end and stem.endswith(end)
         )

@@ -14,7 +14,7 @@ from m4forge.sources.image_cells import ImageCells, is_blank
 from m4forge.sources.intake import Unusable
 from m4forge.sources.keyed_frames import Frames, Views
 from m4forge.sources.questions import Asked, question_id
-from m4forge.sources.tabular import Table, cell_text
+from m4forge.sources.tabular import Table, cell_id
 
 
 class _Pending(NamedTuple):
@@ -114,7 +114,7 @@ def _pending(
         kind=cells.get("kind"),
         answered_by_image=not is_blank(cells.get("answer_image")),
     )
-    key = cell_text(cells.get("frames"))
+    key = cell_id(cells.get("frames"))
     if "frames" in cells and key is None:
         raise Unusable("key without frames", "the cell is blank")
     images = image_cells.images([row.get(column) for column in columns.images])
@@ -123,7 +123,7 @@ def _pending(
     if not images and not key:
         raise Unusable("missing image", "the cell is blank")
     fields = labels_in(cells) | {"metadata": metadata_in(row, carried)}
-    return _Pending(where, cell_text(cells.get("id")), asked, key, images, fields)
+    return _Pending(where, cell_id(cells.get("id")), asked, key, images, fields)
 
 
 def _answer_kind(rows: Sequence[_Pending]) -> str:

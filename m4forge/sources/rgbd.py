@@ -11,12 +11,13 @@ from pydantic import AfterValidator
 from m4forge.errors import InputError
 from m4forge.schemas.drops import Drop
 from m4forge.sources.base import SOURCES
-from m4forge.sources.image_files import files_under, natural_order
+from m4forge.sources.image_files import UNSUPPORTED_SUFFIXES, files_under, natural_order
 from m4forge.sources.intake import Unusable
 from m4forge.sources.matching import without_image_suffix
 from m4forge.sources.measuring import measure_file
 from m4forge.sources.posed import ViewSource
 from m4forge.sources.shots import Scene, Shot
+from m4forge.store.pixels import IMAGE_SUFFIXES
 
 NAME = "{name}"
 
@@ -40,7 +41,7 @@ class NamedViews(ViewSource):
     """Such as "{name}.depth.png" or "depth/{name}.npy"."""
 
     def scenes(self, drops: list[Drop]) -> Iterator[Scene]:
-        for folder, images in self._by_scene().items():
+        for folder, images in self._by_scene(drops).items():
             shots = []
             for name, path in images:
                 try:
@@ -55,11 +56,13 @@ class NamedViews(ViewSource):
     def _depth(self, folder: Path, name: str) -> Path | None:
         return folder / self.depths.replace(NAME, name) if self.depths else None
 
-    def _by_scene(self) -> dict[Path, list[tuple[str, Path]]]:
+    def _by_scene(self, drops: list[Drop]) -> dict[Path, list[tuple[str, Path]]]:
         before, after = map(re.escape, self.images.split(NAME))
         ending = r"\.\w+" * (without_image_suffix(self.images) == self.images)
         pattern = re.compile(rf"(.*/)?{before}([^/]+){after}{ending}", re.IGNORECASE)
-        files = sorted(files_under(self.root), key=natural_order)
+        files = sorted(
+            files_under(self.root, {*IMAGE_SUFFIXES, *UNSUPPORTED_SUFFIXES}), key=natural_order
+        )
         found = [
             (self.root / (match[1] or ""), match[2], self.root / file)
             for file in files
@@ -68,7 +71,9 @@ class NamedViews(ViewSource):
         depths = {self._depth(folder, name) for folder, name, _ in found}
         scenes = defaultdict(list)
         for folder, name, path in found:
-            if path not in depths:
+            if path.suffix.lower() in UNSUPPORTED_SUFFIXES:
+                drops.append(Drop("unsupported image format", self.name_of(path)))
+            elif path not in depths:
                 scenes[folder].append((name, path))
         if not scenes:
             hint = f"It has files such as {files[0]}." if files else "Check `root`."

@@ -20,7 +20,7 @@ from m4forge.sources.image_cells import ImageCells, is_blank
 from m4forge.sources.intake import Unusable
 from m4forge.sources.question_rows import QuestionRows
 from m4forge.sources.spelling import one_spelling_a_label, plain_label
-from m4forge.sources.tabular import Row, Table, cell_text
+from m4forge.sources.tabular import Row, Table, cell_id, cell_text
 from m4forge.sources.text import bounded_json
 
 
@@ -55,7 +55,7 @@ class RowSource(Conventions, ChangeSource, QuestionRows):
         waiting: dict[Hashable, list[Piece]] = {}
         spoilt, spellings = set(), dict[str, str]()
         for row in table.rows:
-            sequence = cell_text(row.cells.get(sequence_column or ""))
+            sequence = cell_id(row.cells.get(sequence_column or ""))
             sequence = sequence and spellings.setdefault(plain_label(sequence), sequence)
             try:
                 if sequence_column and not sequence:
@@ -68,13 +68,13 @@ class RowSource(Conventions, ChangeSource, QuestionRows):
             if sequence or fields.single.keys() & LISTS:
                 waiting.setdefault(sequence or tuple(piece.images), []).append(piece)
             else:
-                yield self._joined([piece], None, table, reading)
+                yield self._joined([piece], None, table, image_cells, reading)
         for key, pieces in waiting.items():
             sequence = key if isinstance(key, str) else None
             if key in spoilt:  # With a step missing, "the next" would be the wrong one.
                 yield Drop("sequence with a dropped row", f"{table.name}, sequence {sequence}")
             else:
-                yield self._joined(pieces, sequence, table, reading)
+                yield self._joined(pieces, sequence, table, image_cells, reading)
 
     def _piece(
         self, row: Row, fields: Fields, metadata: Mapping[str, str], image_cells: ImageCells
@@ -89,11 +89,21 @@ class RowSource(Conventions, ChangeSource, QuestionRows):
         return piece
 
     def _joined(
-        self, pieces: Sequence[Piece], sequence: str | None, table: Table, reading: Reading
+        self,
+        pieces: Sequence[Piece],
+        sequence: str | None,
+        table: Table,
+        image_cells: ImageCells,
+        reading: Reading,
     ) -> Sample | Drop:
         try:
             whole = end_to_end(pieces, self) if sequence else overlaid(pieces)
             fields = sample_fields(whole, self.ordered, self)
+            if fields.get("cameras") or fields.get("depths"):  # Plans sort such views by size.
+                fields["images"] = [
+                    image.model_copy(update={"size": image_cells.extent(image).upright})
+                    for image in fields["images"]
+                ]
         except Unusable as problem:
             where = f"sequence {sequence}" if sequence else f"row {pieces[0].row}"
             return problem.drop(f"{table.name}, {where}")

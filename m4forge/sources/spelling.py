@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.sample import Sample
+from m4forge.sources.tabular import cell_id
 
 # Not identities: those are often codes, in which case can matter.
 _WORDED_LABELS = ("category", "state", "emotion", "action")
@@ -18,7 +19,9 @@ def one_spelling_a_label(results: Iterable[Sample | Drop]) -> Iterator[Sample | 
     first_seen: dict[tuple[str, str], str] = {}
 
     def spelt(field: str, label: str) -> str:
-        return first_seen.setdefault((field, plain_label(_JOINER.sub(" ", label))), label)
+        return first_seen.setdefault(
+            (field, plain_label(_JOINER.sub(" ", cell_id(label) or ""))), label
+        )
 
     for result in results:
         if isinstance(result, Drop):

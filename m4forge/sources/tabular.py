@@ -16,6 +16,8 @@ from m4forge.sources.text import open_bytes, open_text, parse_json
 
 _LINES_SEARCHED_FOR_HEADER = 20
 _WHOLE_OBJECT = re.compile(r"\{.*\}")
+# Not three zeros, which may be a thousand.
+_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,](?:00?|0{4,})")
 _PARQUET_BATCH_ROWS = 64  # A row may hold whole images.
 
 
@@ -80,6 +82,12 @@ def cell_text(value: object) -> str | None:
     text = str(value).strip()
     # JSON can spell half a character, which no file could then be written with.
     return (text if text.isascii() else text.encode(errors="replace").decode()) or None
+
+
+def cell_id(value: object) -> str | None:
+    """A cell as an id or a flag. pandas writes 1 as 1.0 in a column that has blanks."""
+    text = cell_text(value)
+    return whole[1] if text and (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def plain_name(column: str) -> str:

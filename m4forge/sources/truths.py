@@ -3,7 +3,7 @@
 from typing import Any
 
 from m4forge.sources.intake import Unusable
-from m4forge.sources.tabular import cell_text
+from m4forge.sources.tabular import cell_id
 
 
 def _meanings(yes: str, no: str) -> dict[str, bool]:
@@ -28,11 +28,10 @@ WORDS = {
 
 def truth_in(cell: Any, field: str) -> bool | None:
     """None if the cell is blank."""
-    text = cell_text(cell)
+    text = cell_id(cell)
     if text is None:
         return None
-    word = text.casefold().removesuffix(".0").removesuffix(",0")
-    truth = (_PLAIN | WORDS.get(field, {})).get(word)
+    truth = (_PLAIN | WORDS.get(field, {})).get(text.casefold())
     if truth is None:
         raise Unusable(f"malformed {field}", f"'{text[:40]}' is unclear; write true or false")
     return truth

@@ -12,9 +12,10 @@ from m4forge.schemas.geometry import Size
 from m4forge.schemas.sample import Object, Outline, Sample, SourceImage
 from m4forge.schemas.settings import RecipePath, Texts
 from m4forge.sources.base import SOURCES, Reading, Source, missing_paths
-from m4forge.sources.id_masks import VOID, read_outlines
+from m4forge.sources.id_masks import read_outlines
 from m4forge.sources.image_files import files_under
 from m4forge.sources.intake import Unusable
+from m4forge.sources.mask_values import VOID
 from m4forge.sources.matching import by_stem, matched, without_image_suffix
 from m4forge.sources.measuring import Extent, measure_file
 from m4forge.sources.spelling import one_spelling_a_label
@@ -22,7 +23,7 @@ from m4forge.sources.text import open_text
 from m4forge.sources.voc_file import VocFile, read_voc_file
 
 # A class's list ends each line in 1, 0 (difficult) or -1 (absent).
-_LISTED = re.compile(r"(.+?)(?:\s+(-1|0|1))?")
+_LISTED = re.compile(r"(.+?)(?:\s+(-1|0|1)(?:\.0+)?)?")
 # The void around a mask makes its box smaller than its object's.
 _LEAST_MASK_OVERLAP = 0.3
 

@@ -14,6 +14,8 @@ from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.limits import DEEPEST_NESTING, MOST_PIXELS, TOO_DEEP
 from m4forge.schemas.sample import Object, Part
 from m4forge.sources.intake import Unusable, read_file
+from m4forge.sources.rotated_boxes import around_rotated
+from m4forge.sources.tabular import cell_id
 from m4forge.sources.text import WrongEncoding, decoding
 
 _MALFORMED = "malformed annotation file"
@@ -40,7 +42,7 @@ def read_voc_file(path: Path, name: str, encoding: str, drops: list[Drop]) -> Vo
             drops.append(Drop("malformed annotation", f"{where} ({error})"))
             continue
         # A crowd is there but is never asked about, which is what `difficult` means too.
-        crowd = _text(element, "difficult").lower() in ("1", "1.0", "true", "yes")
+        crowd = cell_id(_text(element, "difficult").lower()) in ("1", "true", "yes")
         parts = _parts(element, where, drops)
         objects.append(Object(id=str(number), category=category, box=box, crowd=crowd, parts=parts))
     filename = _text(root, "filename").replace("\\", "/").rpartition("/")[2]
@@ -70,7 +72,10 @@ def _name_and_box(element: Element) -> tuple[str, Box]:
     if max(corners) <= 1:
         raise ValueError("its box is not in pixels")
     # VOC counts from 1 and includes both ends. Tools that count from 0 write 0 at the edge.
-    return name, Box.covering(x1 - 1 if x1 >= 1 else x1, y1 - 1 if y1 >= 1 else y1, x2, y2)
+    x1, y1 = x1 - 1 if x1 >= 1 else x1, y1 - 1 if y1 >= 1 else y1
+    attributes = element.iterfind("attributes/attribute")
+    rotation = {_text(one, "name"): _text(one, "value") for one in attributes}.get("rotation")
+    return name, Box.covering(*around_rotated((x1, y1, x2, y2), rotation))
 
 
 def _size(root: Element) -> Size | None:

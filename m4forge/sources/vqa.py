@@ -17,7 +17,7 @@ from m4forge.sources.image_files import ImageUrl, files_under
 from m4forge.sources.intake import Unusable
 from m4forge.sources.json_file import load_json_file
 from m4forge.sources.questions import Asked, question_id
-from m4forge.sources.tabular import cell_text
+from m4forge.sources.tabular import cell_id, cell_text
 
 _ID_DIGITS = 12
 _AFTER_A_PREFIX = re.compile(r".*_([0-9]{12})")
@@ -72,12 +72,12 @@ class Vqa(Source):
             try:
                 if not isinstance(entry, dict):
                     raise Unusable("malformed question", "not a JSON object")
-                id = cell_text(entry.get("question_id"))
+                id = cell_id(entry.get("question_id"))
                 unasked.discard(id)
                 if self.annotations and id not in annotations:
                     raise Unusable("question without an annotation", f"question_id {id}")
                 question = _question(annotations.get(id, {}) | entry)
-                image = self._image(cell_text(entry.get("image_id")), files)
+                image = self._image(cell_id(entry.get("image_id")), files)
             except Unusable as problem:
                 yield problem.drop(f"{name}, entry {number}")
                 continue
@@ -108,7 +108,7 @@ class Vqa(Source):
         if not _any_has(entries, *_ANSWER_KEYS):
             raise InputError(f"{name} has no answers. Name VQA's annotations file.")
         for number, entry in enumerate(entries, 1):
-            id = cell_text(entry.get("question_id")) if isinstance(entry, dict) else None
+            id = cell_id(entry.get("question_id")) if isinstance(entry, dict) else None
             if id is None:
                 yield Drop("malformed annotation", f"{name}, entry {number} (no question_id)")
             elif annotations.setdefault(id, entry) is not entry:

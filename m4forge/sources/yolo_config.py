@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from m4forge.errors import InputError
+from m4forge.sources.tabular import cell_id
 from m4forge.sources.text import open_text
 from m4forge.sources.yaml_text import parse_yaml
 
@@ -114,5 +115,5 @@ def _texts(written: object) -> list[str]:
 
 
 def _whole(written: object) -> int | None:
-    text = str(written).strip()
+    text = cell_id(written) or ""
     return int(text) if text.isdecimal() and len(text) < 10 else None

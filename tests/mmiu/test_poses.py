@@ -125,3 +125,15 @@ def test_depth_that_tells_no_view_from_another_is_skipped(row, reason, tmp_path)
 def test_movements_come_with_their_opposites(tmp_path):
     with pytest.raises(InputError, match="2, 4 or 6"):
         try_entry(tmp_path, ROOMS, "camera_motion", 4, options=3)
+
+
+@pytest.mark.parametrize("task", ["depth", "relative_pose", "camera_motion"])
+def test_a_view_of_another_size_is_counted(task, tmp_path):
+    source = posters(tmp_path, [(0, 0), (0.3, 0), (0.6, 0), (0.9, 0)])
+    Image.open(tmp_path / "3.png").resize((324, 243)).save(tmp_path / "3.png")
+    if task == "depth":
+        for number in range(4):
+            np.save(tmp_path / f"{number}.npy", np.tile(np.linspace(1, 3, 320), (240, 1)))
+        source = {"kind": "rgbd", "root": str(tmp_path), "depths": "{name}.npy"}
+    tried = try_entry(tmp_path, source, task, 4)
+    assert "a view of another size than most in its scenes" in tried.dropped()

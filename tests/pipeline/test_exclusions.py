@@ -43,12 +43,18 @@ def test_listed_items_go_with_their_twins_and_the_rest_is_balanced(built, tmp_pa
     assert answers["no"] - answers.total() / 2 <= 1
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-8"])
 def test_the_file_may_come_from_an_editor_or_a_spreadsheet(built, tmp_path, encoding):
     one, other, *_ = built.items()
     text = f'# Easy\r\n\r\n {one}  # all right\r\n"{other.upper()}";\r\n{one}'
     (file := tmp_path / "easy.txt").write_bytes(text.encode(encoding))
     assert read_exclusions(file, built.workspace) == ([one, other], [])
+
+
+def test_a_file_that_is_not_utf8_is_refused(built, tmp_path):
+    (file := tmp_path / "easy.txt").write_text(next(iter(built.items())), "utf-16")
+    with pytest.raises(InputError, match=r"easy\.txt is not UTF-8 text\. Save it as UTF-8\."):
+        read_exclusions(file, built.workspace)
 
 
 @pytest.mark.parametrize(

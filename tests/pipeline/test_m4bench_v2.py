@@ -84,9 +84,9 @@ def test_it_asks_for_the_papers_sizes():
 
 @pytest.mark.slow
 def test_it_builds_every_task_and_calls_itself_a_reconstruction(tmp_path):
-    objects = tmp_path / "data/ObjectsWithStateChange"
+    objects = tmp_path / "data/OWSC/SI"
     labelled_folders(objects / "train", {str(identity): 3 for identity in range(4)})
-    np.save(objects / "train_o2c.npy", np.array([0, 0, 1, 1]))
+    np.save(objects / "train/train_o2c.npy", np.array([0, 0, 1, 1]))
     for index in range(8):
         for name, array in zip(("A", "B", "label"), changed_pair(20 + index), strict=True):
             save(array, tmp_path / f"data/LEVIR-CD/train/{name}/train_{index}.png")

@@ -62,7 +62,13 @@ def test_all_slips_are_reported_at_once(tmp_path):
     assert len(str(raised.value).splitlines()) == 3
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_a_recipe_that_is_not_utf8_is_refused(tmp_path, encoding):
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        load(tmp_path, GOOD.replace("test", "café"), encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-8"])
 def test_a_recipe_saved_on_windows_reads_like_a_clean_one(tmp_path, encoding):
     clean = GOOD.replace("test", "café")
     saved = clean.replace("\n", "\r\n").replace("/", "\\").replace(": ", ":\xa0")

@@ -136,7 +136,7 @@ def test_nothing_is_recorded_twice(workspace, pack, send_back):
     data = pack()
     one, two, three = data["cards"]
     early = [response(one), response(two, 0)]
-    assert send_back(data, early, "utf-16").accepted == 1
+    assert send_back(data, early, "utf-8").accepted == 1
     assert send_back(data, early, "utf-8-sig").known == 2
     assert Desk(workspace, "other").start().id == two["id"]
 

@@ -10,8 +10,10 @@ import pytest
 from PIL import Image
 from pydantic import ValidationError
 
+from m4forge.audit.targets import Reading, read_benchmark
 from m4forge.errors import InputError
 from m4forge.sources.benchmarks.recognition import layout_of
+from tests.mmiu.checks import try_entry
 from tests.sources.support import encoded, read, reasons, save, scenery, source, write_lines
 
 NONE = "None of the choices provided"
@@ -255,3 +257,49 @@ def test_bad_settings_and_unknown_layouts(mmiu, folder):
     assert [layout_of(folder / name) for name in ("mmiu", "absent", "mmiu/2D-spatial")] == [
         None
     ] * 3
+
+
+def audited_files(folder, target):
+    benchmark = read_benchmark(str(folder / target), Reading(), folder / "scratch")
+    [questions] = benchmark.tasks.values()
+    return [[shown.file and shown.file.read_bytes() for shown in one.images] for one in questions]
+
+
+@pytest.mark.parametrize("unpacked", [True, False])
+def test_mmius_zips_lack_the_first_folder_of_its_paths(mmiu, folder, unpacked):
+    with zipfile.ZipFile(folder / "mmiu/High-level-obj-semantic.zip", "w") as archive:
+        archive.writestr("t/a.png", encoded(picture(3)))
+        if unpacked:
+            archive.extractall(folder / "mmiu")
+    if unpacked:
+        (folder / "mmiu/High-level-obj-semantic.zip").unlink()
+
+    [sample], _ = mmiu(mmiu_row(input_image_path=["./High-level-obj-semantic/t/a.png"]))
+
+    assert (seeds_of(sample), sample.metadata["relationship"]) == ([3], "High-level-obj-semantic")
+    assert audited_files(folder, "mmiu") == [[encoded(picture(3))]]
+
+
+def test_mmius_longest_question_becomes_an_item(mmiu, folder):
+    for seed in range(62):
+        save(folder / f"mmiu/2D-spatial/m/{seed}.jpg", picture(seed))
+    mmiu(mmiu_row(*range(62)))
+    tried = try_entry(folder, {"kind": "benchmark", "path": "mmiu"}, "question_answering", 1)
+    assert [len(item.images) for item in tried.items] == [62]
+
+
+def test_subtlebenchs_urls_are_read_from_the_local_copy(tmp_path, site):
+    def row(first, second):
+        url = f"{site.url}/datasets/org/bench/resolve/main/images/a%20b"
+        images = {"image_1": f"{url}/{first}.png", "image_2": f"{url}/{second}.png"}
+        return images | {"question": f"Q{second}?", "answer": "up", "distractors": ["down"]}
+
+    write_lines(tmp_path / "bench/data/test.jsonl", row(1, 2), row(1, 3))
+    samples, _ = read("benchmark", tmp_path, path="bench")
+    assert [sample.images[0].location.startswith(site.url) for sample in samples] == [True, True]
+
+    files = [save(tmp_path / f"bench/images/a b/{n}.png", picture(n)) for n in (1, 2)]
+    [sample], drops = read("benchmark", tmp_path, path="bench")
+    assert [image.location for image in sample.images] == list(map(str, files))
+    assert (reasons(drops), site.requests) == (["missing image"], [])
+    assert audited_files(tmp_path, "bench")[0] == [file.read_bytes() for file in files]

@@ -9,7 +9,7 @@ from m4forge.errors import InputError
 from m4forge.schemas.geometry import Size
 from m4forge.sources.coco_masks import read_segmentation
 from m4forge.store.masks import decode_mask, encode_mask
-from tests.sources.support import mask, read, reasons, save, source
+from tests.sources.support import mask, pulled, read, reasons, save, source
 
 SIZE = Size(40, 30)
 IMAGE = {"id": 1, "file_name": "a.jpg", "width": 40, "height": 30}
@@ -195,9 +195,15 @@ def test_an_absent_image_is_named_by_its_url(coco):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
-def test_the_encoding_does_not_matter(coco, encoding):
+def test_a_named_encoding_reads_like_utf8(coco, tmp_path, encoding):
     text = document(annotation(), categories=[CUP | {"name": "café"}])
-    assert coco(text, encoding) == coco(text)
+    clean = coco(text)
+    (tmp_path / "a.json").write_text(text, encoding)
+    named = {} if encoding == "utf-8-sig" else {"encoding": encoding}
+    assert read("coco", tmp_path, annotations="a.json", **named) == clean
+    if named:
+        with pytest.raises(InputError, match=r"a\.json is not UTF-8 text.*`encoding`"):
+            coco(text, encoding)
 
 
 def test_a_remote_zip_is_downloaded_once_for_objects_and_captions(tmp_path, site):
@@ -239,3 +245,80 @@ def test_a_bad_file_is_explained(coco, text, settings, message):
 def test_absent_paths_are_listed_before_reading(tmp_path):
     missing = source("coco", tmp_path, annotations="a.json", images="photos").missing()
     assert [line.split(":")[0] for line in missing] == ["annotations", "images"]
+
+
+@pytest.mark.parametrize("settings", [{}, {"images": "."}])
+def test_a_local_source_counts_an_absent_image_and_fetches_nothing(tmp_path, site, settings):
+    save(tmp_path / "1.jpg")
+    site.pages["/2.jpg"] = (tmp_path / "1.jpg").read_bytes()
+    images = [{"id": n, "file_name": f"{n}.jpg", "coco_url": f"{site.url}/{n}.jpg"} for n in (1, 2)]
+    (tmp_path / "a.json").write_text(document(images=images))
+
+    found = pulled("coco", tmp_path, annotations="a.json", **settings)
+
+    assert [sample.images[0].location for sample in found.samples] == [str(tmp_path / "1.jpg")]
+    assert (reasons(found.drops), site.requests) == (["missing image"], [])
+    assert "image_url" in found.drops[0].example
+
+
+@pytest.mark.parametrize(
+    ("name", "url", "ids", "expected"),
+    [
+        ("x.jpg", "http://images.cocodataset.org/val2017/x.jpg", [1, 1], ["CC BY-NC-SA 2.0"] * 2),
+        ("train2017/000000000009.jpg", None, [3, 6], ["CC BY-NC-ND 2.0", "CC BY-ND 2.0"]),
+        ("train2017/000000000009.jpg", None, [1, 1], ["own", "own"]),
+        ("train2017/000000000009.jpg", None, [0, 9], ["own", "own"]),
+        ("000000000009.jpg", None, [1, 4], ["own", "own"]),
+    ],
+)
+def test_without_a_table_only_cocos_photographs_get_its_licences(
+    coco, tmp_path, name, url, ids, expected
+):
+    save(tmp_path / name)
+    images = [
+        {"id": n, "file_name": name, "coco_url": url, "license": id} for n, id in enumerate(ids)
+    ]
+    samples, _ = coco(document(images=images), license="own")
+    assert [sample.license for sample in samples] == expected
+
+
+@pytest.mark.parametrize(
+    ("rotation", "segmentation", "box"),
+    [
+        (90.0, [], (14, 4, 18, 24)),
+        ("45", None, (7, 5, 25, 23)),
+        (180, [], (6, 12, 26, 16)),
+        ("left", [], (6, 12, 26, 16)),
+        (90, [[6, 12, 26, 12, 26, 16]], (6, 12, 26, 16)),
+    ],
+)
+def test_a_rotated_box_covers_its_object(coco, rotation, segmentation, box):
+    fields = {"bbox": [6, 12, 20, 4], "attributes": {"rotation": rotation}}
+    (sample,), _ = coco(document(annotation(**fields, segmentation=segmentation)))
+    assert sample.objects[0].box == box
+
+
+RUNS = {"iscrowd": 1, "segmentation": {"size": [30, 40], "counts": [125, *[15, 15] * 9, 15, 790]}}
+BRUSHED = RUNS | {"attributes": {"occluded": False}}
+
+
+@pytest.mark.parametrize(
+    ("annotations", "crowds"),
+    [
+        ([RUNS, RUNS], [False, False]),
+        ([BRUSHED, {"category_id": 2}], [False, False]),
+        ([BRUSHED, {}], [True, False]),
+        ([RUNS, {"category_id": 2}], [True, False]),
+    ],
+)
+def test_a_flag_that_only_says_rle_makes_no_crowd(coco, annotations, crowds):
+    listed = [annotation(id=n, **fields) for n, fields in enumerate(annotations)]
+    (sample,), _ = coco(document(*listed, categories=[CUP, {"id": 2, "name": "jug"}]))
+    assert [thing.crowd for thing in sample.objects] == crowds
+
+
+def test_a_source_of_nothing_but_crowds_says_so(tmp_path):
+    save(tmp_path / "a.jpg")
+    (tmp_path / "a.json").write_text(document(annotation(iscrowd=1)))
+    (drop,) = pulled("coco", tmp_path, annotations="a.json").drops
+    assert "marked as a crowd; set `iscrowd`" in drop.reason

@@ -191,3 +191,24 @@ def test_only_a_failing_hub_is_worth_another_try(hub, workspace):
         hub.call(read_at, "a" * 40, workspace, dataset="org/absent")
     with pytest.raises(InputError, match="no such revision"):
         hub.call(revision_of, workspace.root, dataset="org/fruit", revision="v9")
+
+
+@pytest.mark.parametrize("streaming", [True, False])
+def test_no_type_is_guessed_in_an_image_folders_table(hub, workspace, streaming):
+    answers = ["None", "NA", "007"]
+    rows = "".join(f"{n}.png,Q,{answer}\n" for n, answer in enumerate(answers))
+    files = {f"train/{n}.png": encoded(photo(n)) for n in range(3)}
+    files["train/metadata.csv"] = f"file_name,question,answer\n{rows}".encode("utf-8-sig")
+    commit = hub.commit("org/signs", files)
+    samples = hub.call(read_at, commit, workspace, dataset="org/signs", streaming=streaming)
+    assert [sample.question.answer for sample in samples] == answers
+
+
+@pytest.mark.parametrize(("name", "column"), [("metadata.csv", "file_name"), ("a.csv", "image")])
+def test_a_table_in_another_encoding_needs_it_named(local, name, column):
+    files = {name: f"{column},category\na.jpg,jabłko\n".encode("cp1250")}
+    files |= {"a.jpg": JPEG} if name == "metadata.csv" else {}
+    with pytest.raises(InputError, match=r"not UTF-8 text.*`encoding`"):
+        local(files)
+    (sample,), _ = local(files, encoding="cp1250")
+    assert sample.category == "jabłko"

@@ -102,27 +102,18 @@ def test_a_zip_that_expands_too_much_is_refused(tmp_path, kind, setting, name):
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
 @pytest.mark.parametrize("name", ["a.json", "_rels/.rels"])
-def test_a_zip_that_understates_a_size_is_refused_without_being_unpacked(tmp_path, method, name):
+@pytest.mark.parametrize("stated", [2, 16 << 20])
+def test_a_zip_whose_size_cannot_be_limited_is_refused_unread(tmp_path, method, name, stated):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", method) as archive:
         archive.writestr(name, bytes(16 << 20))
-        archive.getinfo(name).file_size = 2
+        archive.getinfo(name).file_size = stated
     tracemalloc.start()
     try:
-        with pytest.raises(BadArchive, match="more than"), open_archive(tmp_path / "a.zip"):
-            pass
+        with pytest.raises(InputError, match=r"not compressed with Deflate.*unpack the zip"):
+            read("coco", tmp_path, annotations="a.zip")
         assert tracemalloc.get_traced_memory()[1] < 8 << 20
     finally:
         tracemalloc.stop()
-
-
-@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
-def test_a_truthful_zip_is_read_whatever_its_compression(tmp_path, method):
-    files = {"a.png": np.random.default_rng(0).bytes(1 << 17) * 3, "empty.png": b""}
-    with zipfile.ZipFile(tmp_path / "a.zip", "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    with open_archive(tmp_path / "a.zip") as archive:
-        assert {name: archive.read(name) for name in archive.names} == files
 
 
 def test_a_tar_that_expands_too_much_is_refused_at_the_header(tmp_path):

@@ -185,7 +185,7 @@ def test_a_bad_matrix_drops_only_its_view(text, reason, tmp_path):
 )
 def test_other_spellings_of_a_matrix(text, tmp_path):
     written = matrices(tmp_path)
-    (tmp_path / "K.txt").write_text(text, "utf-16")
+    (tmp_path / "K.txt").write_text(text, "utf-8-sig")
 
     [sample], _ = read_as(tmp_path, written)
 

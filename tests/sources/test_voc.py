@@ -62,9 +62,8 @@ def test_parts_keep_their_own_boxes_and_difficult_objects_are_crowds(tmp_path):
     ("start", "encoding"),
     [
         ("", "utf-16"),
-        ("", "cp1252"),
         ('\n<?xml version="1.0" encoding="utf-8"?>', "utf-8-sig"),
-        ('<?xml version="1.0" encoding="utf-8"?>', "cp1252"),
+        ('<?xml version="1.0" encoding="GBK"?>', "gbk"),
         ('<?xml version="1.0" encoding="macintosh"?>', "mac-roman"),
         ('<!DOCTYPE annotation SYSTEM "voc.dtd">', "utf-8"),
     ],
@@ -197,3 +196,27 @@ def test_a_folder_that_is_not_needed_need_not_be_listable(tmp_path, monkeypatch)
     (tmp_path / "lost+found").mkdir()
     monkeypatch.setattr(os, "scandir", scandir)
     assert len(pulled("voc", tmp_path, root=".").samples) == 1
+
+
+@pytest.mark.parametrize(
+    ("start", "cure"), [("", "`encoding`"), ('<?xml version="1.0" encoding="utf-8"?>', "declares")]
+)
+def test_an_encoding_that_is_not_declared_is_not_guessed(tmp_path, start, cure):
+    add(tmp_path, "a", (start + xml(shape("jabłko"))).encode("cp1250"))
+    with pytest.raises(InputError, match=cure):
+        read("voc", tmp_path, root=".")
+
+
+def test_the_sources_encoding_is_for_files_that_declare_none(tmp_path):
+    add(tmp_path, "a", xml(shape("jabłko")).encode("cp1250"))
+    add(tmp_path, "b", ('<?xml version="1.0" encoding="UTF-8"?>' + xml(shape("jabłko"))).encode())
+    samples, _ = read("voc", tmp_path, root=".", encoding="cp1250")
+    assert [sample.objects[0].category for sample in samples] == ["jabłko"] * 2
+
+
+def test_a_rotated_box_covers_its_object(tmp_path):
+    turn = (
+        "<attributes><attribute><name>rotation</name><value>90.0</value></attribute></attributes>"
+    )
+    add(tmp_path, "a", xml(shape(corners=(7, 13, 26, 16)).replace("</object>", f"{turn}</object>")))
+    assert taken_in(tmp_path).sample.objects[0].box == (14, 4, 18, 24)

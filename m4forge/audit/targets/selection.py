@@ -8,6 +8,7 @@ from m4forge.audit.targets.regions import REGIONS
 from m4forge.errors import InputError, suggest
 from m4forge.sources.answers import Answered, is_withheld
 from m4forge.sources.benchmarks.entries import Entry, read_entries
+from m4forge.sources.benchmarks.files import with_unpacked
 from m4forge.sources.benchmarks.reading import Part, Reading
 from m4forge.sources.benchmarks.roles import expected_columns, find_roles, missing_role
 from m4forge.sources.benchmarks.tables import open_table
@@ -72,7 +73,8 @@ def _read(
         read = read_entries(table, roles, part, store, [REGIONS, *labelled.values()])
         read = [with_labels(entry, labelled) for entry in read]
         splits.update(filter(None, (part.split, *(entry.split for entry in read))))
-        entries += (entry for entry in read if reading.split in (None, part.split, entry.split))
+        chosen = [entry for entry in read if reading.split in (None, part.split, entry.split)]
+        entries += with_unpacked(chosen, part, store)
     if reading.split and not entries:
         raise InputError(f"{name} has no split '{reading.split}'. {suggest(reading.split, splits)}")
     if not entries:

@@ -93,7 +93,8 @@ class CameraMotion(ViewSets[_Move]):
         return len(samples) >= self.options
 
     def dealer(self, samples: Sequence[Sample], random: Random) -> Dealer[_Move]:
-        moves = [move for pair in pairs_in(samples) for move in _possible_moves(pair)]
+        views = self.views_of_one_size(samples)
+        moves = [move for pair in pairs_in(views) for move in _possible_moves(pair)]
         return _Moves(moves, [count // 2 for count in self.option_counts[::2]], random)
 
     def records(self, members: list[_Move], dealer: Dealer[_Move], studio: Studio) -> list[Record]:

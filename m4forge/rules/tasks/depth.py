@@ -1,4 +1,3 @@
-from collections import Counter
 from collections.abc import Sequence
 from random import Random
 
@@ -52,20 +51,14 @@ class DepthReading(ViewSets[DepthView]):
         """Some maps will be too alike, and a twin takes a spare one."""
         return sum(bool(depth) for one in samples for depth in one.depths) >= 3 * self.options
 
+    def usable_views(self, sample: Sample) -> list[int]:
+        return [at for at, depth in enumerate(sample.depths) if depth]
+
     def dealer(self, samples: Sequence[Sample], random: Random) -> Dealer[DepthView]:
-        found = [
-            (sample, at, depth, size)
-            for sample in samples
-            for at, depth in enumerate(sample.depths)
-            if depth and (size := sample.images[at].size)
-        ]
-        # A map of another shape would point to its own view.
-        [(usual, _)] = Counter(size for *_, size in found).most_common(1)
-        frame = within(usual, 1, self.max_side)
         views = [
-            DepthView(sample, at, depth, frame)
-            for sample, at, depth, size in found
-            if size == usual
+            DepthView(sample, at, depth, within(size, 1, self.max_side))
+            for sample, at in self.views_of_one_size(samples)
+            if (depth := sample.depths[at]) and (size := sample.images[at].size)
         ]
         return _Maps(views, self.option_counts, random, self.min_difference)
 

@@ -58,7 +58,8 @@ class RelativePose(ViewSets[ViewPair]):
     )
 
     def dealer(self, samples: Sequence[Sample], random: Random) -> Dealer[ViewPair]:
-        pairs = [one for pair in pairs_in(samples) for one in (pair, pair.reversed)]
+        views = self.views_of_one_size(samples)
+        pairs = [one for pair in pairs_in(views) for one in (pair, pair.reversed)]
         return _Poses(pairs, self.option_counts, random)
 
     def records(

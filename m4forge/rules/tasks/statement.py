@@ -16,6 +16,7 @@ from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation, Sample
 
 _ANSWERS = {True: "True", False: "False"}
+_MOST_FRAMES = 32
 
 
 class _Claim(NamedTuple):
@@ -60,7 +61,7 @@ class StatementCheck(Generator):
         return self
 
     def plan(self, samples: Sequence[Sample], dice: Dice) -> Plan:
-        by_fit = grouped(samples, lambda one: images_shown(one, MOST_IMAGES) <= MOST_IMAGES)
+        by_fit = grouped(samples, lambda one: images_shown(one, _MOST_FRAMES) <= MOST_IMAGES)
         dropped = [Drop(f"has more than {MOST_IMAGES} images", s.id) for s in by_fit.get(False, ())]
         matched: list[Draw] = []
         mixed: list[Draw] = []
@@ -81,7 +82,7 @@ class StatementCheck(Generator):
         return Plan(iter([matched, mixed]), records_per_draw=2, dropped=dropped)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        sets = released_whole(studio, draw.samples, MOST_IMAGES, self.max_side)
+        sets = released_whole(studio, draw.samples, _MOST_FRAMES, self.max_side)
         records = [
             self.ask(
                 studio,
@@ -114,7 +115,7 @@ def _paired(claims: Sequence[_Claim]) -> tuple[list[_Pair], list[_Claim]]:
     """With those that are left over."""
     pairs: list[_Pair] = []
     left: list[_Claim] = []
-    for own in grouped(claims, lambda claim: images_shown(claim.sample, MOST_IMAGES)).values():
+    for own in grouped(claims, lambda claim: images_shown(claim.sample, _MOST_FRAMES)).values():
         true, false = ([claim for claim in own if claim.true == truth] for truth in _ANSWERS)
         pairs += zip(true, false, strict=False)
         left += true[len(false) :] + false[len(true) :]

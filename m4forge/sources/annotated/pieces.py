@@ -17,7 +17,7 @@ from m4forge.sources.columns import labels_in
 from m4forge.sources.image_cells import ImageCells, is_blank
 from m4forge.sources.intake import Unusable
 from m4forge.sources.shots import Shot
-from m4forge.sources.tabular import cell_text
+from m4forge.sources.tabular import cell_id, cell_text
 from m4forge.sources.truths import truth_in
 
 _NEED_SIZES = {"points", "tracks", "pose", "intrinsics", "depth"}
@@ -89,7 +89,7 @@ def _is_filled(cell: Any) -> bool:
 
 
 def _labels(filled: Mapping[str, Any], given: Conventions) -> dict[str, Any]:
-    labels = labels_in(filled) | {name: cell_text(filled.get(name)) for name in ("id", "relation")}
+    labels = labels_in(filled) | {name: cell_id(filled.get(name)) for name in ("id", "relation")}
     labels |= {name: truth_in(filled.get(name), name) for name in ("sketch", "forged", "ordered")}
     if "score" in filled:
         score = given.numbers.one(filled["score"], "score")

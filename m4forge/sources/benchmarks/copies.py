@@ -101,13 +101,14 @@ class Copy(Settings):
         listed = self._of_split(self._listed(parts, tasks, encoding, store, read), read)[
             : self.limit
         ]
-        archives = archives_of(listed)
+        archives = archives_of((row.entry, row.part) for row in listed)
         if remote:
             remote.download_named_images()
         unpacked = unpack(archives, store)
+        has_files = bool(self.local) and any(one.file for row in listed for one in row.entry.images)
         for row in listed:
             try:
-                images = source_images(row.entry.images, unpacked, store)
+                images = source_images(row.entry.images, unpacked, store, has_files)
                 read.rows.append(published(self.called, row, images))
             except Unusable as problem:
                 read.drops.append(problem.drop(f"{self.called}: {row.entry.where}"))

@@ -9,7 +9,7 @@ from m4forge.sources.benchmarks.images import ImageCells, Pictured, holds_image
 from m4forge.sources.benchmarks.reading import Part
 from m4forge.sources.benchmarks.roles import Roles
 from m4forge.sources.options import apart, listed_in, without_letters
-from m4forge.sources.tabular import Row, Table, cell_text
+from m4forge.sources.tabular import Row, Table, cell_id, cell_text
 from m4forge.store.images import ImageStore
 
 
@@ -51,6 +51,7 @@ def _entry(row: Row, roles: Roles, part: Part, images: ImageCells, kept: Collect
     """With only those images that are options."""
     cells = {role: row.cells.get(column) for role, column in roles.single.items()}
     labels = {role: cell_text(cell) for role, cell in cells.items()}
+    labels |= {role: cell_id(cells.get(role)) for role in ("id", "group", "twin")}
     listed, from_distractors = _listed_options(row.cells, roles, cells.get("answer"))
     options = tuple(IMAGE_MARK if holds_image(one) else cell_text(one) or "" for one in listed)
     if not from_distractors:

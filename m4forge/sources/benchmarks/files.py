@@ -1,25 +1,27 @@
 """Gets a benchmark's rows their image files: as embedded, as named, or out of its archives."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from m4forge.errors import InputError
 from m4forge.schemas.sample import SourceImage
 from m4forge.schemas.settings import is_url
 from m4forge.sources.archives import BadArchive, open_archive
-from m4forge.sources.benchmarks.images import Pictured
-from m4forge.sources.benchmarks.published import Listed
+from m4forge.sources.benchmarks.entries import Entry
+from m4forge.sources.benchmarks.images import Pictured, path_on_the_hub
+from m4forge.sources.benchmarks.reading import Part
 from m4forge.sources.intake import Unusable
 from m4forge.store.images import ImageStore
 
 
-def archives_of(rows: Iterable[Listed]) -> dict[Path, set[str]]:
+def archives_of(rows: Iterable[tuple[Entry, Part]]) -> dict[Path, set[str]]:
     """MMIU keeps each top folder in a zip file of its name. Each, with the paths wanted of it."""
     wanted: dict[Path, set[str]] = {}
-    for row in rows:
-        for name, file in row.entry.images:
+    for entry, part in rows:
+        for name, file in entry.images:
             path = _plain(name or "")
-            if not file and (archive := row.part.find_image(f"{path.partition('/')[0]}.zip")):
+            if not file and (archive := part.find_image(f"{path.partition('/')[0]}.zip")):
                 wanted.setdefault(archive, set()).add(path)
     return wanted
 
@@ -37,9 +39,23 @@ def unpack(archives: Mapping[Path, set[str]], store: ImageStore) -> dict[str, Pa
     return files
 
 
+def with_unpacked(entries: Sequence[Entry], part: Part, store: ImageStore) -> list[Entry]:
+    """With the files of those images that lie in archives."""
+    if not (archives := archives_of((entry, part) for entry in entries)):
+        return list(entries)
+    part.download_images()
+    files = unpack(archives, store)
+
+    def found(image: Pictured) -> Pictured:
+        return image._replace(file=image.file or files.get(_plain(image.name or "")))
+
+    return [replace(entry, images=tuple(map(found, entry.images))) for entry in entries]
+
+
 def source_images(
-    shown: Sequence[Pictured], unpacked: Mapping[str, Path], store: ImageStore
+    shown: Sequence[Pictured], unpacked: Mapping[str, Path], store: ImageStore, has_files: bool
 ) -> tuple[SourceImage, ...]:
+    """A copy that `has_files` is not completed from the Hub."""
     images = []
     for written, file in shown:
         name = written or ""
@@ -48,7 +64,7 @@ def source_images(
             images.append(SourceImage(location=str(file.absolute()), name=file.name[:16]))
         elif file := file or unpacked.get(_plain(name)):
             images.append(SourceImage(location=str(file.absolute()), name=_plain(name)))
-        elif is_url(name):
+        elif is_url(name) and not (has_files and path_on_the_hub(name)):
             images.append(SourceImage(location=name, name=name))
         else:
             raise Unusable("missing image", f"{name[:80]}; set `images` to the folder it is under")

@@ -52,11 +52,12 @@ class HubDataset:
             images = self.reading.images
             find = finder_within(images) if images else partial(self._promise_image, path)
             file = self._download(path)
-            yield Part(file, f"{self.name}/{path}", config, split, find)
+            yield Part(file, f"{self.name}/{path}", config, split, find, self.download_named_images)
             file.unlink()  # Its images are in the store by now, and would take the room twice.
 
     def download_named_images(self) -> None:
         download_files(self.name, self.commit, sorted(self.named_images), self.folder)
+        self.named_images.clear()
 
     def _promise_image(self, table: str, written: str) -> Path | None:
         """Where the image will be. Downloading all at the end lets many run at once."""

@@ -7,17 +7,19 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from m4forge.schemas.settings import is_url
 from m4forge.sources.benchmarks.reading import ImageFinder
 from m4forge.sources.benchmarks.roles import Roles
 from m4forge.sources.cells import unpacked
-from m4forge.sources.tabular import cell_text
+from m4forge.sources.tabular import cell_id, cell_text
 from m4forge.store.images import ImageStore
 
 _DATA_URL = re.compile(r"data:[\w/+.-]*;base64,")
 # How JPEG, PNG, GIF and WebP begin; or else more base64 than a file name can hold.
 _BASE64 = re.compile(r"(?:/9j/|iVBORw|R0lGOD|UklGR)[A-Za-z0-9+/=\s]*\Z|[A-Za-z0-9+/\s]{256}")
+_HUB_FILE = re.compile(r"https?://[^?#]+?/resolve/[^/]+/([^?#]+)")
 _NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/]")
 _AFTER_A_PATH = re.compile(r"(\.(?:jpe?g|png|webp|gif|bmp|tiff?|avif))\s*[,;|\n]", re.IGNORECASE)
 
@@ -49,8 +51,8 @@ class ImageCells:
             pairs = zip_longest(listed, _listed(cells.get(names)) if names else [])
             shown = [self.shown(*pair) for pair in pairs]
             alone = len(listed) == 1 and not _is_embedded(listed[0])
-            pictured.append((_as_index(listed[0]) if alone else None, shown))
-        if self.roles.index and (index := _as_index(cells.get(self.roles.index))):
+            pictured.append((cell_id(listed[0]) if alone else None, shown))
+        if self.roles.index and (index := cell_id(cells.get(self.roles.index))):
             self.lenders.setdefault(index, pictured)
         return pictured
 
@@ -61,7 +63,7 @@ class ImageCells:
                 yield from own
                 continue
             lent = self.lenders[index][column][1]
-            named = _as_index(own[0].name) != index and len(own) == len(lent)
+            named = cell_id(own[0].name) != index and len(own) == len(lent)
             for mine, theirs in zip(own if named else lent, lent, strict=True):
                 yield Pictured(mine.name, theirs.file)
 
@@ -75,18 +77,20 @@ class ImageCells:
             # One extension for all, so that equal bytes are one file.
             return Pictured(name, self.store.path(self.store.put(data, "image")))
         for written in filter(None, (cell_text(cell), name)):
-            if not is_url(written) and (file := self.find(written.replace("\\", "/"))):
-                return Pictured(written, file)
+            path = path_on_the_hub(written) if is_url(written) else written
+            if path and (file := self.find(path.replace("\\", "/"))):
+                return Pictured(path, file)
         return Pictured(name or cell_text(cell), None)
+
+
+def path_on_the_hub(url: str) -> str | None:
+    """Within its dataset, of which a copy has the file at the same path."""
+    path = unquote(found[1]) if (found := _HUB_FILE.match(url)) else ""
+    return None if {"", ".."} & set(path.replace("\\", "/").split("/")) else path
 
 
 def holds_image(cell: Any) -> bool:
     return isinstance(cell, bytes) or (isinstance(cell, dict) and "bytes" in cell)
-
-
-def _as_index(cell: Any) -> str | None:
-    """pandas writes 1 as 1.0 in a column that has blanks."""
-    return (cell_text(cell) or "").removesuffix(".0") or None
 
 
 def _listed(cell: Any) -> Sequence[Any]:

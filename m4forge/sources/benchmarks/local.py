@@ -1,5 +1,6 @@
 """Benchmarks on this computer: one table, a dataset's folder, or a release's."""
 
+import re
 from pathlib import Path
 
 from m4forge.errors import InputError
@@ -7,6 +8,9 @@ from m4forge.schemas.row import NAMINGS
 from m4forge.sources.benchmarks.data_files import CARD, TABLE_SUFFIXES, data_files
 from m4forge.sources.benchmarks.reading import ImageFinder, Part, Reading
 from m4forge.sources.image_files import files_under, is_file
+
+# MMIU's paths start with the name of their zip, which unpacks without that folder.
+_MMIU_ARCHIVE = re.compile(r"^(?:\./)?[\w-]+-(?:semantic|temporal|spatial)/")
 
 
 def local_parts(path: Path, reading: Reading) -> list[Part]:
@@ -17,7 +21,8 @@ def local_parts(path: Path, reading: Reading) -> list[Part]:
 
 def finder_within(*folders: Path) -> ImageFinder:
     def find(written: str) -> Path | None:
-        return next(filter(is_file, (folder / written for folder in folders)), None)
+        names = dict.fromkeys((written, _MMIU_ARCHIVE.sub("", written)))
+        return next(filter(is_file, (folder / name for name in names for folder in folders)), None)
 
     return find
 

@@ -94,7 +94,7 @@ def link_twins(rows: Collection[Published]) -> None:
     """Of one benchmark. Only one of the two need name the other."""
     by_id = {(row.entry.task, row.entry.id): row for row in rows}
     for row in rows:
-        other = by_id.get((row.entry.task, (row.entry.twin or "").removesuffix(".0")))
+        other = by_id.get((row.entry.task, row.entry.twin or ""))
         if other and other.answerable != row.answerable and not (row.twin or other.twin):
             row.twin, other.twin = other, row
 

@@ -33,3 +33,5 @@ class Part:
     split: str | None
     """The split of rows that name none."""
     find_image: ImageFinder
+    download_images: Callable[[], None] = lambda: None
+    """Gets the files that `find_image` has only promised so far."""
