@@ -15,6 +15,7 @@ from m4forge.sources.number_files import data_lines, fields_of
 from m4forge.sources.pose_conventions import Axes, Direction, quaternion_pose
 from m4forge.sources.posed import PosedSource
 from m4forge.sources.shots import Scene, Shot, checked_lens
+from m4forge.sources.tabular import cell_id
 
 _PARAMETERS = {
     "SIMPLE_PINHOLE": (0, 0, 1, 2),
@@ -42,9 +43,9 @@ class Colmap(PosedSource):
         cure = "A binary model needs `colmap model_converter --output_type TXT` first."
         for file in self.files_named("images.txt", cure):
             folder = self._image_folder(file)
-            lenses = dict(_lenses(file.with_name("cameras.txt")))
+            lenses = dict(_lenses(file.with_name("cameras.txt"), self.encoding))
             shots = []
-            for number, line in _image_lines(file):
+            for number, line in _image_lines(file, self.encoding):
                 try:
                     shots.append(_shot(line, lenses, folder))
                 except Unusable as problem:
@@ -61,10 +62,11 @@ class Colmap(PosedSource):
         )
 
 
-def _lenses(file: Path) -> Iterator[tuple[str, Intrinsics | Unusable]]:
-    for number, line in data_lines(file):
+def _lenses(file: Path, encoding: str) -> Iterator[tuple[str, Intrinsics | Unusable]]:
+    for number, line in data_lines(file, encoding):
         try:
             id, model, *rest = fields_of(line)
+            id = cell_id(id) or id
             width, height, *numbers = map(float, rest)
             if model not in _PARAMETERS:
                 yield id, Unusable("unsupported camera model", f"{model}; undistort the images")
@@ -80,9 +82,9 @@ def _lenses(file: Path) -> Iterator[tuple[str, Intrinsics | Unusable]]:
             ) from error
 
 
-def _image_lines(file: Path) -> Iterator[tuple[int, str]]:
+def _image_lines(file: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """Not by counting: the line of points after each may be empty, and editors remove those."""
-    for number, line in data_lines(file):
+    for number, line in data_lines(file, encoding):
         fields = line.split()
         if len(fields) % 3 or not fields[-1].lstrip("-").isdigit():
             yield number, line
@@ -96,7 +98,7 @@ def _shot(line: str, lenses: Mapping[str, Intrinsics | Unusable], folder: Path) 
     except ValueError as error:
         expected = "expected IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME"
         raise Unusable("unreadable pose", expected) from error
-    lens = lenses.get(camera, Unusable("camera not in cameras.txt", camera))
+    lens = lenses.get(cell_id(camera) or "", Unusable("camera not in cameras.txt", camera))
     if isinstance(lens, Unusable):
         raise lens
     path = Path(named_image(name, folder).location)

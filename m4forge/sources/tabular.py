@@ -16,6 +16,8 @@ from m4forge.sources.text import open_bytes, open_text, parse_json
 
 _LINES_SEARCHED_FOR_HEADER = 20
 _WHOLE_OBJECT = re.compile(r"\{.*\}")
+# Not three zeros, which may be a thousand.
+_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,](?:00?|0{4,})")
 _PARQUET_BATCH_ROWS = 64  # A row may hold whole images.
 
 
@@ -49,20 +51,25 @@ class Table(NamedTuple):
         return column
 
 
-def read_table(path: Path, expected: Collection[str] = (), sheet: str | None = None) -> Table:
+def read_table(
+    path: Path,
+    expected: Collection[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Table:
     """`expected` column names help to tell the header from titles and notes above it."""
     match path.suffix.lower():
         case ".parquet" | ".pq":
             return _parquet_table(path)
         case ".json" | ".jsonl" | ".ndjson":
-            return _json_table(path)
+            return _json_table(path, encoding)
         case ".xlsx" | ".xlsm":
             return _grid_table(path.name, sheet_lines(path, sheet), expected)
         case ".xls" | ".ods" | ".numbers":
             raise InputError(f"{path.name} is in a format that cannot be read. Save it as xlsx.")
         case suffix:
             delimiters = sorted(DELIMITERS, key=lambda one: suffix != ".tsv" or one != "\t")
-            readings = [delimited_lines(path, delimiter) for delimiter in delimiters]
+            readings = [delimited_lines(path, delimiter, encoding) for delimiter in delimiters]
             return _grid_table(path.name, readings, expected)
 
 
@@ -75,6 +82,12 @@ def cell_text(value: object) -> str | None:
     text = str(value).strip()
     # JSON can spell half a character, which no file could then be written with.
     return (text if text.isascii() else text.encode(errors="replace").decode()) or None
+
+
+def cell_id(value: object) -> str | None:
+    """A cell as an id or a flag. pandas writes 1 as 1.0 in a column that has blanks."""
+    text = cell_text(value)
+    return whole[1] if text and (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def plain_name(column: str) -> str:
@@ -127,16 +140,16 @@ def _grid_rows(name: str, columns: Sequence[str], body: Iterable[Line]) -> Itera
             yield Row(number, named)
 
 
-def _json_table(path: Path) -> Table:
+def _json_table(path: Path, encoding: str | None) -> Table:
     # Any row may bring a new key, and a second pass costs less than holding a large file.
-    columns = dict.fromkeys(key for row in _json_rows(path) for key in row.cells)
+    columns = dict.fromkeys(key for row in _json_rows(path, encoding) for key in row.cells)
     if not columns:
         raise InputError(f"{path.name} is empty. It needs a JSON object for each row.")
-    return Table(path.name, tuple(columns), _json_rows(path))
+    return Table(path.name, tuple(columns), _json_rows(path, encoding))
 
 
-def _json_rows(path: Path) -> Iterator[Row]:
-    for number, value in _json_values(path):
+def _json_rows(path: Path, encoding: str | None) -> Iterator[Row]:
+    for number, value in _json_values(path, encoding):
         if not isinstance(value, dict):
             raise InputError(
                 f"{path.name}, row {number} is not a JSON object. "
@@ -146,8 +159,8 @@ def _json_rows(path: Path) -> Iterator[Row]:
             yield Row(number, value)
 
 
-def _json_values(path: Path) -> Iterator[tuple[int, Any]]:
-    with open_text(path) as file:
+def _json_values(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
+    with open_text(path, encoding) as file:
         lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
         top = list(islice(lines, 2))
         # Many a .json file holds JSON lines, and some .jsonl files hold one array.

@@ -12,9 +12,10 @@ from m4forge.schemas.geometry import Size
 from m4forge.schemas.sample import Object, Outline, Sample, SourceImage
 from m4forge.schemas.settings import RecipePath, Texts
 from m4forge.sources.base import SOURCES, Reading, Source, missing_paths
-from m4forge.sources.id_masks import VOID, read_outlines
+from m4forge.sources.id_masks import read_outlines
 from m4forge.sources.image_files import files_under
 from m4forge.sources.intake import Unusable
+from m4forge.sources.mask_values import VOID
 from m4forge.sources.matching import by_stem, matched, without_image_suffix
 from m4forge.sources.measuring import Extent, measure_file
 from m4forge.sources.spelling import one_spelling_a_label
@@ -22,7 +23,7 @@ from m4forge.sources.text import open_text
 from m4forge.sources.voc_file import VocFile, read_voc_file
 
 # A class's list ends each line in 1, 0 (difficult) or -1 (absent).
-_LISTED = re.compile(r"(.+?)(?:\s+(-1|0|1))?")
+_LISTED = re.compile(r"(.+?)(?:\s+(-1|0|1)(?:\.0+)?)?")
 # The void around a mask makes its box smaller than its object's.
 _LEAST_MASK_OVERLAP = 0.3
 
@@ -79,7 +80,7 @@ class Voc(Source):
         for stem, path in files.items():
             name = path.relative_to(xml_folder).as_posix()
             try:
-                file = read_voc_file(path, name, drops)
+                file = read_voc_file(path, name, self.encoding, drops)
                 # Files get renamed with their images, and <filename> then goes stale.
                 image = namesakes.get(stem) or _named(file, stem, images, unused)
                 size, objects = self._fitted(file, image, masks.get(stem), name, drops)
@@ -113,7 +114,7 @@ class Voc(Source):
     def _listed(self, files: Mapping[str, Path], drops: list[Drop]) -> dict[str, Path]:
         chosen = {}
         for split in self.split:
-            with open_text(self._list_file(split)) as file:
+            with open_text(self._list_file(split), self.encoding) as file:
                 entries = [found for line in file if (found := _LISTED.fullmatch(line.strip()))]
             for entry in entries:
                 path = without_image_suffix(entry[1].replace("\\", "/"))

@@ -1,20 +1,25 @@
 """Reads one Pascal VOC XML file."""
 
+import codecs
+import io
 import math
+import re
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from m4forge.errors import InputError
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.limits import DEEPEST_NESTING, MOST_PIXELS, TOO_DEEP
 from m4forge.schemas.sample import Object, Part
 from m4forge.sources.intake import Unusable, read_file
-from m4forge.sources.text import open_text
+from m4forge.sources.rotated_boxes import around_rotated
+from m4forge.sources.tabular import cell_id
+from m4forge.sources.text import WrongEncoding, decoding
 
 _MALFORMED = "malformed annotation file"
+_DECLARED = re.compile(rb"""(?:\xef\xbb\xbf)?\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 
 
 class VocFile(NamedTuple):
@@ -24,8 +29,8 @@ class VocFile(NamedTuple):
     """Each with its place in the file as its id, from 1."""
 
 
-def read_voc_file(path: Path, name: str, drops: list[Drop]) -> VocFile:
-    root = _parsed(path)
+def read_voc_file(path: Path, name: str, encoding: str, drops: list[Drop]) -> VocFile:
+    root = _parsed(path, encoding)
     if root.tag != "annotation":
         raise Unusable(_MALFORMED, f"it starts with <{root.tag}>, not <annotation>")
     objects = []
@@ -37,7 +42,7 @@ def read_voc_file(path: Path, name: str, drops: list[Drop]) -> VocFile:
             drops.append(Drop("malformed annotation", f"{where} ({error})"))
             continue
         # A crowd is there but is never asked about, which is what `difficult` means too.
-        crowd = _text(element, "difficult").lower() in ("1", "1.0", "true", "yes")
+        crowd = cell_id(_text(element, "difficult").lower()) in ("1", "true", "yes")
         parts = _parts(element, where, drops)
         objects.append(Object(id=str(number), category=category, box=box, crowd=crowd, parts=parts))
     filename = _text(root, "filename").replace("\\", "/").rpartition("/")[2]
@@ -67,7 +72,10 @@ def _name_and_box(element: Element) -> tuple[str, Box]:
     if max(corners) <= 1:
         raise ValueError("its box is not in pixels")
     # VOC counts from 1 and includes both ends. Tools that count from 0 write 0 at the edge.
-    return name, Box.covering(x1 - 1 if x1 >= 1 else x1, y1 - 1 if y1 >= 1 else y1, x2, y2)
+    x1, y1 = x1 - 1 if x1 >= 1 else x1, y1 - 1 if y1 >= 1 else y1
+    attributes = element.iterfind("attributes/attribute")
+    rotation = {_text(one, "name"): _text(one, "value") for one in attributes}.get("rotation")
+    return name, Box.covering(*around_rotated((x1, y1, x2, y2), rotation))
 
 
 def _size(root: Element) -> Size | None:
@@ -95,19 +103,23 @@ def _text(parent: Element, path: str) -> str:
     return " ".join(parent.findtext(path, "").split())
 
 
-def _parsed(path: Path) -> Element:
+def _parsed(path: Path, encoding: str) -> Element:
+    data = read_file(path, "annotation file")
+    # Decoded here, as expat lacks encodings such as GBK. For UTF-16, the BOM is XML's declaration.
+    declared = found[1].decode() if (found := _DECLARED.match(data)) else None
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        declared = "utf-16"
     try:
-        return _tree(read_file(path, "annotation file"))
-    except (expat.ExpatError, ValueError, LookupError):
-        pass  # An editor may have saved it in another encoding than it declares.
-    try:
-        with open_text(path) as file:
-            return _tree(file.read().lstrip())
-    except (expat.ExpatError, InputError) as error:
+        with decoding(io.BytesIO(data), "it", codecs.lookup(declared or encoding).name) as text:
+            return _tree(text.read().lstrip())
+    except WrongEncoding as error:
+        untrue = f"it is not {declared} text, as it declares; save it so, or correct that"
+        raise Unusable(_MALFORMED, untrue if declared else str(error)) from error
+    except (expat.ExpatError, LookupError) as error:
         raise Unusable(_MALFORMED, str(error)) from error
 
 
-def _tree(content: bytes | str) -> Element:
+def _tree(content: str) -> Element:
     """With tags in lower case and without namespaces."""
 
     def plain(tag: str) -> str:
