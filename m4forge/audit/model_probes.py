@@ -1,5 +1,6 @@
 """Asks a language model to answer with no image, and with one: it knows what rules cannot."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -16,6 +17,7 @@ from m4forge.audit.judging import Judgement, Terms
 from m4forge.audit.looks import look_at
 from m4forge.audit.solver import BLIND_MODEL, ONE_IMAGE_MODEL, Attempt
 from m4forge.audit.statistics import score
+from m4forge.errors import M4ForgeError
 from m4forge.llm.client import Client, Failure, Reply, Request
 from m4forge.schemas.base import digest
 from m4forge.schemas.record import IMAGE_MARK, LETTERS
@@ -23,6 +25,7 @@ from m4forge.schemas.record import IMAGE_MARK, LETTERS
 HOW = {BLIND_MODEL: "{} without the images", ONE_IMAGE_MODEL: "{} with one image"}
 REPLY_TOKENS = 20
 _TRIAL_REQUESTS = 8
+_MOST_FAILED = 0.05
 
 INSTRUCTION = (
     "You get a multiple-choice question about images, some or all of which are withheld. Give your "
@@ -40,7 +43,10 @@ def guess(
     client: Client,
     progress: Callable[[int, int], None],
 ) -> Guesses:
-    """On up to `most` questions, chosen by hash. Those without a usable reply are left out."""
+    """On up to `most` questions, chosen by hash.
+
+    Raises M4ForgeError if over one request in twenty failed, as the rest are then no fair sample.
+    """
     fitting = [
         q
         for q in questions
@@ -49,10 +55,15 @@ def guess(
     asked = sorted(fitting, key=lambda question: digest(question.id))[:most]
     requests = [request_for(q, [] if probe == BLIND_MODEL else [_one_image(q)]) for q in asked]
     # A server that fails every request would otherwise hold the build up with retries.
-    first = [] if client.settings.batch else client.ask_all(requests[:_TRIAL_REQUESTS])
-    if first and all(isinstance(reply, Failure) for reply in first):
-        return {}
-    replies = first + client.ask_all(requests[len(first) :], progress)
+    replies = [] if client.settings.batch else client.ask_all(requests[:_TRIAL_REQUESTS])
+    if not replies or any(isinstance(reply, Reply) for reply in replies):
+        replies += client.ask_all(requests[len(replies) :], progress)
+    failures = Counter(reply.reason for reply in replies if isinstance(reply, Failure))
+    if failures.total() > _MOST_FAILED * len(replies):
+        raise M4ForgeError(
+            f"{probe} got no usable reply to {failures.total()} of {len(replies)} requests "
+            f"({failures.most_common(1)[0][0]}). Run again to repeat only those."
+        )
     return {
         question.id: choice
         for question, reply in zip(asked, replies, strict=True)

@@ -9,8 +9,10 @@ import typer
 from m4forge.cli.options import (
     DEFAULT_WORKSPACE,
     BaseUrlOption,
+    BudgetOption,
     ColumnOption,
     ConfigOption,
+    DetailOption,
     DialectOption,
     EmbedderOption,
     EmbedderSettings,
@@ -47,7 +49,7 @@ def evaluate(
     model: Annotated[str, typer.Option(help="As its endpoint names it.")],
     base_url: BaseUrlOption = None,
     concurrency: Annotated[int, typer.Option(min=1, help="Requests in flight.")] = 8,
-    budget: Annotated[float | None, typer.Option(metavar="USD", help="A hard stop.")] = None,
+    budget: BudgetOption = None,
     settings: _Settings = None,
     task: _Tasks = None,
     split: _Split = None,
@@ -66,6 +68,7 @@ def evaluate(
     images: Annotated[
         Literal["all", "joined", "one", "none"], typer.Option(help="What the model is shown.")
     ] = "all",
+    detail: DetailOption = None,
     dialect: DialectOption = "pixels",
     object_boxes: Annotated[
         bool, typer.Option("--object-boxes", help="Say where the objects are.")
@@ -109,13 +112,19 @@ def evaluate(
     filters = Filters(tasks=task or (), split=split, domains=domain or (), limit=limit)
     place = Workspace.at(workspace)
     own = llm_section(
-        model, settings, base_url=base_url, concurrency=concurrency, budget_usd=budget
+        model,
+        settings,
+        base_url=base_url,
+        concurrency=concurrency,
+        budget_usd=budget,
+        detail=detail,
     )
     client = greedy_client(own or {}, place, "--model")
     helpers = Helpers.of(
         beside(client, llm_section(judge, judge_settings)),
         beside(client, llm_section(embedder, embedder_settings)),
         place,
+        client.budget,
     )
     reading = reading_of(column, images_in, config, split, revision)
     with progress_bars("read the benchmark") as progress:
@@ -125,11 +134,12 @@ def evaluate(
     scored = marked([done.run])
     if json:
         figures = done.run.model_dump(mode="json", include={"usage", "left_out"})
-        judging = done.judging and done.judging.model_dump()
-        print_json({"file": done.file, **figures, "judging": judging, "scores": score_rows(scored)})
+        figures["judging"] = helpers.judging and helpers.judging.model_dump()
+        figures["embedding"] = helpers.embedding and helpers.embedding.model_dump()
+        print_json({"file": done.file, **figures, "scores": score_rows(scored)})
     else:
         print_scores(scored)
-        costs = {"Model": client.usage, "Judge": done.judging}
+        costs = {"Model": client.usage, "Judge": helpers.judging, "Embedder": helpers.embedding}
         spent = (f"{who}: {spending(u)}; {u.cached} cached." for who, u in costs.items() if u)
         say("\n".join([*done.notes, *spent, f"Wrote {done.file}"]))
     if done.shortcoming:
@@ -144,6 +154,8 @@ def reward(
     ],
     model: Annotated[str | None, typer.Option(help="Chooses the better of each pair.")] = None,
     base_url: BaseUrlOption = None,
+    budget: BudgetOption = None,
+    detail: DetailOption = None,
     settings: _Settings = None,
     task: _Tasks = None,
     split: _Split = None,
@@ -156,12 +168,12 @@ def reward(
     from m4forge.evaluation.percentages import interval, percent
     from m4forge.evaluation.preferences import asked_pairs, listed_pairs, reward_scores
     from m4forge.evaluation.protocol import Filters
-    from m4forge.pipeline.evaluating import greedy_client, opened
+    from m4forge.pipeline.evaluating import OVER_BUDGET, greedy_client, opened
     from m4forge.pipeline.summary import spending
     from m4forge.store.workspace import Workspace
 
     place = Workspace.at(workspace)
-    if section := llm_section(model, settings, base_url=base_url):
+    if section := llm_section(model, settings, base_url=base_url, budget_usd=budget, detail=detail):
         client = greedy_client(section, place, "--model")
         reading = reading_of(None, images_in, None, split, None)
         with progress_bars("read the benchmark") as bar, opened(target, reading, place) as found:
@@ -191,4 +203,6 @@ def reward(
             ),
         )
     if missing := scores[-1].missing:
+        if client.usage.budget_reached:
+            raise M4ForgeError(OVER_BUDGET)
         raise M4ForgeError(f"Requests failed for {missing} pairs. Run again to repeat only those.")

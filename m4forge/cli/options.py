@@ -24,6 +24,13 @@ DialectOption = Annotated[
     typer.Option(help="How boxes are spelt."),
 ]
 BaseUrlOption = Annotated[str | None, typer.Option(help="Its endpoint, if not OpenAI's.")]
+BudgetOption = Annotated[
+    float | None, typer.Option(metavar="USD", min=0, help="A hard stop, for all models together.")
+]
+DetailOption = Annotated[
+    Literal["auto", "low", "high", "original"] | None,
+    typer.Option(help="How closely the model looks at images. Default: the server's."),
+]
 ColumnOption = Annotated[
     list[str] | None,
     typer.Option(metavar="ROLE=COLUMN", help="Names a column, such as answer=label."),

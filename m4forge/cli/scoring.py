@@ -8,6 +8,7 @@ import typer
 
 from m4forge.cli.options import (
     DEFAULT_WORKSPACE,
+    BudgetOption,
     EmbedderOption,
     EmbedderSettings,
     JsonOption,
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from m4forge.evaluation.leaderboard.board import Board
     from m4forge.evaluation.scores import By, Marked
     from m4forge.review.doubts import Raised
-    from m4forge.schemas.llm import Usage
 
 app = typer.Typer()
 
@@ -53,6 +53,7 @@ def score(
     judge_settings: JudgeSettings = None,
     embedder: EmbedderOption = None,
     embedder_settings: EmbedderSettings = None,
+    budget: BudgetOption = None,
     m4bench_out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also write them as <model>/<task>.json.")
     ] = None,
@@ -64,7 +65,7 @@ def score(
     from m4forge.evaluation.m4bench_outputs import write_outputs
 
     helpers = llm_section(judge, judge_settings), llm_section(embedder, embedder_settings)
-    runs, judging = _marked(files, workspace, as_recorded, against, *helpers)
+    runs, shortcoming = _marked(files, workspace, as_recorded, against, budget, *helpers)
     if json:
         print_json(score_rows(runs, by))
     else:
@@ -72,7 +73,8 @@ def score(
     for one in runs if m4bench_out else ():
         for folder in {path.parent for path in write_outputs(one, m4bench_out or Path())}:
             say(f"Wrote {folder}", err=json)
-    _require_verdicts(judging)
+    if shortcoming:
+        raise M4ForgeError(shortcoming)
 
 
 @app.command()
@@ -136,6 +138,7 @@ def leaderboard(
     against: _Against = None,
     judge: JudgeOption = None,
     judge_settings: JudgeSettings = None,
+    budget: BudgetOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     json: JsonOption = False,
 ) -> None:
@@ -149,7 +152,7 @@ def leaderboard(
     from m4forge.store.workspace import Workspace
 
     section = llm_section(judge, judge_settings)
-    runs, judging = _marked(files, workspace, as_recorded, against, section)
+    runs, shortcoming = _marked(files, workspace, as_recorded, against, budget, section)
     place, board = Workspace.at(workspace), Board(runs)
     written = write_board(board, out or place.leaderboards / folder_name(board.name))
     doubts = {id: reason for (_, id), reason in against_the_key(board).items()}
@@ -166,7 +169,8 @@ def leaderboard(
     else:
         _print_board(board, len(solved), len(doubts), raised)
         say("\n".join(f"Wrote {path}" for path in written))
-    _require_verdicts(judging)
+    if shortcoming:
+        raise M4ForgeError(shortcoming)
 
 
 def score_rows(runs: Sequence["Marked"], by: "By" = "task") -> list[dict[str, object]]:
@@ -216,11 +220,13 @@ def _marked(
     workspace: Path,
     as_recorded: bool,
     against: str | None,
+    budget: float | None = None,
     judge: dict[str, object] | None = None,
     embedder: dict[str, object] | None = None,
-) -> tuple[list["Marked"], "Usage | None"]:
-    """With the judge's account."""
+) -> tuple[list["Marked"], str | None]:
+    """With the reason, if verdicts are missing."""
     from m4forge.cli.output import progress_bars, say
+    from m4forge.llm.client import Budget
     from m4forge.pipeline.evaluating import Helpers
     from m4forge.pipeline.runner import Runner
     from m4forge.pipeline.scoring import marked_runs
@@ -228,16 +234,10 @@ def _marked(
     from m4forge.store.workspace import Workspace
 
     place = Workspace.at(workspace)
-    helpers = Helpers.of(judge, embedder, place)
+    helpers = Helpers.of(judge, embedder, place, Budget(budget))
     with progress_bars("read the runs") as progress:
         runs = marked_runs(targets, place, Runner(progress), helpers, as_recorded, against)
-    if usage := helpers.judging:
-        say(f"Judge: {spending(usage)}; {usage.cached} cached, {usage.failed} failed.", err=True)
-    return runs, usage
-
-
-def _require_verdicts(judging: "Usage | None") -> None:
-    from m4forge.pipeline.evaluating import judges_shortcoming
-
-    if shortcoming := judges_shortcoming(judging):
-        raise M4ForgeError(shortcoming)
+    for who, used in {"Judge": helpers.judging, "Embedder": helpers.embedding}.items():
+        if used:
+            say(f"{who}: {spending(used)}; {used.cached} cached, {used.failed} failed.", err=True)
+    return runs, helpers.shortcoming

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from pydantic import BaseModel, create_model
 
-from m4forge.evaluation.marking import by_rules
+from m4forge.evaluation.marking import by_rules, is_missing
 from m4forge.evaluation.run import NO_OPTION, Answer, Run
 from m4forge.llm.client import Client, Progress, Reply, Request
 from m4forge.llm.structure import without_thoughts
@@ -63,9 +63,11 @@ def judged(run: Run, judge: Client, progress: Progress) -> Run:
         parsed = reply.parsed if isinstance(reply, Reply) else None
         found.setdefault(query[:2], []).append(parsed and _value(query, dict(parsed)))
     for at, answer in enumerate(answers):
-        if answer.reply is not None and answer.paths and not answer.turn:
+        if is_missing(answer, run.protocol.ask):
+            continue
+        if answer.paths and not answer.turn:
             found.setdefault((at, "process"), [0.0])
-        if answer.reply is not None and answer.caption:
+        if answer.caption:
             found.setdefault((at, "grade"), [0.0])
     for (at, field), values in found.items():
         if None not in values:
@@ -74,19 +76,16 @@ def judged(run: Run, judge: Client, progress: Progress) -> Run:
 
 
 def with_similarities(run: Run, embedder: Client) -> Run:
-    """The cosine of each caption and its reference. An empty one gets 0."""
-    texts = sorted(
-        {text for a in run.answers if a.caption for text in (a.caption, _said(a))} - {""}
-    )
-    vectors = dict(zip(texts, map(np.array, embedder.embed(texts)), strict=True))
+    """The cosine of each caption and its reference. A refusal without words gets 0."""
+    captioned = [a for a in run.answers if a.caption and not is_missing(a, "caption")]
+    texts = dict.fromkeys(text for a in captioned for text in (a.caption, _said(a)) if text)
+    vectors = {text: np.array(vector) for text, vector in embedder.embed(list(texts)).items()}
 
     def compared(answer: Answer) -> Answer:
-        if answer.reply is None or not answer.caption:
+        if is_missing(answer, "caption") or (one := vectors.get(answer.caption or "")) is None:
             return answer
-        one, other = (
-            vectors[answer.caption],
-            vectors.get(_said(answer), 0 * vectors[answer.caption]),
-        )
+        if (other := vectors.get(_said(answer)) if _said(answer) else 0 * one) is None:
+            return answer
         lengths = np.linalg.norm(one) * np.linalg.norm(other)
         return answer.with_verdict(similarity=float(one @ other / (lengths or 1)))
 
@@ -98,7 +97,7 @@ def _said(answer: Answer) -> str:
 
 
 def _queries(index: int, answer: Answer, ask: str) -> Iterator[_Query]:
-    if answer.refused or not (said := _said(answer)):
+    if answer.refused or is_missing(answer, ask) or not (said := _said(answer)):
         return
     if ask == "caption":
         yield _Query(index, "grade", _request(_GRADE, _Grade, reference=answer.caption, reply=said))

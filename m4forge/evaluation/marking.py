@@ -45,6 +45,15 @@ def is_refusal(answer: Answer) -> bool:
     return answer.refused or bool(_REFUSAL.match(without_thoughts(answer.reply or "")))
 
 
+def is_missing(answer: Answer, ask: str) -> bool:
+    """An empty reply, or one that was cut off before it chose, says nothing of the model."""
+    if answer.reply is None or answer.refused:
+        return answer.reply is None
+    if answer.cut:
+        return ask != "choice" or not by_rules(answer, ask)
+    return not without_thoughts(answer.reply)
+
+
 def marks_of(run: Run, as_recorded: bool = False) -> list[Mark]:
     """One for each item."""
     if as_recorded and not any(answer.recorded for answer in run.answers):
@@ -61,7 +70,8 @@ def _worst(turns: Sequence[Mark]) -> Mark:
 
 
 def _mark(answer: Answer, ask: str, as_recorded: bool) -> Mark:
-    if answer.reply is None:
+    recorded = answer.recorded if as_recorded and answer.reply is not None else None
+    if not recorded and is_missing(answer, ask):
         return Mark(answer, "missing", None)
     verdict = answer.verdict
     if ask == "caption":
@@ -72,7 +82,6 @@ def _mark(answer: Answer, ask: str, as_recorded: bool) -> Mark:
         )
     if answer.refused:
         return Mark(answer, "refused", 0)
-    recorded = answer.recorded if as_recorded else None
     read = recorded or by_rules(answer, ask)
     letter, judged = read or verdict.letter, not read and verdict.letter is not None
     if letter in list(LETTERS[: len(answer.options)]):
@@ -80,7 +89,7 @@ def _mark(answer: Answer, ask: str, as_recorded: bool) -> Mark:
         return Mark(answer, "right" if right else "wrong", float(right), letter, judged)
     if is_refusal(answer):
         return Mark(answer, "refused", 0, None, judged)
-    if ask == "free_form" and answer.reply.strip():
+    if ask == "free_form":
         # Without the judge's reading nothing is known of it.
         known = letter == NO_OPTION
         return Mark(answer, "wrong", 0, None, True) if known else Mark(answer, "missing", None)

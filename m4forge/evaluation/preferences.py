@@ -120,5 +120,5 @@ def _requests(case: Case) -> Iterator[list[Request]]:
 
 def _prefers(reply: Reply | Failure, place: str) -> bool | None:
     if isinstance(reply, Failure):
-        return False if reply.said else None
+        return None
     return bool(reply.parsed and dict(reply.parsed)["better"] == place)

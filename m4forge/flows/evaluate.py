@@ -40,19 +40,21 @@ def evaluate(
         version: A release in the workspace, `draft`, or a benchmark that `audit` can read.
         model: As its endpoint names it.
         workspace: The folder for the releases, the replies and the runs.
-        llm: The rest of a recipe's `llm` section, such as `base_url`. Never a key.
+        llm: The rest of a recipe's `llm` section, such as `base_url`. Never a key. Its
+            `budget_usd` covers the judge and the embedder too.
         protocol: How the items are asked.
         filters: Which of them are.
         judge: An `llm` section for the model that reads what rules cannot.
         embedder: An `llm` section for the model that embeds captions.
     """
     place, logger = Workspace.at(workspace), get_run_logger()
+    client = greedy_client({**(llm or {}), "model": model}, place, "llm")
     done = run_evaluation(
         version,
-        greedy_client({**(llm or {}), "model": model}, place, "llm"),
+        client,
         protocol or Protocol(),
         filters or Filters(),
-        Helpers.of(judge, embedder, place),
+        Helpers.of(judge, embedder, place, client.budget),
         Reading(),
         place,
         _StagesAsTasks(),

@@ -96,7 +96,7 @@ class BatchSender:
                 yield bytes(lines), expected
                 lines, expected = bytearray(), {}
             lines += line
-            expected[call.key] = call.sketch.input_tokens
+            expected[call.key] = call.input_tokens
         if expected:
             yield bytes(lines), expected
 
@@ -151,13 +151,9 @@ class BatchSender:
 
     def _fault_in(self, row: dict[str, Any]) -> Fault:
         response = row.get("response") or {}
-        detail = self._session.endpoint.quote(str(row.get("error") or response.get("body")))
+        said = str(row.get("error") or response.get("body"))
         status = response.get("status_code") or 0
-        return (
-            Fault(reason_for(status), detail, status)
-            if status >= 400
-            else Fault(LOST_IN_BATCH, detail)
-        )
+        return Fault(reason_for(status, said), self._session.endpoint.quote(said), status)
 
     def _refusal(self, batch: Batch) -> M4ForgeError:
         errors = (batch.errors.data if batch.errors else None) or []

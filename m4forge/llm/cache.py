@@ -21,7 +21,7 @@ class ReplyCache:
 
     def put(self, key: str, completion: Completion) -> None:
         with replacing_file(self._path(key)) as partial:
-            partial.write_text(completion.model_dump_json(), encoding="utf-8")
+            partial.write_text(completion.model_dump_json(exclude_defaults=True), encoding="utf-8")
 
     def _path(self, key: str) -> Path:
         return self.root / "replies" / key[:2] / f"{key}.json"

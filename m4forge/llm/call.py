@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from m4forge.errors import encodable
-from m4forge.llm.request import Request
+from m4forge.llm.completion import Completion
+from m4forge.llm.request import Failure, Request
 from m4forge.llm.structure import instruction_for, schema_of
 from m4forge.llm.tokens import Sketch, size_of
 from m4forge.schemas.base import digest
-from m4forge.schemas.llm import LlmSettings
+from m4forge.schemas.llm import ImageDetail, LlmSettings
 
 
 @dataclass
@@ -39,7 +40,7 @@ class Call:
 
     @property
     def max_tokens(self) -> int:
-        return self.request.max_tokens + self.settings.reasoning_tokens
+        return self.request.max_tokens + self.settings.reasoning_tokens_for(self.model)
 
     @property
     def kind(self) -> tuple[str, bool, bool]:
@@ -52,8 +53,11 @@ class Call:
             {"image": _content_hash(part)} if isinstance(part, Path) else part
             for part in self.request.content
         ]
-        asked = (self._system, parts, self.max_tokens, self._sampling, self.request.attempt)
-        return digest(self.url, self.model, *asked)
+        # By the settings as they were given, so that a model's defaults can change at no cost.
+        limit = self.request.max_tokens + (self.settings.reasoning_tokens or 0)
+        names = {"temperature", "reasoning_effort", *["detail"] * bool(self._images)}
+        given = self.settings.model_dump(include=names, exclude_none=True)
+        return digest(self.url, self.model, self._system, parts, limit, given, self.request.attempt)
 
     @cached_property
     def sketch(self) -> Sketch:
@@ -62,10 +66,22 @@ class Call:
         length = sum(len(encodable(text).encode()) for text in texts)
         return Sketch(length, tuple(map(size_of, self._images)), self.max_tokens, self.model)
 
+    @property
+    def input_tokens(self) -> int:
+        return self.sketch.input_tokens(self.settings.detail)
+
+    def can_use(self, completion: Completion) -> bool:
+        outcome, is_useful = completion.outcome(self.request.reply), self.request.is_useful
+        if isinstance(outcome, Failure):
+            # An evaluation scores a refusal, but no other caller can do without its reply.
+            return completion.refused and not self.request.reply
+        return is_useful is None or is_useful(outcome)
+
     def body(self, dialect: Dialect) -> dict[str, Any]:
         prompt = self._system if dialect.needs_schema_in_prompt else self.request.system
         system = [{"role": "system", "content": encodable(prompt)}] if prompt else []
-        user = {"role": "user", "content": [_part(part) for part in self.request.content]}
+        parts = [_part(part, self.settings.detail) for part in self.request.content]
+        user = {"role": "user", "content": parts}
         body = {"model": self.model, "messages": [*system, user], **self._sampling}
         body[dialect.limit_name] = self.max_tokens
         if (reply := self.request.reply) and dialect.structured is not False:
@@ -88,8 +104,11 @@ class Call:
 
     @property
     def _sampling(self) -> dict[str, Any]:
-        chosen = {"temperature", "reasoning_effort"}
-        return self.settings.model_dump(include=chosen, exclude_none=True)
+        chosen = {
+            "temperature": self.settings.temperature_for(self.model),
+            "reasoning_effort": self.settings.reasoning_effort,
+        }
+        return {name: value for name, value in chosen.items() if value is not None}
 
 
 def _content_hash(image: Path) -> str:
@@ -98,9 +117,10 @@ def _content_hash(image: Path) -> str:
     return hashlib.sha256(image.read_bytes()).hexdigest()
 
 
-def _part(part: str | Path) -> dict[str, Any]:
+def _part(part: str | Path, detail: ImageDetail | None) -> dict[str, Any]:
     if isinstance(part, str):
         return {"type": "text", "text": encodable(part)}
     kind = "png" if part.suffix.lower() == ".png" else "jpeg"
     data = base64.b64encode(part.read_bytes()).decode()
-    return {"type": "image_url", "image_url": {"url": f"data:image/{kind};base64,{data}"}}
+    image = {"url": f"data:image/{kind};base64,{data}"} | ({"detail": detail} if detail else {})
+    return {"type": "image_url", "image_url": image}

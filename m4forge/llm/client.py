@@ -5,13 +5,15 @@ from pathlib import Path
 
 from m4forge.llm.call import Call
 from m4forge.llm.completion import Completion
-from m4forge.llm.request import BUDGET_REACHED, Failure, Reply, Request
+from m4forge.llm.ledger import Budget
+from m4forge.llm.request import BUDGET_REACHED, CUT_SHORT, Failure, Reply, Request
 from m4forge.llm.session import Session
 from m4forge.llm.tokens import Sketch, estimate
 from m4forge.schemas.llm import LlmSettings, Usage
 
 __all__ = [
     "BUDGET_REACHED",
+    "Budget",
     "Client",
     "Failure",
     "Progress",
@@ -26,10 +28,10 @@ Progress = Callable[[int, int], None]
 
 
 class Client:
-    """For one thread at a time. One client has one budget, so a build should have one client."""
+    """For one thread at a time. A command's further clients share the `budget` of its first."""
 
-    def __init__(self, settings: LlmSettings, cache: Path) -> None:
-        self._session = Session(settings, cache)
+    def __init__(self, settings: LlmSettings, cache: Path, budget: Budget | None = None) -> None:
+        self._session = Session(settings, cache, budget)
 
     def __repr__(self) -> str:
         return f"Client({self._session.settings.model!r} at {self._session.endpoint.url!r})"
@@ -42,6 +44,14 @@ class Client:
     def usage(self) -> Usage:
         return self._session.ledger.usage()
 
+    @property
+    def budget(self) -> Budget:
+        return self._session.ledger.budget
+
+    def has_reply(self, request: Request) -> bool:
+        """Whether asking would send nothing."""
+        return self._session.recall(self._call(request)) is not None
+
     def require_key(self) -> None:
         self._session.endpoint.key()
 
@@ -50,12 +60,12 @@ class Client:
     ) -> list[Reply | Failure]:
         """In the order of the requests. Progress counts distinct requests."""
         session = self._session
-        calls = [Call(request, session.settings, session.endpoint.url) for request in requests]
+        calls = list(map(self._call, requests))
         distinct = {call.key: call for call in calls}
         results: dict[str, Completion | Failure] = {}
-        for key in distinct:
-            if completion := session.cache.get(key):
-                session.ledger.count(key, completion, cached=True)
+        for key, call in distinct.items():
+            if completion := session.recall(call):
+                session.ledger.count([key], completion, cached=True)
                 results[key] = completion
 
         def deliver(call: Call, result: Completion | Failure) -> None:
@@ -77,8 +87,8 @@ class Client:
             send(session, missing, deliver)
         return [self._outcome(call, results[call.key]) for call in calls]
 
-    def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        """A vector for each, from the endpoint's `/embeddings`. It counts against no budget."""
+    def embed(self, texts: Sequence[str]) -> dict[str, list[float]]:
+        """From the endpoint's `/embeddings`. Those that the budget held back are left out."""
         from m4forge.llm.embeddings import embed
 
         return embed(self._session, texts)
@@ -95,10 +105,15 @@ class Client:
             count += 1
         return count
 
+    def _call(self, request: Request) -> Call:
+        return Call(request, self._session.settings, self._session.endpoint.url)
+
     def _outcome(self, call: Call, result: Completion | Failure) -> Reply | Failure:
-        outcome = result if isinstance(result, Failure) else result.outcome(call.request.reply)
-        if outcome == Failure(BUDGET_REACHED):
-            self._session.ledger.budget_reached = True
-        elif isinstance(outcome, Failure):
-            self._session.ledger.count_failure(call.key)
-        return outcome
+        session = self._session
+        if result == Failure(BUDGET_REACHED):
+            session.ledger.budget_reached = True
+        elif isinstance(result, Failure) or not call.can_use(result):
+            session.ledger.count_failure(call.key)
+            if isinstance(result, Completion) and result.cut:
+                session.explain_once(CUT_SHORT, "`llm.reasoning_tokens` gives a model more room")
+        return result if isinstance(result, Failure) else result.outcome(call.request.reply)

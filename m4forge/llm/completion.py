@@ -1,4 +1,4 @@
-"""A server's reply as it is kept, usable or not."""
+"""A server's reply, as it is counted and kept."""
 
 import math
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from m4forge.llm.request import CUT_SHORT, MALFORMED, REFUSED, Failure, Reply, Said
+from m4forge.llm.request import CUT_SHORT, EMPTY, MALFORMED, REFUSED, Failure, Reply, Said
 from m4forge.llm.structure import find_object, without_thoughts
 from m4forge.llm.tokens import CHARACTERS_PER_TOKEN
 from m4forge.schemas.base import Model
@@ -22,6 +22,8 @@ class Completion(Model):
     expected_input_tokens: int
     """Our estimate, by which the budget learns how far off it is for this model."""
     batched: bool
+    cache_write_tokens: int = 0
+    """Those of the input that the server wrote to its own cache, which can cost more."""
 
     def outcome(self, shape: type[BaseModel] | None) -> Reply | Failure:
         said = Said(self.text, self.cut)
@@ -31,7 +33,7 @@ class Completion(Model):
         parsed = find_object(text, shape) if shape else None
         if parsed is not None or (text and not shape):
             return Reply(text, parsed, said)
-        return Failure(CUT_SHORT if self.cut else MALFORMED, said)
+        return Failure(CUT_SHORT if self.cut else MALFORMED if text else EMPTY, said)
 
 
 def read_completion(
@@ -47,16 +49,21 @@ def read_completion(
         usage, finish = body.get("usage") or {}, choice.get("finish_reason")
         if finish == "error":
             return None
+        read = usage.get("prompt_tokens")
+        # Some servers count the tokens of reasoning only in the total.
+        unlisted = (usage.get("total_tokens") or 0) - read if read else 0
+        details = usage.get("prompt_tokens_details") or {}
         return Completion(
             model=model,
             text=text,
             refused=bool(choice["message"].get("refusal")) or finish == "content_filter",
             cut=finish == "length",
-            input_tokens=usage.get("prompt_tokens") or expected_input_tokens,
-            output_tokens=usage.get("completion_tokens")
+            input_tokens=read or expected_input_tokens,
+            output_tokens=max(usage.get("completion_tokens") or 0, unlisted)
             or math.ceil(len(text) / CHARACTERS_PER_TOKEN),
             expected_input_tokens=expected_input_tokens,
             batched=batched,
+            cache_write_tokens=details.get("cache_write_tokens") or 0,
         )
     except (LookupError, TypeError, AttributeError, ValueError):
         return None

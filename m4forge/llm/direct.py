@@ -54,11 +54,15 @@ class DirectSender:
     async def _send(self, call: Call) -> Completion | Failure:
         session, failures = self._session, 0
         while await self._reserve(call):
+            dialect = replace(session.dialects[call.model])
             try:
-                result = await self._negotiate(call)
+                result = await self._negotiate(call, dialect)
                 if isinstance(result, Completion):
                     session.keep(call, result)
                     session.answered_kinds.add(call.kind)
+                    if _ignores_schema(call, dialect, result):
+                        session.dialects[call.model].needs_schema_in_prompt = True
+                        continue
                     return result
                 if result.reason == TIMED_OUT:
                     session.ledger.forfeit(self._reserved[call.key])
@@ -100,10 +104,9 @@ class DirectSender:
         budgeted = self._session.settings.budget_usd is not None
         return budgeted and call.kind not in self._session.answered_kinds
 
-    async def _negotiate(self, call: Call) -> Completion | Fault:
+    async def _negotiate(self, call: Call, dialect: Dialect) -> Completion | Fault:
         """Sends the call, and again at once without whatever the server does not understand."""
         known = self._session.dialects[call.model]
-        dialect = replace(known)
         while isinstance(result := await self._post(call, dialect), Fault):
             raise_if_misconfigured(result, self._session.endpoint, call.model)
             invalid = result.status in (400, 415, 422, 501)
@@ -120,14 +123,11 @@ class DirectSender:
         known.limit_name = dialect.limit_name
         if call.request.reply and not known.structured:
             known.structured = dialect.structured is not False
-        if shape := call.request.reply:
-            # Some servers accept `response_format` and then ignore it.
-            ignored = result.outcome(shape) == Failure(MALFORMED)
-            known.needs_schema_in_prompt |= dialect.needs_schema_in_prompt or ignored
+        known.needs_schema_in_prompt |= dialect.needs_schema_in_prompt
         return result
 
     async def _post(self, call: Call, dialect: Dialect) -> Completion | Fault:
-        session, expected = self._session, call.sketch.input_tokens
+        session, expected = self._session, call.input_tokens
         await session.pacer.turn(expected + call.max_tokens)
         # Untyped, since compatible servers leave out fields that the SDK's types promise.
         request = self._connection.sdk.post(
@@ -151,6 +151,12 @@ class DirectSender:
         session.unreachable_in_a_row += given_up
         if session.unreachable_in_a_row >= _MOST_UNREACHABLE_IN_A_ROW:
             raise M4ForgeError(f"{session.endpoint.url} has stopped answering. {RERUN_CONTINUES}")
+
+
+def _ignores_schema(call: Call, dialect: Dialect, completion: Completion) -> bool:
+    """Some servers accept `response_format` to no effect, so every rerun would fail alike."""
+    malformed = completion.outcome(call.request.reply) == Failure(MALFORMED)
+    return malformed and not dialect.needs_schema_in_prompt
 
 
 def _is_modern(dialect: Dialect) -> bool:

@@ -1,5 +1,6 @@
 """What is asked of a model, and what comes back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -9,9 +10,11 @@ from pydantic import BaseModel
 BUDGET_REACHED = "budget reached"
 REFUSED = "the model refused"
 CUT_SHORT = "the reply was cut short"
+EMPTY = "the reply was empty"
 MALFORMED = "the reply was malformed"
 TIMED_OUT = "the request timed out"
 RATE_LIMITED = "the server's rate limit held"
+NO_QUOTA = "the account has no quota left"
 SERVER_FAULT = "the server failed"
 CONNECTION_FAILED = "the connection failed"
 REJECTED = "the server rejected the request"
@@ -30,6 +33,8 @@ class Request:
     max_tokens: int = 256
     attempt: int = 0
     """Raise it to get a new reply instead of the cached one."""
+    is_useful: Callable[["Reply"], bool] | None = field(default=None, compare=False, repr=False)
+    """Whether the caller can make anything of a well-formed reply. If not, it is not cached."""
 
 
 class Said(NamedTuple):

@@ -9,7 +9,7 @@ from m4forge.llm.cache import ReplyCache
 from m4forge.llm.call import Call, Dialect
 from m4forge.llm.completion import Completion
 from m4forge.llm.endpoint import Endpoint
-from m4forge.llm.ledger import Ledger
+from m4forge.llm.ledger import Budget, Ledger
 from m4forge.llm.pacing import Pacer
 from m4forge.llm.request import Failure
 from m4forge.schemas.llm import LlmSettings
@@ -20,21 +20,30 @@ _log = logging.getLogger("m4forge.llm")
 
 
 class Session:
-    def __init__(self, settings: LlmSettings, cache: Path) -> None:
+    def __init__(self, settings: LlmSettings, cache: Path, budget: Budget | None) -> None:
         self.settings = settings
         self.endpoint = Endpoint.of(settings)
         self.cache = ReplyCache(cache)
-        self.ledger = Ledger(settings)
+        self.ledger = Ledger(settings, budget)
         self.pacer = Pacer(settings)
         self.dialects: defaultdict[str, Dialect] = defaultdict(Dialect)
         self.answered_kinds: set[tuple[str, bool, bool]] = set()
         self.server_reached = False
         self.unreachable_in_a_row = 0
         self._explained: set[str] = set()
+        self._unusable: dict[str, Completion] = {}
+
+    def recall(self, call: Call) -> Completion | None:
+        """A reply of no use is remembered only until the command ends."""
+        cached = self.cache.get(call.key)
+        return cached if cached and call.can_use(cached) else self._unusable.get(call.key)
 
     def keep(self, call: Call, completion: Completion) -> None:
-        self.cache.put(call.key, completion)
-        self.ledger.count(call.key, completion, cached=False)
+        if call.can_use(completion):
+            self.cache.put(call.key, completion)
+        else:
+            self._unusable[call.key] = completion
+        self.ledger.count([call.key], completion, cached=False)
 
     def explain_once(self, reason: str, detail: str) -> None:
         """Failures are counted by a fixed phrase, which alone would not say what to mend."""

@@ -19,7 +19,8 @@ from m4forge.evaluation.run import Run
 from m4forge.evaluation.run_files import keep
 from m4forge.exports.naming import folder_name
 from m4forge.exports.release import MANIFEST, Release, find_release, is_version
-from m4forge.llm.client import Client
+from m4forge.llm.client import Budget, Client
+from m4forge.llm.request import CUT_SHORT
 from m4forge.pipeline.models import client_with
 from m4forge.pipeline.runner import Runner
 from m4forge.schemas.llm import Usage
@@ -29,7 +30,7 @@ from m4forge.store.workspace import Workspace
 LlmSection = Mapping[str, object]
 """As in a recipe."""
 
-_OVER_BUDGET = "The budget was reached. Raise it and run again to continue."
+OVER_BUDGET = "The budget was reached. Raise it and run again to continue."
 
 
 class Helpers(NamedTuple):
@@ -38,16 +39,36 @@ class Helpers(NamedTuple):
 
     @classmethod
     def of(
-        cls, judge: LlmSection | None, embedder: LlmSection | None, workspace: Workspace
+        cls,
+        judge: LlmSection | None,
+        embedder: LlmSection | None,
+        workspace: Workspace,
+        budget: Budget,
     ) -> "Helpers":
         return cls(
-            greedy_client(judge, workspace, "--judge") if judge else None,
-            client_with(embedder, workspace, "--embedder") if embedder else None,
+            greedy_client(judge, workspace, "--judge", budget) if judge else None,
+            client_with(embedder, workspace, "--embedder", budget) if embedder else None,
         )
 
     @property
     def judging(self) -> Usage | None:
         return self.judge.usage if self.judge else None
+
+    @property
+    def embedding(self) -> Usage | None:
+        return self.embedder.usage if self.embedder else None
+
+    @property
+    def shortcoming(self) -> str | None:
+        """Why the scores lack some of their verdicts."""
+        if any(helper.usage.budget_reached for helper in self if helper):
+            return OVER_BUDGET
+        if self.judging and self.judging.failed:
+            return (
+                f"The judge gave no verdict on {self.judging.failed} replies. Run again to repeat "
+                "only those. If they fail again, name another --judge."
+            )
+        return None
 
     def read(self, run: Run, runner: Runner) -> Run:
         if self.judge:
@@ -63,35 +84,30 @@ class Evaluated(NamedTuple):
     """Only the items that were asked for; the file may hold more."""
     file: Path
     notes: tuple[str, ...]
-    judging: Usage | None
+    helpers: Helpers
 
     @property
     def shortcoming(self) -> str | None:
         """Why the run is not whole."""
         if self.run.usage and self.run.usage.budget_reached:
-            return _OVER_BUDGET
+            return OVER_BUDGET
         failures = [answer.failure for answer in self.run.answers if answer.failure]
+        if cut := failures.count(CUT_SHORT):
+            return (
+                f"{len(failures)} requests failed, and {cut} of them were cut short at the token "
+                "limit. Run again to repeat only those, or ask all anew with a higher --max-tokens."
+            )
         if failures:
             return (
                 f"{len(failures)} requests failed ({failures[0]}). Run again to repeat only those."
             )
-        return judges_shortcoming(self.judging)
+        return self.helpers.shortcoming
 
 
-def judges_shortcoming(usage: Usage | None) -> str | None:
-    """Why the scores lack some of its verdicts."""
-    if usage and usage.budget_reached:
-        return _OVER_BUDGET
-    if usage and usage.failed:
-        return (
-            f"The judge gave no verdict on {usage.failed} replies. Run again to repeat the "
-            "requests that failed. If it replied to no use, name another --judge."
-        )
-    return None
-
-
-def greedy_client(section: LlmSection, workspace: Workspace, flag: str) -> Client:
-    return client_with({"temperature": 0, **section}, workspace, flag)
+def greedy_client(
+    section: LlmSection, workspace: Workspace, flag: str, budget: Budget | None = None
+) -> Client:
+    return client_with({"temperature": 0, **section}, workspace, flag, budget)
 
 
 def beside(model: Client, section: LlmSection | None) -> LlmSection | None:
@@ -100,7 +116,7 @@ def beside(model: Client, section: LlmSection | None) -> LlmSection | None:
         return None
     url = str(model.settings.base_url)
     is_elsewhere = str(section.get("base_url", url)).rstrip("/") != url.rstrip("/")
-    shared = {"concurrency"} if is_elsewhere else {"concurrency", "base_url", "api_key_env"}
+    shared = {"concurrency"} | (set() if is_elsewhere else {"base_url", "api_key_env", "prices"})
     return {**model.settings.model_dump(include=shared), **section}
 
 
@@ -130,7 +146,7 @@ def run_evaluation(
     file = keep(run, folder)
     if any(helpers):
         keep(run := helpers.read(run, runner), folder)
-    return Evaluated(run, file, tuple(paper.notes), helpers.judging)
+    return Evaluated(run, file, tuple(paper.notes), helpers)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pydantic import ValidationError
 
 from m4forge.errors import InputError, suggest
-from m4forge.llm.client import Client
+from m4forge.llm.client import Budget, Client
 from m4forge.pipeline.recorded import recorded_recipe
 from m4forge.schemas.base import Problem
 from m4forge.schemas.llm import LlmSettings
@@ -18,10 +18,14 @@ def client_for(recipe: Recipe, workspace: Workspace) -> Client | None:
     return Client(recipe.llm, workspace.replies) if recipe.llm else None
 
 
-def client_with(section: Mapping[str, object], workspace: Workspace, flag: str) -> Client:
-    """From an `llm` section that was given with `flag`."""
+def client_with(
+    section: Mapping[str, object], workspace: Workspace, flag: str, budget: Budget | None = None
+) -> Client:
+    """From an `llm` section that was given with `flag`. `budget` is the whole command's."""
+    if budget and section.get("budget_usd") is None:
+        section = {**section, "budget_usd": budget.limit}
     try:
-        client = Client(LlmSettings.model_validate(dict(section)), workspace.replies)
+        client = Client(LlmSettings.model_validate(dict(section)), workspace.replies, budget)
     except ValidationError as error:
         key, fault = Problem.of(error)
         if error.errors()[0]["type"] == "extra_forbidden":

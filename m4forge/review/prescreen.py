@@ -31,7 +31,7 @@ def prescreen(
     most: int | None,
     progress: Progress,
 ) -> tuple[Screened, list[str]]:
-    """With the reason for each request that got no reply at all."""
+    """With the reason for each request that got no usable reply."""
     pending = (item for item, status in queue.items() if status is Status.PENDING)
     chosen = (item for item in pending if task in (None, item.task))
     items = sorted(chosen, key=lambda item: item.id)[:most]
@@ -58,5 +58,5 @@ def prescreen(
             )
             database.execute(f"INSERT INTO opinions SELECT {', '.join(['unnest(?)'] * 5)}", columns)
     missed = sum(not is_right for *_, is_right, _ in opinions)
-    failures = [one.reason for one in replies if isinstance(one, Failure) and not one.said]
+    failures = [one.reason for one in replies if isinstance(one, Failure)]
     return Screened(len(items), len(opinions), missed), failures

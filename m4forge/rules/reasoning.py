@@ -77,7 +77,13 @@ def request_for(item: Item, images: Sequence[Path], count: int) -> Request:
     for number, image in enumerate(images, start=1):
         parts += [f"Image {number}:", image]
     quoted = prompts.quoted({name: value for name, value in data.items() if value})
-    return Request(instructions(), (*parts, quoted), _Paths, max_tokens=count * _MOST_TOKENS)
+    return Request(
+        instructions(),
+        (*parts, quoted),
+        _Paths,
+        max_tokens=count * _MOST_TOKENS,
+        is_useful=lambda reply: bool(paths_in(reply, item, count, model="").paths),
+    )
 
 
 def sketch(item_characters: int, images: tuple[Size, ...], count: int) -> Sketch:

@@ -33,9 +33,17 @@ class Price(Settings):
     """US dollars for a million input tokens."""
     output: float = Field(ge=0, allow_inf_nan=False)
     """US dollars for a million output tokens."""
+    cache_write: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """For a million input tokens that the server writes to its cache. Default: 1.25 x `input`."""
 
 
-# OpenAI's list prices of August 2025.
+ImageDetail = Literal["auto", "low", "high", "original"]
+
+_OPENAI_REASONER = re.compile(r"(?:.*/)?(?:o\d|gpt-(?!5-chat)[5-9])")
+_REASONS_ONLY_IF_TOLD = re.compile(r"(?:.*/)?gpt-5\.[124](?!\d|-chat)")
+_USUAL_REASONING_TOKENS = 8192
+
+# OpenAI's list prices of autumn 2026. None of these models has a fee for cache writes.
 _LIST_PRICES = {
     "gpt-4o": Price(input=2.5, output=10),
     "gpt-4o-mini": Price(input=0.15, output=0.6),
@@ -45,6 +53,8 @@ _LIST_PRICES = {
     "gpt-5": Price(input=1.25, output=10),
     "gpt-5-mini": Price(input=0.25, output=2),
     "gpt-5-nano": Price(input=0.05, output=0.4),
+    "text-embedding-3-small": Price(input=0.02, output=0),
+    "text-embedding-3-large": Price(input=0.13, output=0),
 }
 
 
@@ -67,7 +77,7 @@ class LlmSettings(Settings):
     api_key_env: str = "OPENAI_API_KEY"
     """The name of the environment variable that holds the key. A local endpoint needs none."""
     budget_usd: float | None = Field(None, ge=0, allow_inf_nan=False)
-    """The most that a build's replies may cost, cached ones included. Needs a price."""
+    """The most that a command's replies may cost, cached ones included. Needs a price."""
     prices: dict[str, Price] = {}
     """By model, US dollars per million `input` and `output` tokens. Some GPTs have defaults."""
     concurrency: int = Field(8, ge=1, le=512)
@@ -81,11 +91,13 @@ class LlmSettings(Settings):
     retries: int = Field(3, ge=0)
     """How often a request is sent again after a timeout, a rate limit or a server fault."""
     temperature: float | None = Field(None, ge=0, le=2)
-    """Default: the server's."""
+    """Default: the server's. OpenAI's reasoning models reject 0, so it is not sent to them."""
+    detail: ImageDetail | None = None
+    """How closely the model looks at images, which sets their cost. Default: the server's."""
     reasoning_effort: str | None = None
     """Passed to a reasoning model, such as `low`. Default: the server's."""
-    reasoning_tokens: int = Field(0, ge=0)
-    """Output tokens that a reasoning model may think in, beyond those of the reply itself."""
+    reasoning_tokens: int | None = Field(None, ge=0)
+    """Output tokens to think in, beyond the reply's. Default: 8,192 for OpenAI's reasoners."""
     batch: bool = False
     """Whether to use OpenAI's Batch API: half the price, and up to a day for each round."""
     batch_tokens: int | None = Field(None, ge=1)
@@ -101,6 +113,17 @@ class LlmSettings(Settings):
 
     def price_of(self, model: str) -> Price | None:
         return self.prices.get(model) or _LIST_PRICES.get(model)
+
+    def temperature_for(self, model: str) -> float | None:
+        return None if self.temperature == 0 and self._reasons(model) else self.temperature
+
+    def reasoning_tokens_for(self, model: str) -> int:
+        usual = _USUAL_REASONING_TOKENS * self._reasons(model)
+        return usual if self.reasoning_tokens is None else self.reasoning_tokens
+
+    def _reasons(self, model: str) -> bool:
+        usual = "none" if _REASONS_ONLY_IF_TOLD.match(model) else "some"
+        return bool(_OPENAI_REASONER.match(model)) and (self.reasoning_effort or usual) != "none"
 
     @model_validator(mode="before")
     @classmethod
@@ -136,7 +159,7 @@ class LlmSettings(Settings):
 
 
 class Usage(Model):
-    """Each distinct request counts once."""
+    """A request that is made several times is sent once."""
 
     calls: int = 0
     """Replies that the server sent."""

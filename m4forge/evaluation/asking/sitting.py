@@ -1,18 +1,21 @@
 """Asks a model a benchmark's items."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 from m4forge.errors import InputError
 from m4forge.evaluation.asking.cases import Case, Paper, Unaskable
 from m4forge.evaluation.asking.posing import Turn, turns_of
+from m4forge.evaluation.marking import is_missing
 from m4forge.evaluation.protocol import Protocol
 from m4forge.evaluation.run import Answer, Run
 from m4forge.llm.client import Client, Failure, Progress, Reply
-from m4forge.llm.request import REFUSED
+from m4forge.llm.request import CUT_SHORT, REFUSED
 from m4forge.schemas.drops import Drop, count_drops
 from m4forge.store.images import ImageStore
 
-_GREEDY = {"temperature": 0, "reasoning_effort": None}
+_GREEDY = {"temperature": 0, "reasoning_effort": None, "detail": None}
 
 
 def posed(
@@ -39,23 +42,31 @@ def sit(
     client: Client,
     progress: Progress,
 ) -> Run:
-    replies = client.ask_all([turn.request for turn in turns], progress)
-    sampling = {name: getattr(client.settings, name) for name in _GREEDY}
+    def is_useful(turn: Turn, reply: Reply) -> bool:
+        return _answered(turn, reply, protocol.ask).failure is None
+
+    requests = [replace(turn.request, is_useful=partial(is_useful, turn)) for turn in turns]
+    replies, settings = client.ask_all(requests, progress), client.settings
+    sampling = settings.model_dump(include=set(_GREEDY))
+    sampling["temperature"] = settings.temperature_for(settings.model)
     return Run(
-        model=client.settings.model,
+        model=settings.model,
         benchmark=paper.benchmark,
         protocol=protocol,
         sampling={name: value for name, value in sampling.items() if value != _GREEDY[name]},
         usage=client.usage,
         left_out=count_drops(drops),
-        answers=tuple(map(_answered, turns, replies)),
+        answers=tuple(map(partial(_answered, ask=protocol.ask), turns, replies)),
     )
 
 
-def _answered(turn: Turn, result: Reply | Failure) -> Answer:
-    """An empty reply is the model's; only a request that came to nothing is a failure."""
-    reason = result.reason if isinstance(result, Failure) else None
+def _answered(turn: Turn, result: Reply | Failure, ask: str) -> Answer:
+    # A reply with words in it fails only by being cut off.
+    reason = result.reason if isinstance(result, Failure) else CUT_SHORT
+    answer = turn.unanswered
     if said := result.said:
         found = {"reply": said.text, "cut": said.cut, "refused": reason == REFUSED}
-        return turn.unanswered.model_copy(update=found)
-    return turn.unanswered.model_copy(update={"failure": reason})
+        answer = answer.model_copy(update=found)
+    if is_missing(answer, ask):
+        return answer.model_copy(update={"reply": None, "failure": reason})
+    return answer

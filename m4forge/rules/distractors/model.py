@@ -1,10 +1,10 @@
 """Distractors that a model proposes from the images, and that a second call checks."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from m4forge.llm.client import BUDGET_REACHED, Client, Failure, Progress, Reply, Sketch
+from m4forge.llm.client import BUDGET_REACHED, Client, Failure, Progress, Reply, Request, Sketch
 from m4forge.llm.prompts import Prompts, load_prompts
 from m4forge.llm.tokens import size_of
 from m4forge.rules.distractors.model_choice import choose
@@ -98,17 +98,19 @@ class _Draft:
     def has_enough_to_check(self) -> bool:
         return len(self.judged("wrong", "unsure", None)) >= self.ask.wanted
 
-    def add(self, candidates: list[str]) -> None:
+    def sifted(self, candidates: list[str]) -> list[str]:
         ask = self.ask
-        self.proposed += candidates
-        kept = sift(
+        return sift(
             candidates,
             question=ask.question,
             answer=ask.answer,
             accepted=ask.accepted,
             earlier=list(self.verdicts),
         )
-        self.verdicts |= dict.fromkeys(kept[: 2 * how_many(ask.wanted)])
+
+    def add(self, candidates: list[str]) -> None:
+        self.proposed += candidates
+        self.verdicts |= dict.fromkeys(self.sifted(candidates)[: 2 * how_many(self.ask.wanted)])
 
     def proposal(self, model: str, prompt_version: str) -> Proposal:
         ask, sure, unsure = self.ask, self.judged("wrong"), self.judged("unsure")
@@ -148,11 +150,14 @@ def _waves(
 def _gather(
     wave: list[_Draft], client: Client, prompts: Prompts, attempt: int, progress: Progress | None
 ) -> None:
+    def request(draft: _Draft) -> Request:
+        return replace(
+            proposal_request(draft.ask, list(draft.verdicts), prompts, attempt),
+            is_useful=lambda reply: bool(draft.sifted(read_candidates(reply.parsed))),
+        )
+
     drafts = [draft for draft in wave if draft.is_open and not draft.has_enough_to_check]
-    requests = [
-        proposal_request(draft.ask, list(draft.verdicts), prompts, attempt) for draft in drafts
-    ]
-    for draft, reply in zip(drafts, client.ask_all(requests, progress), strict=True):
+    for draft, reply in _replies(drafts, request, client, progress):
         draft.failure = reply.reason if isinstance(reply, Failure) else None
         if isinstance(reply, Reply):
             draft.add(read_candidates(reply.parsed))
@@ -166,16 +171,33 @@ def _check(
     attempt: int,
     progress: Progress | None,
 ) -> None:
+    def request(draft: _Draft) -> Request:
+        return check_request(draft.ask, draft.judged(None), prompts, model, attempt)
+
     drafts = [draft for draft in wave if draft.is_open and draft.has_enough_to_check]
-    requests = [
-        check_request(draft.ask, draft.judged(None), prompts, model, attempt) for draft in drafts
-    ]
-    for draft, reply in zip(drafts, client.ask_all(requests, progress), strict=True):
+    for draft, reply in _replies(drafts, request, client, progress):
         draft.failure = reply.reason if isinstance(reply, Failure) else None
         if isinstance(reply, Reply):
             verdicts, key_doubted = read_verdicts(reply.parsed)
             draft.verdicts |= zip(draft.judged(None), verdicts, strict=True)
             draft.key_doubted |= key_doubted
+
+
+def _replies(
+    drafts: list[_Draft],
+    request_for: Callable[[_Draft], Request],
+    client: Client,
+    progress: Progress | None,
+) -> Iterator[tuple[_Draft, Reply | Failure]]:
+    """Skips a try that an earlier build's next try made good: a new reply would change the item."""
+
+    def was_made_good(request: Request) -> bool:
+        retry = replace(request, attempt=request.attempt + 1)
+        return not client.has_reply(request) and client.has_reply(retry)
+
+    asked = [(draft, one) for draft in drafts if not was_made_good(one := request_for(draft))]
+    replies = client.ask_all([request for _, request in asked], progress)
+    return zip((draft for draft, _ in asked), replies, strict=True)
 
 
 def _share(report: Progress, start: float, span: float, total: int) -> Progress:
