@@ -50,7 +50,7 @@ def export(
         print_json({**report.model_dump(mode="json"), "out": out})
         return
     print_table(("Task", "Items"), report.tasks.items())
-    for one in report.left_out:
+    for one in report.omissions:
         say(f"Left out {one}")
     say(f"Wrote {out}. Its README.md says how to run it.")
 

@@ -119,7 +119,10 @@ class Run(Model):
             stale |= {"letter": None, "grade": None, "process": None}
         if later.embedder not in (None, self.embedder):
             stale |= {"similarity": None}
-        answers = {(one.item, one.turn): one.with_verdict(**stale) for one in self.answers}
+        # An item's rotations are those that the later run made of it.
+        turns, asked = {(a.item, a.turn) for a in later.answers}, {a.item for a in later.answers}
+        kept = (a for a in self.answers if a.item not in asked or (a.item, a.turn) in turns)
+        answers = {(one.item, one.turn): one.with_verdict(**stale) for one in kept}
         for one in later.answers:
             old = answers.setdefault((one.item, one.turn), one)
             if one.reply == old.reply:

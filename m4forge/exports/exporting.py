@@ -41,8 +41,15 @@ class ExportReport(Model):
     tasks: dict[str, int]
     """How many items of each were written."""
     left_out: tuple[LeftOut, ...]
+    other_splits: dict[Split, int] = {}
+    """How many items of the chosen tasks are in each split that it does not take."""
     files: tuple[str, ...] = ()
     """The entries at the top of the folder."""
+
+    @property
+    def omissions(self) -> list[str]:
+        splits = (f"the {split} split: {count} items" for split, count in self.other_splits.items())
+        return [*map(str, self.left_out), *splits]
 
 
 class _Receipt(ExportReport):
@@ -63,7 +70,9 @@ def export(
     format, manifest = FORMATS.get(format_name)(), release.manifest
     if dialect != "pixels" and not format.takes_dialects:
         raise InputError(f"The reader of {format_name} spells boxes itself. Remove --dialect.")
-    asked = _asked_for(release, format_name, (split,) if split else format.splits, tasks)
+    asked, other_splits = _asked_for(
+        release, format_name, (split,) if split else format.splits, tasks
+    )
     rows, left_out = _held_by(format, asked, release)
     if not rows:
         lines = "".join(f"\n  {one}" for one in left_out)
@@ -77,6 +86,7 @@ def export(
         splits=tuple(dict.fromkeys(row.item.split for row in rows)),
         tasks=Counter(row.item.task for row in rows),
         left_out=left_out,
+        other_splits=other_splits,
     )
     selection = Selection(
         manifest, rows, naming, dialect, EmbeddedImages(release).of, release.samples
@@ -99,7 +109,7 @@ def export(
 
 def _asked_for(
     release: Release, format_name: str, splits: Sequence[Split], tasks: Sequence[str]
-) -> list[Row]:
+) -> tuple[list[Row], Counter[Split]]:
     for task in tasks:
         if task not in release.tasks:
             raise InputError(f"The release has no task '{task}'. {suggest(task, release.tasks)}")
@@ -111,7 +121,7 @@ def _asked_for(
             f"{release.manifest.version} has only {present}. Give the recipe `splits: {{train: "
             "0.8, test: 0.2}`, release with --splits, or name a split with --split."
         )
-    return asked
+    return asked, Counter(row.item.split for row in rows if row.item.split not in splits)
 
 
 def _held_by(
@@ -163,8 +173,8 @@ def _readme(report: ExportReport, usage: str, canary: str | None) -> str:
     if report.naming == "path-named":
         lines.append("**The image paths describe the images, and so give answers away.**\n")
     lines.append(f"{usage.strip()}\n")
-    if report.left_out:
-        lines += ["## Left out\n", *(f"- {markdown_text(one)}" for one in report.left_out), ""]
+    if report.omissions:
+        lines += ["## Left out\n", *(f"- {markdown_text(one)}" for one in report.omissions), ""]
     if canary:
         lines.append(f"Canary: `{canary}`\n")
     return "\n".join(lines)

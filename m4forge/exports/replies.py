@@ -10,9 +10,10 @@ from collections.abc import Iterable, Sequence
 BLANK = "{}"
 """Where a reply format has the option's text."""
 
-_USUAL_WRAPPERS = (
-    *("<answer>{}</answer>", "<|begin_of_box|>{}<|end_of_box|>"),
-    *("\\boxed{\\text{{}}}", "\\boxed{\\textbf{{}}}", "\\boxed{{}}"),
+_USUAL_WRAPPERS = ("<answer>{}</answer>", "<|begin_of_box|>{}<|end_of_box|>", "\\boxed{{}}")
+_LATEX_STYLE = re.compile(
+    r"\\(?:(?:math|text)[a-z]{0,6}|bm|boldsymbol|underline|mbox) ?\{([^{}]*)\}"
+    r"|\\(?:rm|bf|it|displaystyle|left|right)\b ?|\\[][(),;! ]"
 )
 _THINK_TAG = re.compile(r"[<\[\u25c1](/?)(?:think|thinking|THINK)[>\]\u25b7]")
 _END_TOKEN = re.compile(r"(?:<\|(?:im_end|end|eot_id|endoftext)\|>|<end_of_\w+>|</s>)\Z")
@@ -54,6 +55,20 @@ _CONCLUSION = re.compile(
     r"\b(?:Therefore|Thus|Hence|So|Based on|Given|Among|In (?:conclusion|summary)|Overall)\b"
     r"|, (?:so|thus|hence|therefore)\b|\bConclusion\b|\b(?:is|be):\n"
 )
+_POINTING = re.compile(
+    r"(?i)(?:\b(?:is|are|be|it['\u2019]s|but|so|matches|(?:corresponds?|aligns?) (?:to|with)"
+    r"|(?:is|lies)(?: \w+)? (?:in|within|by)(?: the(?: \w+)?)?|I (?:think|guess|say)|probably"
+    r"|likely))[\s:,*\"'-]*(?:(?:option|choice):?\s)?\Z"
+)
+_VERDICT = re.compile(
+    r"(?i)\b(?:therefore|thus|hence|conclusion|correct(?:ly)?|best|closest|answer|the one"
+    r"|most (?:likely|plausible|reasonable|accurate|appropriate|suitable|close|relevant|fitting)\w*"
+    r"|right (?:one|option|choice)|my (?:pick|choice))\b"
+)
+_WEIGHING = re.compile(r"(?i)\b(?:let|consider|check|examin|look(?:ing)? at|start|first,|if\b)")
+_DESCRIBING = re.compile(r"(?:shows|has|depicts|contains|describes|says|refers|looks)\b")
+_NOTHING_MORE = re.compile(r"\Z|(?:because|since|as|not)\b")
+_SENTENCE_END = re.compile(r"[.!?]\s|(?<!:)\n")
 _SECOND_LETTER = re.compile(
     r"[\s*).\]]*(?:(?:,|/|&|\bor\b|\band\b)[\s*(\[]*)+(?i:option )?\(?"
     r"(?![AI] (?!or\b|and\b)\w)[A-Z](?![\w'-])"
@@ -85,9 +100,23 @@ def chosen_letter(
         return None
     if reply_format and (fillings := _fillings(reply_format, reply)):
         return _first(_by_text(filling, options) for filling in fillings)
-    texts = [filling for wrapper in _USUAL_WRAPPERS for filling in _fillings(wrapper, reply)]
-    cut = cut and not texts
-    return _first(_picked(text, options, bool(reply_format), cut) for text in texts or [reply])
+    if not cut and reply.rfind("<answer>") > reply.rfind("</answer>"):
+        reply += "</answer>"  # A server that stops at this tag leaves it out.
+
+    def read(reply: str) -> str | None:
+        texts = [filling for wrapper in _USUAL_WRAPPERS for filling in _fillings(wrapper, reply)]
+        open_ended = cut and not texts
+        return _first(_picked(t, options, bool(reply_format), open_ended) for t in texts or [reply])
+
+    # As it was written first, since an option's own text may be LaTeX.
+    return read(reply) or (read(plain) if (plain := _unstyled(reply)) != reply else None)
+
+
+def _unstyled(reply: str) -> str:
+    """Without LaTeX's fonts, spaces and delimiters."""
+    for _ in range(3):  # Fonts nest.
+        reply = _LATEX_STYLE.sub(lambda found: found[1] or " " * found[0].endswith("\\ "), reply)
+    return reply.replace("$", "").strip()
 
 
 def _first(letters: Iterable[str | None]) -> str | None:
@@ -207,7 +236,24 @@ def _sole_mention(mentions: Sequence[re.Match[str]], options: Sequence[str]) -> 
     if len(claims) != 1:
         return None
     letter, found = claims.popitem()
+    own = (one for other, one in zip(letters, mentions, strict=True) if other == letter)
+    if not any(_is_chosen(one, letter, options) for one in own):
+        return None
     return _claimed(letter, found.string[found.end() :].partition("\n")[0], options)
+
+
+def _is_chosen(found: re.Match[str], letter: str, options: Sequence[str]) -> bool:
+    """Whether its sentence settles on it. "Option A shows a cat" only describes it."""
+    text, start, end = found.string, found.start(found.lastindex or 0), found.end()
+    before = _SENTENCE_END.split(text[max(0, start - _LONGEST_CLAUSE) : start])[-1].rstrip("(*")
+    after = _SENTENCE_END.split(text[end : end + _LONGEST_CLAUSE])[0].lstrip(" *).:,-")
+    if _POINTING.search(before) and not _DESCRIBING.match(after):
+        return True
+    if _WEIGHING.search(_CLAUSE_END.split(before)[-1].rpartition(", ")[2]):
+        return False
+    is_bare = _NOTHING_MORE.match(after) or _by_text(after, options) == letter
+    leads = _LONE.fullmatch(before.rpartition("\n")[2] + letter)
+    return bool((is_bare and leads) or _VERDICT.search(f"{before} {after}"))
 
 
 def _is_denied(found: re.Match[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Gives records their options and letters."""
+"""Gives records their options and letters, and knows which options cannot move."""
 
 import re
 from collections.abc import Sequence
@@ -8,14 +8,66 @@ from m4forge.rules.dice import Dice
 from m4forge.rules.pools import grouped
 from m4forge.schemas.record import NO_DIFFERENCE, Item, Record
 
-_CATCH_ALL = re.compile(
-    rf"(?:{NO_DIFFERENCE}|(?:none|all|neither|both) of (?:these|them|the \w+(?: \w+)?))\.?",
-    re.IGNORECASE,
+_QUANTIFIER = r"(?:none|all|neither|both|any|either|each|some|one|two|three|more than one)"
+_OPTIONS = r"(?:options?|choices?|answers?|statements?|alternatives?)"
+_ABOVE = re.compile(
+    rf"(?i)\W*(?:not )?{_QUANTIFIER}(?: of)?(?: the| these)?(?: \w+)?(?: {_OPTIONS})?(?: listed)? "
+    # "All above the table" speaks of the picture.
+    r"(?:above(?! (?:the|an?|\d)\b| \d)|preceding|foregoing|aforementioned"
+    rf"|previous(?: {_OPTIONS}|\W*$))\b.*"
+)
+_ABOUT_THE_OTHERS = re.compile(
+    r"(?i)(?:none|all|neither|both) of (?:these|them|the \w+(?: \w+)?)\.?"
+    rf"|\W*(?:{_QUANTIFIER}|no)(?: of)?(?: the| these| them)?(?: other| given| listed| provided)?"
+    rf"(?: {_OPTIONS}\b.*| (?:is|are) (?:true|false|right|wrong|(?:in)?correct)\W*)"
+)
+_NAMES_LETTERS = re.compile(r"\(?[A-E]\)?(?:,| and| or| &| nor) \(?[A-E]\b")
+_NAMES_A_PLACE = re.compile(
+    rf"(?i:\b(?:options?|choices?|answers?)) \(?(?:[A-H]|[b-h]|a(?! (?!and|or)\w)|\d)\b"
+    rf"|(?i:\b(?:first|second|third|last|previous|next)(?: two| three)? {_OPTIONS}\b)"
+    rf"|(?i:^{_QUANTIFIER}(?: of)? the(?: {_OPTIONS})? (?:below|following)"
+    rf"(?: {_OPTIONS}|\W*$| is| are))"
+    r"|(?i:^(?:both |either |neither |only )?\(?[a-e]\)?(?:,| and| or| &| nor| ?\+) ?\(?[a-e]\)?"
+    r"(?!\w| (?!are|is|only|and)\w))"
+    r"|^(?i:only|same as|all (?:but|except)) \(?[A-E]\)?\W*$|^\(?[A-E]\)? only\W*$"
 )
 
 
+def names_letters(option: str) -> bool:
+    return bool(_NAMES_LETTERS.search(option))
+
+
 def is_catch_all(option: str) -> bool:
-    return bool(_CATCH_ALL.fullmatch(option))
+    return option.casefold().removesuffix(".") == NO_DIFFERENCE.casefold() or _stays_last(option)
+
+
+def points_upwards(option: str) -> bool:
+    """As "All of the above" does, which means something else in any place but the last."""
+    return bool(_ABOVE.fullmatch(option))
+
+
+def _stays_last(option: str) -> bool:
+    return points_upwards(option) or bool(_ABOUT_THE_OTHERS.fullmatch(option))
+
+
+def order_fault(options: Sequence[str]) -> str | None:
+    """Why the options, as they stand, would mean something else in another order."""
+    naming = [one for one in options if names_letters(one) or _NAMES_A_PLACE.search(one)]
+    # Where no option says anything else, the letters are labels in the picture.
+    if naming and any(len(one) > 1 and not (one in naming or is_catch_all(one)) for one in options):
+        return "an option names others by their letters or places"
+    for at, option in enumerate(options):
+        denies = option.casefold().startswith(("none", "neither"))
+        if points_upwards(option) and not denies and not all(map(is_catch_all, options[at:])):
+            return "an option speaks of those above it, and is not last"
+    return None
+
+
+def rotations(options: Sequence[str]) -> list[list[int]]:
+    """The orders of a circular evaluation, as indices. Options about the others stay last."""
+    last = [at for at, option in enumerate(options) if _stays_last(option)]
+    rest = [at for at in range(len(options)) if at not in last]
+    return [rest[turn:] + rest[:turn] + last for turn in range(len(rest) or 1)]
 
 
 def to_item(record: Record) -> Item:

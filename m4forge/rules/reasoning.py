@@ -14,6 +14,7 @@ from m4forge.llm.client import Failure, Reply, Request, Sketch
 from m4forge.llm.structure import instruction_for
 from m4forge.rules.equivalence import plain_form
 from m4forge.rules.option_places import place_named
+from m4forge.rules.options import points_upwards
 from m4forge.schemas.base import digest
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.reasoning import STEP_TYPES, ReasoningPath, Step
@@ -69,7 +70,7 @@ def request_for(item: Item, images: Sequence[Path], count: int) -> Request:
     data = {
         "context": context,
         "question": question,
-        "options": sorted(options),
+        "options": sorted(options, key=lambda option: (points_upwards(option), option)),
         "key": options[item.options.index(item.answer)],
         "how_many": count,
     }

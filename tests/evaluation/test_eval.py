@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from m4forge.schemas.record import NONE_OF_THESE
-from tests.evaluation.support import by_task, item_in, options_in, oracle
+from tests.evaluation.support import by_task, item_in, options_in, oracle, run_of
 from tests.llm_double import LlmDouble, completion, error, refusal
 
 ONE = "--task", "state_comparison"
@@ -32,7 +32,11 @@ def test_always_a_is_right_as_often_as_a_is_and_never_in_all_rotations(evaluate,
         {audit.task: audit.best.accuracy for audit in release.manifest.audit.tasks}
     )
     circular = evaluate(lambda seen: "A", "--circular", "--limit", 8)
-    assert {(row["n"], row["accuracy"]) for row in circular["scores"]} == {(8, 0)}
+    answers = json.loads(Path(circular["file"]).read_text())["answers"]
+    # One option beside "None of these" has only one order.
+    lone = [a["task"] for a in answers if a["options"][1:] == [NONE_OF_THESE] and a["key"] == "A"]
+    for row in circular["scores"]:
+        assert (row["n"], row["accuracy"]) == (8, lone.count(row["task"]) / 8)
 
 
 @pytest.mark.parametrize("protocol", [(), ("--circular",), ("--prompt", "standard")])
@@ -47,16 +51,75 @@ def test_an_oracle_gets_everything(evaluate, release, protocol):
         (refusal(), "refused"),
         ("I'm sorry, but I can't help with that.", "refused"),
         ("Hard to say.", "unreadable"),
-        (completion("<think>It is A", finish="length"), "unreadable"),
-        (completion("In turn.\nOption A: the lid looks", finish="length"), "unreadable"),
-        (completion("Let me see.\nA", finish="length"), "unreadable"),
-        (completion(""), "unreadable"),
+        ("Option A shows an open lid.", "unreadable"),
     ],
 )
 def test_a_refusal_or_an_unreadable_reply_is_wrong_and_counted(evaluate, reply, counted):
     [score] = evaluate(lambda seen: reply, *ONE, "--limit", 6)["scores"]
     counts = {name: score[name] for name in ("refused", "unreadable", "missing") if score[name]}
     assert (score["n"], score["accuracy"], counts) == (6, 0, {counted: 6})
+
+
+@pytest.mark.parametrize(
+    ("reply", "cut"),
+    [
+        *((text, True) for text in ("", "<think>It is A", "Option A: the lid", "Let me see.\nA")),
+        *((text, False) for text in ("", " \n", "<think>A?</think>")),
+    ],
+)
+def test_a_cut_or_empty_reply_is_a_failed_request(evaluate, server, run, reply, cut):
+    asking, failing = (*ONE, "--limit", 3), completion(reply, "length" if cut else "stop")
+    message = evaluate(lambda seen: failing, *asking, code=1)
+    assert "3 requests failed" in message
+    assert ("--max-tokens" in message) == cut
+    [score] = run("score", "workspace/evaluations", "--json")
+    assert (score["n"], score["missing"], score["accuracy"]) == (0, 3, None)
+    assert evaluate(lambda seen: "A", *asking)["scores"][0]["n"] == len(server.requests) == 3
+
+
+def test_a_reply_that_chose_before_it_was_cut_counts_and_is_kept(evaluate):
+    chose = completion("Answer: A, because the", "length")
+    [score] = evaluate(lambda seen: chose, *ONE, "--limit", 3)["scores"]
+    assert (score["n"], score["unreadable"]) == (3, 0)
+    assert evaluate(None, *ONE, "--limit", 3)["usage"]["cached"] == 3
+
+
+def test_a_stored_runs_cut_and_empty_replies_are_missing(run, tmp_path):
+    stored = run_of("m", {"t": ["A", "B", "", "Well, the"]}).model_dump(mode="json")
+    stored["answers"][3]["cut"] = True
+    (tmp_path / "run.json").write_text(json.dumps(stored))
+    [score] = run("score", "run.json", "--json")
+    assert (score["n"], score["missing"], score["accuracy"]) == (2, 2, 0.5)
+
+
+def test_a_reasoning_model_works_by_default_as_model_and_as_judge(evaluate):
+    def reasoning(seen):
+        if "temperature" in seen.body:
+            return error(400, "Only the default value of that parameter is supported.")
+        if seen.body["max_completion_tokens"] < 2000:
+            return completion("", finish="length")
+        return {"option": "A"} if seen.model == "o3" else "The first."
+
+    [score] = evaluate(reasoning, *ONE, "--limit", 3, "--judge", "o3", model="gpt-5")["scores"]
+    assert (score["n"], score["judged"], score["variant"]) == (3, 3, "temperature=None")
+
+
+def test_the_detail_goes_with_every_image_and_makes_a_run_of_its_own(evaluate, server):
+    def details():
+        parts = [part for seen in server.requests for part in seen.parts]
+        return [part["image_url"].get("detail") for part in parts if "image_url" in part]
+
+    usual = evaluate(lambda seen: "A", *ONE, "--limit", 1)
+    assert details() == [None, None]
+    low = evaluate(lambda seen: "A", *ONE, "--limit", 1, "--detail", "low")
+    assert (details(), low["scores"][0]["variant"]) == (["low", "low"], "detail=low")
+    assert low["file"] != usual["file"]
+
+
+def test_a_rerun_repeats_what_the_judge_garbled(evaluate):
+    asking = *ONE, "--limit", 2, "--judge", "j"
+    assert "no verdict on 2" in evaluate(lambda seen: "Hm.", *asking, code=1)
+    assert evaluate(lambda seen: {"option": "A"}, *asking)["scores"][0]["judged"] == 2
 
 
 def test_a_model_that_always_abstains_gets_no_pair_of_twins(evaluate, release):

@@ -14,6 +14,7 @@ import pytest
 from m4forge.exports.dialects import Dialect, Wording, worded
 from m4forge.exports.embedded import EmbeddedImages
 from m4forge.exports.exporting import export
+from m4forge.exports.format import FORMATS
 from m4forge.exports.formats import vlmevalkit
 from m4forge.exports.images_first import after_images
 from m4forge.schemas.record import LETTERS
@@ -371,3 +372,26 @@ def test_muirbench_puts_an_options_image_in_the_option(colours, out, marked):
     assert list(map(colour_of, seen.files)) == [colours_shown(row)[at] for at in order]
     assert seen.names == [row.names["neutral"][at] for at in order]
     assert muirbench_rows(out)[0]["answer"] == "C"
+
+
+@pytest.mark.parametrize("format", sorted(FORMATS.all().keys() - {"metadata", "m4bench"}))
+def test_every_item_is_written_or_counted(colours, out, run, format):
+    report = run("export", colours.folder, "--format", format, "--out", out, "--json")
+    omitted = [*(one["count"] for one in report["left_out"]), *report["other_splits"].values()]
+    assert report["tasks"]["colours"] + sum(omitted) == len(colours.rows)
+    assert (" split: 5 items" in (out / "README.md").read_text("utf-8")) == (format != "files")
+
+
+def test_the_state_items_that_m4bench_cannot_show_are_counted(twinned, out, run):
+    said = run("export", draft_of(twinned).folder, "--format", "m4bench", "--out", out)
+    for task in ("state_comparison", "state_invariance"):
+        items = twinned.items(task).values()
+        count = sum(len(item.options) > 2 for item in items)
+        assert f"Left out {task}: {count} of {len(items)} items (has over 2 options" in said
+
+
+def test_vlmevalkit_reads_a_formula_as_it_is_and_the_readme_says_so(colours, out):
+    export(colours, "vlmevalkit", out)
+    [table] = plain_tables(out)
+    assert "=1+1" in pd.read_csv(table, sep="\t").to_numpy()
+    assert "not for a spreadsheet" in (out / "README.md").read_text("utf-8")

@@ -122,3 +122,13 @@ def test_a_server_without_batches_says_so(tmp_path):
         pytest.raises(M4ForgeError, match=r"remove `llm\.batch`"),
     ):
         client_for(server, tmp_path, batch=True).ask_all(numbered(3))
+
+
+def test_spent_quota_in_a_batch_starts_no_further_round(tmp_path):
+    spent = error(429, code="organization_spend_limit_exceeded")
+    with (
+        LlmDouble(lambda seen: spent if seen.batched else seen.text) as server,
+        pytest.raises(M4ForgeError, match="no quota left"),
+    ):
+        client_for(server, tmp_path, batch=True, batch_tokens=250).ask_all(numbered(7))
+    assert len(server.batches) == 1

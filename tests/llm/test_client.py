@@ -1,4 +1,5 @@
 import asyncio
+import json
 import logging
 import shutil
 import signal
@@ -14,6 +15,8 @@ from m4forge.errors import InputError, M4ForgeError
 from m4forge.llm import pacing
 from m4forge.llm import request as reasons
 from m4forge.llm.client import BUDGET_REACHED, Failure, Reply, Request
+from m4forge.llm.structure import instruction_for
+from m4forge.schemas.base import digest
 from m4forge.schemas.llm import LlmSettings
 from tests.llm.support import (
     KEY,
@@ -111,16 +114,80 @@ def test_the_cache_goes_by_what_affects_the_reply(tmp_path):
         (cut_json(), reasons.CUT_SHORT),
         (refusal(), reasons.REFUSED),
         (completion('{"color": 1}', usage=None), reasons.MALFORMED),
+        (completion(""), "the reply was empty"),
     ],
 )
-def test_an_unusable_reply_is_paid_for_once(bad, reason, tmp_path):
+def test_an_unusable_reply_is_paid_for_and_asked_again_only_by_a_rerun(bad, reason, tmp_path):
+    asked = numbered(1, reply=Colour)
     with LlmDouble(lambda seen: bad) as server:
+        client = client_for(server, tmp_path)
+        assert client.ask_all(asked) == [Failure(reason)]
+        sent = len(server.requests)
+        assert client.ask_all(asked) == [Failure(reason)]
+        assert (len(server.requests), client.usage.calls, client.usage.failed) == (sent, sent, 1)
+        assert client.usage.input_tokens > 0
+        assert not list(tmp_path.rglob("*.json"))
+        server.script = lambda seen: {"colour": "red"}
+        assert client_for(server, tmp_path).ask_all(asked)[0].parsed == Colour(colour="red")
+
+
+@pytest.mark.parametrize("model", ["m", "gpt-5"])
+@pytest.mark.parametrize(("kept", "colour"), [('{"colour": "old"}', "old"), ("Hm.", "new")])
+def test_a_cache_of_the_first_release_serves_only_usable_replies(model, kept, colour, tmp_path):
+    with LlmDouble(lambda seen: {"colour": "new"}) as server:
+        system = "Echo." + instruction_for(Colour)
+        key = digest(server.url, model, system, ["0"], 40, {"temperature": 0.0}, 0)
+        entry = {"model": model, "text": kept, "refused": False, "cut": False, "batched": False}
+        entry |= {"input_tokens": 9, "output_tokens": 9, "expected_input_tokens": 9}
+        (folder := tmp_path / "replies" / key[:2]).mkdir(parents=True)
+        (folder / f"{key}.json").write_text(json.dumps(entry))
+        client = client_for(server, tmp_path, model=model, temperature=0)
+        [reply] = client.ask_all(numbered(1, reply=Colour))
+    assert (reply.parsed.colour, len(server.requests)) == (colour, colour == "new")
+
+
+@pytest.mark.parametrize(
+    ("model", "effort", "temperature", "limit"),
+    [
+        *((name, None, None, 8232) for name in ("gpt-5-mini", "o3", "openai/gpt-6-sol", "gpt-5.5")),
+        *((name, None, 0, 40) for name in ("gpt-4o", "gpt-5.2", "gpt-5-chat-latest", "olmo-2")),
+        ("gpt-5.2", "low", None, 8232),
+        ("gpt-5.5", "none", 0, 40),
+    ],
+)
+def test_only_a_model_that_reasons_gets_room_and_no_temperature(
+    model, effort, temperature, limit, tmp_path
+):
+    with LlmDouble(echo) as server:
+        settings = {"model": model, "temperature": 0, "reasoning_effort": effort}
+        client_for(server, tmp_path, **settings).ask_all(numbered(1))
+    [body] = [seen.body for seen in server.requests]
+    assert (body.get("temperature"), body["max_completion_tokens"]) == (temperature, limit)
+
+
+@pytest.mark.parametrize(
+    ("usage", "price", "dollars"),
+    [
+        ({"prompt_tokens_details": {"cache_write_tokens": 80}}, {}, 220),
+        ({"prompt_tokens_details": {"cache_write_tokens": 80}}, {"cache_write": 2e6}, 280),
+        ({"total_tokens": 130}, {}, 250),
+    ],
+)
+def test_cache_writes_and_unlisted_reasoning_are_charged(usage, price, dollars, tmp_path):
+    reply = completion("ok")
+    reply.body["usage"] |= usage
+    with LlmDouble(lambda seen: reply) as server:
         for cached in (0, 1):
-            client = client_for(server, tmp_path)
-            assert client.ask_all(numbered(1, reply=Colour)) == [Failure(reason)]
-            assert (client.usage.cached, client.usage.failed) == (cached, 1)
-            assert client.usage.input_tokens > 0
-    assert len(server.requests) == 1
+            client = client_for(server, tmp_path, prices={"m": PRICES["m"] | price})
+            client.ask_all(numbered(1))
+            assert (client.usage.dollars, client.usage.cached) == (dollars, cached)
+
+
+def test_the_first_request_cannot_overspend_on_a_listed_model_with_dear_images(tmp_path):
+    asked = [Request("", (image(tmp_path, size=(1024, 1024)),), max_tokens=1)]
+    with LlmDouble(lambda seen: completion("A", usage=(25_501, 1))) as server:
+        client = client_for(server, tmp_path, model="gpt-4o-mini", budget_usd=0.002)
+        assert client.ask_all(asked) == [Failure(BUDGET_REACHED)]
 
 
 @pytest.mark.parametrize(
@@ -202,9 +269,10 @@ def test_a_server_without_structured_output_is_asked_in_words(tmp_path):
 
 def test_a_server_that_ignores_the_schema_is_then_told_it_in_words(tmp_path):
     with LlmDouble(lambda seen: {"colour": "red"} if "schema" in seen.system else "Red.") as server:
-        results = client_for(server, tmp_path, concurrency=1).ask_all(numbered(2, reply=Colour))
-    assert results[0] == Failure(reasons.MALFORMED)
-    assert results[1].parsed == Colour(colour="red")
+        client = client_for(server, tmp_path, concurrency=1)
+        results = client.ask_all(numbered(2, reply=Colour))
+    assert [result.parsed for result in results] == [Colour(colour="red")] * 2
+    assert len(server.requests) == client.usage.calls == 3
 
 
 def test_an_older_server_gets_the_older_name_of_the_token_limit(tmp_path):
@@ -231,6 +299,9 @@ def test_thoughts_are_not_the_reply(tmp_path):
         (error(400, "m is not a valid model ID"), InputError, "serve the model 'm'"),
         (error(400, "Unsupported value: 'temperature'"), InputError, "llm.temperature"),
         (error(429, code="insufficient_quota"), M4ForgeError, "no quota left"),
+        (error(429, code="credit_balance_exhausted"), M4ForgeError, "no quota left"),
+        (error(429, code="project_spend_limit_exceeded"), M4ForgeError, "no quota left"),
+        (error(429, "Pay. " * 99, "insufficient_quota"), M4ForgeError, "no quota left"),
         (error(429, retry_after=7200), M4ForgeError, "120 minutes"),
     ],
 )
@@ -271,7 +342,7 @@ def test_a_server_that_dies_raises(tmp_path):
 
 
 def test_the_budget_holds_in_flight_and_is_not_spent_again(tmp_path):
-    budget = 10 * REPLY_DOLLARS + 150
+    budget = 10 * REPLY_DOLLARS + 190
     with LlmDouble(echo) as server:
 
         def run(budget):

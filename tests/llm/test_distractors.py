@@ -87,20 +87,22 @@ def test_a_failed_check_is_repeated_without_a_new_proposal(ask, run):
 
 
 @pytest.mark.parametrize(
-    ("script", "failure", "calls"),
+    ("script", "failure", "calls", "again"),
     [
-        (sensible(propose=lambda _: ["cat"] * 8), TOO_FEW, 2),
-        (sensible(judge=lambda _: "right"), TOO_FEW, 4),
-        (lambda seen: refusal(), REFUSED, 2),
-        (lambda seen: refusal() if seen.kind == "check" else sensible()(seen), REFUSED, 3),
+        (sensible(propose=lambda _: ["cat"] * 8), TOO_FEW, 2, 2),
+        (sensible(judge=lambda _: "right"), TOO_FEW, 4, 0),
+        (lambda seen: refusal(), REFUSED, 2, 2),
+        (lambda seen: refusal() if seen.kind == "check" else sensible()(seen), REFUSED, 3, 2),
     ],
 )
-def test_it_gives_up_after_one_retry_and_a_rerun_sends_nothing(script, failure, calls, ask, run):
+def test_it_gives_up_after_one_retry_and_a_rerun_repeats_what_was_useless(
+    script, failure, calls, again, ask, run
+):
     with LlmDouble(script) as server:
         [proposal] = run(server, [ask])
         assert run(server, [ask]) == [proposal]
     assert (proposal.distractors, proposal.failure, proposal.usable) == ((), failure, 0)
-    assert len(server.requests) == calls
+    assert len(server.requests) == calls + again
 
 
 def test_more_items_leave_the_earlier_ones_as_they_were(ask, run):
@@ -168,3 +170,15 @@ def test_the_sketches_are_near_what_is_sent(ask, run):
         assert sketch.model == seen.model
         schema = json.dumps(seen.body["response_format"])
         assert sketch.characters == pytest.approx(len(seen.system + seen.text + schema), rel=0.15)
+
+
+@pytest.mark.parametrize("kind", ["propose", "check"])
+def test_what_a_second_try_made_stands_in_a_rebuild(ask, run, kind):
+    def stumbling(seen):
+        is_first = kinds(server).count(kind) == 1
+        return cut_json() if seen.kind == kind and is_first else sensible()(seen)
+
+    with LlmDouble(stumbling) as server:
+        [first] = run(server, [ask])
+        assert (len(first.distractors), len(server.requests)) == (3, 3)
+        assert (run(server, [ask]), len(server.requests)) == ([first], 3)

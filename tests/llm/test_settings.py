@@ -79,3 +79,13 @@ def test_a_recipes_price_outranks_the_list_price():
     own = estimate(LlmSettings(model="gpt-4o", prices={"gpt-4o": {"input": 5, "output": 1}}), call)
     assert own.dollars == pytest.approx(2 * listed.dollars)
     assert listed.dollars > 0
+
+
+@pytest.mark.parametrize(
+    ("detail", "patches"), [("low", 361), ("high", 3000), ("original", 10_000), (None, 10_000)]
+)
+def test_an_estimate_follows_the_detail(detail, patches):
+    large, small = (Sketch(0, (Size(side, side),), 0) for side in (2800, 280))
+    settings = LlmSettings(model="m", detail=detail)
+    assert estimate(settings, [large]).input_tokens == 105 + patches
+    assert estimate(settings, [small]).input_tokens == 105 + 100

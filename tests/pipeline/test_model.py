@@ -8,7 +8,7 @@ import pytest
 from m4forge.errors import M4ForgeError
 from m4forge.pipeline.tracing import trace
 from tests.building import build, command, right_option, write_recipe
-from tests.llm_double import LlmDouble, error, plausible, sensible
+from tests.llm_double import LlmDouble, completion, error, plausible, sensible
 from tests.quiz import COLOURS, build_quiz, colour_and_animal_rows, write_quiz
 
 KEY = "sk-test-0123456789abcdef"
@@ -168,3 +168,14 @@ def test_a_probe_gives_up_on_a_server_that_answers_nothing(tmp_path):
         built = built_with(server, tmp_path, rows, model_items=24, distractors="rule")
     assert len(server.requests) == 8
     assert "no usable reply" in built.report.audit.tasks[0].notes[-1]
+
+
+def test_a_probe_whose_replies_are_often_cut_off_finds_nothing(tmp_path):
+    def script(seen):
+        return completion("", finish="length") if seen.number % 2 else {"letter": "A"}
+
+    with LlmDouble(script) as server:
+        rows = colour_and_animal_rows(24)
+        built = built_with(server, tmp_path, rows, model_items=24, distractors="rule")
+    assert finding(built, "blind_model") is None
+    assert "12 of 24 requests (the reply was cut short)" in built.report.audit.tasks[0].notes[-1]

@@ -19,6 +19,7 @@ from m4forge.pipeline.summary import making_remarks, require_success
 from m4forge.review.paths import Rewording
 from m4forge.store.workspace import Workspace
 from tests.building import Built, right_option
+from tests.exports.releases import draft_of
 from tests.llm_double import LlmDouble, error
 from tests.pipeline.test_release import card, edit, release
 from tests.quiz import build_quiz, colour_and_animal_rows
@@ -235,3 +236,12 @@ def test_the_recipe_is_checked_and_its_calls_are_estimated(tmp_path):
         checked(reasoning={})
     with pytest.raises(InputError, match="no task entry is called 'c'"):
         checked(llm=llm, reasoning={"tasks": ["c"]})
+
+
+@pytest.mark.parametrize("useless", ["Hm.", {"paths": [path_to("no option", "I squint.")]}])
+def test_a_reply_without_a_usable_path_is_asked_again(tmp_path, useless):
+    with LlmDouble(lambda seen: useless) as server:
+        built_with(server, tmp_path)
+        server.script = reasoner
+        built = built_with(server, tmp_path)
+    assert [len(row.reasoning) for row in draft_of(built).rows] == [2] * COUNT

@@ -5,7 +5,7 @@ import pytest
 
 from m4forge.review.desk import Desk
 from tests.building import command
-from tests.llm_double import LlmDouble, error, sensible
+from tests.llm_double import LlmDouble, completion, error, sensible
 
 
 @pytest.fixture
@@ -82,5 +82,7 @@ def test_a_prescreening_whose_requests_fail_has_failed(queued, run):
     with LlmDouble(lambda seen: error(400)) as server:
         asking = "review", "prescreen", "--model", "m", "--base-url", server.url
         assert "2 requests failed (the server rejected the request)" in run(*asking, code=1)
-        server.script = lambda seen: "Hm."
-        assert run(*asking, "--json")["answered"] == 0
+        server.script = lambda seen: completion("", finish="length")
+        assert "2 requests failed (the reply was cut short)" in run(*asking, code=1)
+        server.script = lambda seen: {"letter": "A"}
+        assert run(*asking, "--json")["answered"] == 2

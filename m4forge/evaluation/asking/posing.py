@@ -1,7 +1,7 @@
 """Turns a case into the requests that a protocol makes of it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from m4forge.evaluation.protocol import Protocol
 from m4forge.evaluation.run import Answer, sorted_options, wording_of
 from m4forge.exports.prompting import INSTRUCTION, prompt_fault, prompt_for, with_marks
 from m4forge.llm.client import Request
+from m4forge.rules.options import order_fault, rotations
 from m4forge.rules.wording import reply_request, with_images
 from m4forge.schemas.base import digest
 from m4forge.schemas.record import IMAGE_MARK, NONE_OF_THESE, Item
@@ -62,8 +63,11 @@ def turns_of(case: Case, protocol: Protocol, store: ImageStore) -> Iterator[Turn
         raise Unaskable("has images for options")
     places = sorted_options(original)
     ranks = [places.index(original.render(option)) for option in original.options]
-    for turn in range(len(item.options) if protocol.circular else 1):
-        posed = shown(_rotated(Pictured(item, files), turn), protocol, store)
+    if protocol.circular and (fault := order_fault(item.options)):
+        raise Unaskable(f"cannot be rotated: {fault}")
+    orders = rotations(item.options) if protocol.circular else [list(range(len(item.options)))]
+    for turn, order in enumerate(orders):
+        posed = shown(_reordered(Pictured(item, files), order), protocol, store)
         prompt = prompt_for(
             posed.item, protocol.dialect, _instruction(protocol), protocol.ask == "choice"
         )
@@ -82,7 +86,7 @@ def turns_of(case: Case, protocol: Protocol, store: ImageStore) -> Iterator[Turn
             key=posed.item.letter,
             reply_format=prompt.reply_format,
             wording=wording_of(original),
-            ranks=(*ranks[turn:], *ranks[:turn]),
+            ranks=tuple(ranks[at] for at in order),
             group=case.group,
             answerable=case.answerable,
             twin=case.twin,
@@ -123,13 +127,13 @@ def _reworded(item: Item, protocol: Protocol) -> Item:
     return item.model_copy(update=changes)
 
 
-def _rotated(given: Pictured, turn: int) -> Pictured:
+def _reordered(given: Pictured, order: Sequence[int]) -> Pictured:
     """Images that stand in options go round with them."""
     item, files = given
     lead = (item.context + item.question).count(IMAGE_MARK)
-    cut = [*accumulate((one.count(IMAGE_MARK) for one in item.options), initial=lead)][turn]
-    options = (*item.options[turn:], *item.options[:turn])
-    files = [*files[:lead], *files[cut:], *files[lead:cut]]
+    cuts = [*accumulate((one.count(IMAGE_MARK) for one in item.options), initial=lead)]
+    options = tuple(item.options[at] for at in order)
+    files = [*files[:lead], *(file for at in order for file in files[cuts[at] : cuts[at + 1]])]
     return Pictured(item.model_copy(update={"options": options}), files)
 
 

@@ -3,6 +3,7 @@ from pathlib import Path
 from m4forge.exports.format import FORMATS, Format, Selection
 from m4forge.exports.images_first import after_images, with_context
 from m4forge.exports.json_files import write_json_lines
+from m4forge.rules.options import order_fault, points_upwards
 from m4forge.schemas.manifest import Manifest
 from m4forge.schemas.row import Row
 
@@ -20,6 +21,8 @@ class SubtleBench(Format):
             return "does not have 2 images"
         if len(row.item.options) > _MOST_OPTIONS:
             return f"has over {_MOST_OPTIONS} options"
+        if order_fault(row.item.options) or any(map(points_upwards, row.item.options)):
+            return "has an option that depends on their order, which the loader shuffles"
         return None
 
     def write(self, selection: Selection, folder: Path) -> str:

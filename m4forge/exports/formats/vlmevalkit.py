@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from m4forge.exports.format import FORMATS, Format, Selection
 from m4forge.exports.images_first import after_images
+from m4forge.rules.options import order_fault, rotations
 from m4forge.schemas.base import digest
 from m4forge.schemas.manifest import Manifest
 from m4forge.schemas.record import LETTERS
@@ -36,7 +37,8 @@ class VLMEvalKit(Format):
     def objection(self, row: Row, manifest: Manifest) -> str | None:
         if len(row.item.options) == len(LETTERS):
             return "has an option Z, which stands for an unreadable reply"
-        return None
+        fault = order_fault(row.item.options)
+        return fault and f"cannot be rotated: {fault}"
 
     def write(self, selection: Selection, folder: Path) -> str:
         letters = LETTERS[: max(len(row.item.options) for row in selection.rows)]
@@ -74,7 +76,7 @@ class _Part(NamedTuple):
 def _rotations(
     selection: Selection, row: Row, letters: str, index: int, images: _Line
 ) -> list[_Line]:
-    """The first is the item as released. The others take its images by its index."""
+    """The first is for the plain table too. The others take its images by its index."""
     item, step = row.item, max(_ROTATION_STEP, len(selection.rows))
     wording = after_images(selection.wording(row), len(item.images))
     options = list(map(_kept_as_text, wording.options))
@@ -84,8 +86,8 @@ def _rotations(
             "id": item.id,
             "hint": _kept_as_text(wording.context),
             "question": _kept_as_text(wording.question),
-            **dict(zip_longest(letters, options[turn:] + options[:turn], fillvalue="")),
-            "answer": LETTERS[(LETTERS.index(item.letter) - turn) % len(options)],
+            **dict(zip_longest(letters, (options[at] for at in order), fillvalue="")),
+            "answer": LETTERS[order.index(LETTERS.index(item.letter))],
             "category": _kept_as_text(item.task),
             "split": item.split,
             "group_id": item.group_id,
@@ -93,7 +95,7 @@ def _rotations(
             "image_path": images["image_path"],
             "image": index if turn else images["image"],
         }
-        for turn in range(len(options))
+        for turn, order in enumerate(rotations(item.options))
     ]
 
 
@@ -139,5 +141,6 @@ def _usage(names: Sequence[str]) -> str:
         "Copy the TSV files into `$LMUData` under the names that they have, and run in a checkout "
         f"of VLMEvalKit:\n\n```sh\n{commands}\n```\n\nThe second asks each item once for every "
         "rotation of its options, and counts it only if all replies are right. `category` is the "
-        f"task.{parts * (len(names) > 1)}"
+        f"task.{parts * (len(names) > 1)}\n\nThese tables are not for a spreadsheet, which would "
+        "run a cell such as `=1+1`. VLMEvalKit would show the model any mark that prevents that."
     )

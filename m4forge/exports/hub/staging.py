@@ -96,7 +96,7 @@ def _write_export(release: Release, name: str, naming: Naming, folder: Path) -> 
     lead = f"Download and unpack [{name}.zip]({name}.zip) first.\n\n"
     (folder / CARD).write_bytes(lead.encode() + (loose / CARD).read_bytes())
     shutil.rmtree(loose)
-    return [f"The {name} export leaves out {one}." for one in report.left_out]
+    return [f"The {name} export leaves out {one}." for one in report.omissions]
 
 
 def _write_archive(folder: Path, path: Path) -> None:

@@ -13,7 +13,7 @@ from m4forge.rules.distractors.offers import OPEN_FORMS, Offer, make_offers
 from m4forge.rules.equivalence import plain_form
 from m4forge.rules.generator import Generator
 from m4forge.rules.given_twins import is_twin, linked, with_their_twins
-from m4forge.rules.options import is_catch_all
+from m4forge.rules.options import is_catch_all, names_letters, order_fault
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip
 from m4forge.rules.views import common_size, within
@@ -24,7 +24,6 @@ from m4forge.schemas.record import IMAGE_MARK, LETTERS, Picture, Record
 from m4forge.schemas.sample import Annotation, Question, Sample
 from m4forge.schemas.settings import Texts
 
-_NAMES_LETTERS = re.compile(r"\(?[A-E]\)?(?:,| and| or| &| nor) \(?[A-E]\b")
 _COORDINATES = re.compile(r"[\[(]\s*-?\d+(?:\.\d+)?\s*[, ]\s*-?\d")
 
 
@@ -139,9 +138,12 @@ class QuestionAnswering(Generator):
                 raise Skip("its box leaves no room for a wrong one")
         by_model = self.distractors == "llm" and row.form in OPEN_FORMS
         settled = row.form is Form.GIVEN and _are_their_letters(row.question.options)
+        # Several catch-alls follow the others in the source's order, whichever of them is right.
+        as_given = row.form is Form.GIVEN and sum(map(is_catch_all, row.question.options)) > 1
+        candidates = row.question.options if settled or as_given else (row.answer, *distractors)
         return pictures, {
             "answer": row.answer,
-            "candidates": row.question.options if settled else (row.answer, *distractors),
+            "candidates": candidates,
             "keeps_order": settled,
             "options_by": "source" if row.form is Form.GIVEN else "rule",
             "wanted": (self.options - 1) * by_model,
@@ -182,9 +184,9 @@ def _fault(question: Question, form: Form) -> str | None:
         return "blank or repeated options"
     if len(options) >= len(LETTERS):
         return "more options than letters"
-    if form is Form.GIVEN and any(map(_NAMES_LETTERS.search, options)):
+    if form is Form.GIVEN and any(map(names_letters, options)):
         return "an option names other options by their letters, which are dealt anew"
-    return None
+    return order_fault(options) if form is Form.GIVEN else None
 
 
 def _are_their_letters(options: Sequence[str]) -> bool:
