@@ -14,6 +14,7 @@ from m4forge.llm.client import Failure, Reply, Request, Sketch
 from m4forge.llm.structure import instruction_for
 from m4forge.rules.equivalence import plain_form
 from m4forge.rules.option_places import place_named
+from m4forge.rules.options import points_upwards
 from m4forge.schemas.base import digest
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.reasoning import STEP_TYPES, ReasoningPath, Step
@@ -69,7 +70,7 @@ def request_for(item: Item, images: Sequence[Path], count: int) -> Request:
     data = {
         "context": context,
         "question": question,
-        "options": sorted(options),
+        "options": sorted(options, key=lambda option: (points_upwards(option), option)),
         "key": options[item.options.index(item.answer)],
         "how_many": count,
     }
@@ -77,7 +78,13 @@ def request_for(item: Item, images: Sequence[Path], count: int) -> Request:
     for number, image in enumerate(images, start=1):
         parts += [f"Image {number}:", image]
     quoted = prompts.quoted({name: value for name, value in data.items() if value})
-    return Request(instructions(), (*parts, quoted), _Paths, max_tokens=count * _MOST_TOKENS)
+    return Request(
+        instructions(),
+        (*parts, quoted),
+        _Paths,
+        max_tokens=count * _MOST_TOKENS,
+        is_useful=lambda reply: bool(paths_in(reply, item, count, model="").paths),
+    )
 
 
 def sketch(item_characters: int, images: tuple[Size, ...], count: int) -> Sketch:
