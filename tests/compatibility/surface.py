@@ -174,4 +174,6 @@ if __name__ == "__main__":
     now = surface()
     if broken := list(breaks(pinned(), now)):
         sys.exit("\n".join(["Nothing was pinned, as these would break users:", *broken]))
-    PINNED.write_text("".join(json.dumps(entry) + "\n" for entry in sorted(documented(now).items())))
+    PINNED.write_text(
+        "".join(json.dumps(entry) + "\n" for entry in sorted(documented(now).items()))
+    )
