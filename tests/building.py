@@ -16,6 +16,7 @@ from PIL import Image
 from m4forge.pipeline.build import run_build
 from m4forge.pipeline.recipe import load_recipe
 from m4forge.pipeline.recipe_files import find_recipe
+from m4forge.pipeline.release import run_release
 from m4forge.pipeline.runner import Runner
 from m4forge.review.queue import ReviewQueue
 from m4forge.schemas.report import BuildReport
@@ -76,6 +77,12 @@ def build(folder, sources, tasks, runner=None, until=None, **settings):
 
 def build_one(folder, source, task, count, **settings):
     return build(folder, {"s": source}, [{"task": task, "source": "s", "count": count, **settings}])
+
+
+def release(built, version="1.0.0", **settings):
+    """Most tests' tasks are too small to be shown clean. A leak still stops it."""
+    waived = {task.name: "A small test." for task in built.report.tasks} if built.report else {}
+    return run_release(version, built.workspace, Runner(), **{"waived": waived} | settings)
 
 
 def command(*arguments, cwd, **environment):

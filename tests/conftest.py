@@ -3,8 +3,11 @@ import os
 import sys
 
 import pytest
+from filelock import FileLock
 
 from m4forge.cli import main
+from m4forge.pipeline.recipe_files import find_recipe
+from m4forge.schemas.report import BuildReport
 from m4forge.store.workspace import Workspace
 
 # Set before any library reads them: the tests talk to nothing but loopback.
@@ -32,24 +35,33 @@ def workspace(tmp_path):
     return Workspace(tmp_path / "workspace")
 
 
+def _built_once(tmp_path_factory, name, recipe):
+    """For all of the run's processes. Tests must not change it."""
+    from tests.building import Built, build
+
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    with FileLock(f"{folder}.lock"):
+        if not (report := folder / "report.json").exists():
+            report.write_text(build(folder, **recipe).report.model_dump_json())
+    return Built(
+        Workspace.at(folder / "workspace"), BuildReport.model_validate_json(report.read_text())
+    )
+
+
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
-    """The bundled demo without its twins, built once. Tests must not change it."""
-    from m4forge.pipeline.recipe_files import find_recipe
-    from tests.building import build
-
+    """The bundled demo without its twins."""
     recipe = find_recipe("demo").read()
     for task in recipe["tasks"]:
         task.pop("unanswerable", None)
-    return build(tmp_path_factory.mktemp("demo"), **recipe)
+    return _built_once(tmp_path_factory, "demo", recipe)
 
 
 @pytest.fixture(scope="session")
 def twinned(tmp_path_factory):
-    """The bundled demo as it is."""
-    from tests.building import build_file
-
-    return build_file("demo", tmp_path_factory.mktemp("twinned"))
+    """The bundled demo, without the audit's further items."""
+    return _built_once(tmp_path_factory, "twinned", find_recipe("demo").read())
 
 
 @pytest.fixture

@@ -116,7 +116,7 @@ def letters_in_turn(dice, row):
 def test_a_leak_in_the_table_is_found_and_named(tmp_path, make, probe, cue):
     task = audit(tmp_path, rows_of(make))
     assert task.verdict == "leaky"
-    assert finding(task, probe).blocks
+    assert finding(task, probe) in task.blocking
     assert cue in finding(task, probe).cue
 
 
@@ -133,8 +133,8 @@ def test_a_leak_in_the_files_is_found(tmp_path, second_image, cue):
         row, first = yes_or_no(dice), noise(dice)
         return row | stored(tmp_path, dice, first, second_image(dice, first, not key_of(row)))
 
-    found = finding(audit(tmp_path, rows_of(make, 80)), "file_properties")
-    assert found.blocks
+    task = audit(tmp_path, rows_of(make, 80))
+    assert (found := finding(task, "file_properties")) in task.blocking
     assert cue in found.cue
 
 
@@ -194,8 +194,8 @@ def test_one_image_that_says_where_to_point_in_the_other_is_found(tmp_path):
         is_low = row["boxes"][key_of(row)][1] > 0
         return row | stored(tmp_path, dice, noise(dice) + np.uint8(80 * is_low), noise(dice))
 
-    found = finding(audit(tmp_path, rows_of(make, 300)), "one_image")
-    assert found.blocks
+    task = audit(tmp_path, rows_of(make, 300))
+    assert (found := finding(task, "one_image")) in task.blocking
     assert "image 1 alone" in found.cue
 
 

@@ -71,7 +71,7 @@ def test_a_ten_point_leak_in_a_thousand_items_is_found(tmp_path):
         answer = "AB"[(dice.random() < 0.6) != same]
         return yes_or_no(dice) | {"answer": answer, "images": [f"{row}/a", f"{row + (not same)}/b"]}
 
-    assert audit(tmp_path, rows_of(make, 1000)).best.blocks
+    assert audit(tmp_path, rows_of(make, 1000)).blocking
 
 
 def test_more_tasks_need_stronger_evidence(tmp_path):

@@ -43,7 +43,7 @@ def blotches(count):
         ("matrix_puzzle", {"strategies": ["replace_answer_image"]}, "replace_other_images"),
         ("forgery", {"wording": ["Which is fake?"]}, "needs the blank {sought}"),
         ("quality_ranking", {"unanswerable": 0.2}, "no twin"),
-        ("quality_ranking", {"frames": 9}, "32 at most"),
+        ("quality_ranking", {"frames": 17}, "64 at most"),
         ("quality_ranking", {"frames": 4, "labelled": False}, "scores only"),
     ],
 )

@@ -186,7 +186,7 @@ def test_scenes_that_cannot_be_told_apart_are_dropped(tmp_path, depth, cells, fr
 
 def test_views_and_clouds_must_fit_in_an_item(tmp_path):
     with pytest.raises(InputError, match="Lower `frames`"):
-        try_entry(tmp_path, {"kind": "scenes"}, "reconstruction", 4, frames=29)
+        try_entry(tmp_path, {"kind": "scenes"}, "reconstruction", 4, frames=61)
 
 
 @pytest.mark.parametrize("layout", ["models", "scans", "exercises", "yard"])

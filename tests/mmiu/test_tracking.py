@@ -281,8 +281,8 @@ def test_functions_need_objects_of_several_categories(drawn):
             {"options": 2, "functions": {"rolls": "front_wheel", "steers": ["wheel"]}},
             "two functions",
         ),
-        ("temporal_localization", {"span_frames": 7}, "33 images"),
-        ("point_tracking", {"frames": 33}, "32"),
+        ("temporal_localization", {"span_frames": 15}, "65 images"),
+        ("point_tracking", {"frames": 65}, "64"),
         ("mevis", {"wording": "Where is it?"}, "needs the blank"),
     ],
 )

@@ -10,7 +10,8 @@ from m4forge.exports.release import Release
 from m4forge.pipeline.exclusions import read_exclusions
 from m4forge.pipeline.survivors import UNBALANCES
 from m4forge.schemas.manifest import LISTED
-from tests.pipeline.test_release import UNREVIEWED, card, release
+from tests.building import release
+from tests.pipeline.test_release import UNREVIEWED, card
 from tests.quiz import build_quiz, colour_and_animal_rows
 
 
@@ -27,6 +28,7 @@ def test_listed_items_go_with_their_twins_and_the_rest_is_balanced(built, tmp_pa
     yes = [item.id for item in items if item.answer == "yes" and not item.counterpart_id][:5]
     (file := tmp_path / "easy.txt").write_text("\n".join([original.id, *yes, "0123abc"]))
     arguments = ["1.0.0", "--without", str(file), "--workspace", str(built.workspace.root)]
+    arguments += ["--waive", "quiz=A small test."]
     result = CliRunner().invoke(app, ["release", *arguments, "--json"], catch_exceptions=False)
     assert json.loads(result.stdout)["unknown_ids"] == ["0123abc"]
     assert "'0123abc'" in result.stderr

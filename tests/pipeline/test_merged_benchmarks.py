@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from m4forge.pipeline.release import run_release
-from m4forge.pipeline.runner import Runner
-from tests.building import build, pixels, right_option
+from tests.building import build, pixels, release, right_option
 from tests.sources.test_benchmarks import NONE, blink_row, muir_row, parquet, picture
 
 ENTRY = {"task": "question_answering", "name": "all", "source": "s", "count": 10}
@@ -40,7 +38,7 @@ def test_keys_and_twins_survive_merging_and_a_second_release(tmp_path):
     assert facts(first.rows("all")) == expected
     assert {row["benchmark"] for row in first.rows("all")} == {"muir.parquet", "blink.parquet"}
 
-    run_release("1.0.0", first.workspace, Runner())
+    release(first)
     released = {"kind": "benchmark", "path": str(first.workspace.release("1.0.0"))}
     second = build(tmp_path / "again", {"s": released}, [ENTRY])
     assert facts(second.rows("all")) == expected

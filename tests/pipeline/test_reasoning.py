@@ -18,10 +18,10 @@ from m4forge.pipeline.recipe import check_recipe
 from m4forge.pipeline.summary import making_remarks, require_success
 from m4forge.review.paths import Rewording
 from m4forge.store.workspace import Workspace
-from tests.building import Built, right_option
+from tests.building import Built, release, right_option
 from tests.exports.releases import draft_of
 from tests.llm_double import LlmDouble, error
-from tests.pipeline.test_release import card, edit, release
+from tests.pipeline.test_release import card, edit
 from tests.quiz import build_quiz, colour_and_animal_rows
 from tests.sources.support import read
 

@@ -12,15 +12,13 @@ from m4forge.exports import writing
 from m4forge.exports.changes import diff
 from m4forge.exports.release import Release, precedence
 from m4forge.exports.verify import file_hashes, verify
-from m4forge.pipeline.release import run_release
-from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.tracing import trace
 from m4forge.review.desk import Desk
 from m4forge.review.drafts import Draft
 from m4forge.rules.balance import surplus
 from m4forge.rules.dice import Dice
 from m4forge.schemas.record import NO_DIFFERENCE, NONE_OF_THESE
-from tests.building import Built, build, command, labelled_folders, right_option
+from tests.building import Built, build, command, labelled_folders, release, right_option
 from tests.quiz import build_quiz, colour_and_animal_rows
 from tests.reviewing import judge
 
@@ -28,10 +26,6 @@ pytestmark = pytest.mark.slow
 
 UNREVIEWED = {"review": {"policy": "none"}, "audit": {"repair": False}}
 SHARES = {"train": 0.5, "val": 0.25, "test": 0.25}
-
-
-def release(built, version="1.0.0", **settings):
-    return run_release(version, built.workspace, Runner(), **settings)
 
 
 def copy_of(built, folder):

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from m4forge.audit.targets import Reading, read_benchmark
 from m4forge.exports.exporting import export
+from m4forge.rules.options import order_fault
 from m4forge.store.pixels import load_pixels
 from tests.exports.releases import AWKWARD_OPTIONS, shared_colours, with_items
 from tests.exports.test_formats import plain_tables
@@ -56,6 +57,8 @@ def as_a_source(folder):
 @given(wording=wordings())
 def test_an_export_reads_back(pair, format, wording):
     release, shown = pair
+    # These two move the options, and count the items that they leave out for it.
+    assume(format not in ("vlmevalkit", "subtlebench") or not order_fault(wording["options"]))
     with scratch() as folder:
         export(with_items(release, wording), format, folder / "out")
         target, readers = folder / "out", [by_the_audit, as_a_source]

@@ -109,19 +109,19 @@ def test_an_edit_does_not_shake_it_off_and_a_dispute_stays_one(workspace):
 
 def test_a_sample_changes_only_when_a_person_changes_their_mind(workspace):
     queue, items = filled(workspace, 20, policy="sample", max_error_rate=0.3)
-    queue.decide([item.id for item in items[:9]], "one", "accept")
+    queue.decide([item.id for item in items[:11]], "one", "accept")
 
     def sample():
         found = review_stats(workspace).tasks[0].sample
         return found.size, found.errors, found.needed
 
     doubt(workspace, items[2], items[-1])
-    assert sample() == (9, 0, 0)
+    assert sample() == (11, 0, 0)
     desk = Desk(workspace, "two")
     desk.start()
     assert judge(desk, "reject", "wrong key") == items[2].id
     assert judge(desk, "reject", "wrong key") == items[-1].id
-    assert sample() == (9, 1, 5)
+    assert sample() == (11, 1, 8)
 
 
 def test_errata_wait_for_a_person(workspace):

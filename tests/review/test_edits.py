@@ -41,7 +41,8 @@ def test_an_edit_keeps_its_history_is_reviewed_anew_and_survives_rebuilds(rebuil
     rows = {row["id"]: row for row in rebuilt().rows("quiz")}
     assert len(rows) == 20
     assert not {first.id, second.id} & rows.keys()
-    assert (rows[third.id]["question"], rows[third.id]["reviewed"]) == ("<image> Well?", True)
+    assert rows[third.id]["question"] == "<image> Well?"
+    assert built.queue.dossier(third.id).status == "accepted"
     assert right_option(rows[third.id]) == second.answer != first.answer
     history = built.queue.dossier(third.id).edits
     assert [(e.editor, e.before.id, e.after.id) for e in history] == [

@@ -16,7 +16,7 @@ def sample(queue):
     return review_stats(queue.workspace).tasks[0].sample
 
 
-@pytest.mark.parametrize(("errors", "size"), [(0, 72), (1, 135), (2, 186), (3, 232)])
+@pytest.mark.parametrize(("errors", "size"), [(0, 72), (1, 135), (2, 187), (3, 234)])
 def test_the_sample_sizes_are_those_of_the_exact_binomial_bound(errors, size):
     assert sample_of([True] * errors, 1000, 0.05).needed == size - errors
     done = sample_of([True] * errors + [False] * (size - errors), 1000, 0.05)

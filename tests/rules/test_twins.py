@@ -101,9 +101,8 @@ def test_a_key_word_that_photos_cannot_prove_absent_is_flagged(tmp_path):
     changed = {twin.id for _, twin in pairs(built) if twin.strategy == "key_word"}
     assert changed
     assert {entry.id for entry in built.queue.entries(flagged=True)} == changed
-    assert (
-        f"{len(changed)} of the others were flagged" in (built.folder() / "README.md").read_text()
-    )
+    card = (built.folder() / "README.md").read_text()
+    assert f"{len(changed)} unreviewed items were flagged" in card
 
 
 @pytest.mark.slow

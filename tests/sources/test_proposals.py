@@ -5,8 +5,6 @@ from PIL import Image
 from pydantic import ValidationError
 
 from m4forge.errors import M4ForgeError
-from m4forge.pipeline.release import run_release
-from m4forge.pipeline.runner import Runner
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import NO_DIFFERENCE, UNCONFIRMED
 from m4forge.sources import proposals
@@ -14,7 +12,7 @@ from m4forge.sources.alignment import align
 from m4forge.sources.differences import find_differences
 from m4forge.store.masks import bounding_box
 from m4forge.store.pixels import load_pixels
-from tests.building import build
+from tests.building import build, release
 from tests.sources.support import pulled, save, scenery, source
 
 SIZE = (320, 240)
@@ -145,6 +143,6 @@ def test_items_from_proposals_wait_for_a_person_even_with_no_review(tmp_path):
     assert [UNCONFIRMED in item.flags for item in items.values()] == [True] * 4
     assert NO_DIFFERENCE not in {o for row in built.rows(task["task"]) for o in row["options"]}
     with pytest.raises(M4ForgeError, match="review"):
-        run_release("1.0.0", built.workspace, Runner())
+        release(built)
     built.queue.decide(list(items), "someone", "accept")
-    assert len(run_release("1.0.0", built.workspace, Runner()).rows) == 4
+    assert len(release(built).rows) == 4

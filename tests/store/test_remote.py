@@ -20,7 +20,7 @@ def remote(request, tmp_path):
 
 def files_at(remote):
     system, path = fsspec.url_to_fs(remote.url)
-    return {name.rpartition("/")[2] for name in system.find(path)}
+    return {name.rpartition("/")[2] for name in system.find(path)} - {".shared"}
 
 
 def test_images_from_before_and_after_outlive_the_local_copies(workspace, remote):
@@ -119,7 +119,7 @@ def test_review_release_and_export_need_only_the_url(tmp_path, run):
     assert first.images[0].file in without_copies("review", "show", first.id).replace("\n", "")
     assert (workspace.images.root / first.images[0].file[:2] / first.images[0].file).exists()
     without_copies("review", "accept", *items, "--reviewer", "ann")
-    without_copies("release", "1.0.0")
+    without_copies("release", "1.0.0", "--waive", "state_invariance=A small test.")
     without_copies("export", "1.0.0", "--format", "files", "--out", "out")
 
     assert wanted <= {file.read_bytes() for file in (tmp_path / "out").rglob("*.*")}
