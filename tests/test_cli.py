@@ -55,7 +55,7 @@ def test_reviewing_from_a_script(run, queued):
     assert statuses == ["accepted", "disputed", "rejected", "pending"]
     assert run("review", "list", "--status", "rejected").split()[0] == third
     shown = run("review", "show", third)
-    assert "two: reject  [red]\\x1b[2Jblurry" in shown
+    assert "two: reject by command  [red]\\x1b[2Jblurry" in shown
     assert f"Key: {run('review', 'show', third, '--json')['answer']}" in shown
     counts = run("status", "--json")["tasks"][0]
     assert [counts[key] for key in ("built", "pending", "accepted", "rejected")] == [72, 69, 1, 1]

@@ -78,7 +78,7 @@ def test_old_replies_are_rescored_against_errata(run, evaluate, tmp_path):
     source = {"kind": "scenes", "count": 16, "size": [320, 240]}
     built = build_one(tmp_path, source, "state_comparison", 8)
     run("review", "accept", *built.items(), "--reviewer", "r")
-    run("release", "1.0.0")
+    run("release", "1.0.0", "--waive", "state_comparison=A small test.")
     old = Release.at(built.workspace.release("1.0.0"))
     evaluate(oracle(old), "--circular", target="1.0.0")
     rekeyed, reworded, withdrawn = (row.item for row in old.rows[:3])

@@ -88,7 +88,7 @@ def test_the_manifest_hashes_every_file_and_names_no_local_path(demo):
 def test_the_card_reports_reuse_credit_and_the_leak_in_paths(demo):
     neutral, named = ((demo.folder(n) / "README.md").read_text() for n in ("neutral", "path-named"))
     assert (
-        "| photo_difference | detailed_difference | photos | 16 | 25% | 4 | 4 | 4.0, 4 |" in neutral
+        "| photo_difference | detailed_difference | photos | 16 | 25% | 5 | 5 | 3.2, 4 |" in neutral
     )
     assert "Rachel Michetti" in neutral
     assert "give answers away" in named

@@ -28,10 +28,8 @@ from m4forge.exports.hub.publishing import publish
 from m4forge.exports.hub.request import Request
 from m4forge.exports.hub.withholding import write_keyless
 from m4forge.exports.release import Release
-from m4forge.pipeline.release import run_release
-from m4forge.pipeline.runner import Runner
 from m4forge.review.desk import Desk
-from tests.building import build, command
+from tests.building import build, command, release
 from tests.hub_double import READER, WRITER, HubDouble, Repo
 from tests.quiz import colour_and_animal_rows, write_quiz
 from tests.reviewing import judge
@@ -64,7 +62,7 @@ def workspace(tmp_path_factory):
         desk = Desk(built.workspace, REVIEWER)
         desk.start()
         judge(desk)
-        run_release(version, built.workspace, Runner())
+        release(built, version)
     return built.workspace
 
 

@@ -33,7 +33,9 @@ def test_two_workers_write_the_bytes_that_one_process_does(tmp_path):
     assert str(tmp_path / "workspace/releases/draft/neutral") in done.stdout
     assert "make records instance_comparison: 12/12" in done.stderr
     assert "Traceback" not in done.stderr
-    assert done.stdout.splitlines()[-1].startswith("Next, review the items with `m4forge review`")
+    advice = done.stdout.splitlines()[-1]
+    assert advice.startswith("Not shown clean: state_invariance, instance_comparison. Next, give")
+    assert "--waive 'instance_comparison=REASON'" in advice
     build_file(recipe, tmp_path / "plain")
     pooled, plain = (tmp_path / w / "releases/draft/manifest.json" for w in ("workspace", "plain"))
     assert pooled.read_text() == plain.read_text()

@@ -96,7 +96,9 @@ def run(environment, cwd, deployment, **parameters):
 
 def small_recipe(folder, **settings):
     sources = {"s": {"kind": "scenes", "count": 32, "size": [320, 240]}}
-    tasks = [{"task": "state_invariance", "source": "s", "count": 16}]
+    tasks = [
+        {"task": "state_invariance", "source": "s", "count": 16, "waive": {"too_few": "Small."}}
+    ]
     return write_recipe(folder, sources, tasks, **settings)
 
 

@@ -77,12 +77,12 @@ def test_a_rebuild_keeps_verdicts_and_refills_what_was_rejected(tmp_path):
 
     second = build(tmp_path, SOURCES, TASKS[2:])
 
-    reviewed = {row["id"]: row["reviewed"] for row in second.rows("instance_comparison")}
-    assert len(reviewed) == 8
-    assert {good, *rest} < set(reviewed)
-    assert [id for id, flag in reviewed.items() if flag] == [good]
-    assert bad not in reviewed
-    assert {entry.id: entry.status for entry in second.queue.entries()}[bad] == "rejected"
+    drafted = {row["id"] for row in second.rows("instance_comparison")}
+    assert len(drafted) == 8
+    assert {good, *rest} < drafted
+    assert bad not in drafted
+    statuses = {entry.id: entry.status for entry in second.queue.entries()}
+    assert (statuses[good], statuses[bad]) == ("accepted", "rejected")
     assert second.dropped()["rejected in review"].examples == (bad,)
 
 

@@ -7,7 +7,7 @@ from m4forge.exports.release import read_manifest
 from m4forge.pipeline.release import run_release
 from m4forge.pipeline.runner import Runner
 from m4forge.rules.task import TASKS
-from tests.building import build, command, labelled_folders, right_option
+from tests.building import build, command, labelled_folders, release, right_option
 from tests.pipeline.planted import Planted
 
 pytestmark = pytest.mark.slow
@@ -120,7 +120,7 @@ def test_a_release_holds_what_its_policy_admits_and_never_changes(planted):
     with pytest.raises(M4ForgeError, match="No item has passed review"):
         run_release("1.0.0", built.workspace, Runner())
     accepted = built.queue.decide(list(built.items())[:8], "r", "accept")
-    manifest = run_release("1.0.0", built.workspace, Runner()).manifest
+    manifest = release(built).manifest
     rows = built.rows("planted", version="1.0.0")
     assert [row["id"] for row in rows] == accepted
     assert sorted(row["answer"] for row in rows) == sorted("ABCD" * 2)

@@ -13,11 +13,10 @@ from m4forge.errors import M4ForgeError
 from m4forge.exports.verify import file_hashes, verify
 from m4forge.pipeline.collecting import collect_garbage
 from m4forge.pipeline.pulling import pull
-from m4forge.pipeline.release import run_release
 from m4forge.pipeline.runner import Runner
 from m4forge.store.images import ImageStore
 from m4forge.store.workspace import Workspace
-from tests.building import build_file, photo, save, write_recipe
+from tests.building import build_file, photo, release, save, write_recipe
 from tests.sources.support import mask, source
 
 pytestmark = pytest.mark.slow
@@ -171,7 +170,7 @@ def test_gc_frees_what_nothing_refers_to_and_no_more(rebuild, run):
 
     released = rebuild(STATES)
     workspace, in_release = released.workspace, files(released)
-    run_release("1.0.0", workspace, Runner())
+    release(released)
     passing = rebuild(VIEWS | {"subtlety": 0.1})
     judged, forgotten = next(iter(passing.items().values())), files(passing)
     passing.queue.decide([judged.id], "r", "accept")

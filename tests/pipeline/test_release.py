@@ -236,7 +236,9 @@ def test_errata_need_a_change_an_earlier_base_and_accepted_corrections(tmp_path)
     with pytest.raises(M4ForgeError, match=f"not accepted yet: {mended.id}"):
         release(built, "1.0.1", errata_to="1.0.0")
     built.queue.decide([mended.id], "r", "accept")
-    assert all(row.reviewed for row in release(built, "1.0.1", errata_to="1.0.0").rows)
+    errata = release(built, "1.0.1", errata_to="1.0.0")
+    assert errata.manifest.accepted_by_command == len(errata.rows) == 16
+    assert not any(row.reviewed for row in errata.rows)
 
 
 def test_a_later_release_logs_its_difference_from_the_one_before(quiz, tmp_path):
@@ -244,7 +246,8 @@ def test_a_later_release_logs_its_difference_from_the_one_before(quiz, tmp_path)
     quiz.queue.decide([gone.id], "r", "reject", "Blurred")
     written = Draft(question="Is it art?", options=("Yes", "No"), key="B")
     new = quiz.queue.author(gone, written, "w", "extra")
-    [log] = release(quiz, "1.10.0").manifest.changelog
+    waived = dict.fromkeys(("question_answering", "extra"), "A small test.")
+    [log] = release(quiz, "1.10.0", waived=waived).manifest.changelog
     assert (log.since, log.added, log.errata_only) == ("1.0.0", 1, False)
     assert [(c.supersedes, c.reason) for c in log.errata] == [
         (gone.id, "Rejected in review: Blurred.")

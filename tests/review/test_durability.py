@@ -84,7 +84,7 @@ def test_another_task_and_image_leave_nine_in_ten_verdicts_in_place(tmp_path):
     save(photo(999), tmp_path / "in/c/raw/new.png")
     added = {"task": "state_comparison", "source": "s", "count": 4}
     after = build(tmp_path, sources, [added, first])
-    assert sum(row["reviewed"] for row in after.rows("detailed_difference")) >= 0.9 * 40
+    assert sum(entry.status == "accepted" for entry in after.queue.entries()) >= 0.9 * 40
 
 
 def test_a_workspace_of_the_first_format_opens_whole(twinned, workspace):

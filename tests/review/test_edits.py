@@ -1,11 +1,9 @@
 import pytest
 
 from m4forge.errors import InputError
-from m4forge.pipeline.release import run_release
-from m4forge.pipeline.runner import Runner
 from m4forge.review.authoring import blank_on_files
 from m4forge.review.drafts import Draft
-from tests.building import right_option
+from tests.building import release, right_option
 from tests.quiz import build_quiz, colour_and_animal_rows, picture
 
 UNREVIEWED = {"review": {"policy": "none"}}
@@ -78,7 +76,7 @@ def test_a_twin_follows_a_rewording_of_its_original_but_not_a_new_key(rebuilt):
     reworded, rekeyed, *_ = (i for i in built.items().values() if i.answerable and i.counterpart_id)
     kept = built.queue.edit(reworded.id, changed(reworded, question="<image> Well?"), "one")
     alone = built.queue.edit(rekeyed.id, changed(rekeyed, key=wrong_letter(rekeyed)), "one")
-    run_release("1", built.workspace, Runner())
+    release(built, "1")
     for found in (built.rows("quiz", version="1"), rebuilt(unanswerable=0.2).rows("quiz")):
         rows = {row["id"]: row for row in found}
         assert rows[reworded.counterpart_id]["counterpart_id"] == kept.id
@@ -147,7 +145,7 @@ def test_written_items_are_queued_built_and_released_as_a_task_of_their_own(rebu
         with pytest.raises(InputError, match=message):
             built.queue.author(base, draft, "one", task)
 
-    run_release("1", built.workspace, Runner())
+    release(built, "1")
     for found in (built.rows("authored", version="1"), rebuilt().rows("authored")):
         rows = {row["id"]: row for row in found}
         assert rows.keys() == {on_item.id, on_files.id}

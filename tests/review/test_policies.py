@@ -49,18 +49,18 @@ def test_a_task_passes_on_its_sample_and_the_desk_then_stops(queued):
     items = [item for item, _ in queue.items()]
     flagged = [item.changed(flags=["doubt"]) for item in items[:2]]
     queue.replace_items(flagged + items[2:], ReviewSettings(policy="sample", max_error_rate=0.3))
-    with pytest.raises(M4ForgeError, match="needs at least 9 more"):
+    with pytest.raises(M4ForgeError, match="needs at least 11 more"):
         admit(queue)
 
     desk = Desk(queue.workspace, "one")
     desk.start()
     assert judge(desk, "reject", "bad image") == flagged[0].id
     desk.skip(flagged[1].id)
-    assert (sample(queue).size, desk.progress().needed) == (0, 9)
+    assert (sample(queue).size, desk.progress().needed) == (0, 11)
     rejected = judge(desk, "reject", "wrong key")
     while desk.card:
         judge(desk)
-    assert (sample(queue).size, sample(queue).errors, sample(queue).needed) == (14, 1, 0)
+    assert (sample(queue).size, sample(queue).errors, sample(queue).needed) == (20, 1, 0)
 
     admitted, accepted, left_out = admit(queue)
     reasons = {item.id: why for item, why in left_out if item.answerable or "original" not in why}
@@ -69,7 +69,7 @@ def test_a_task_passes_on_its_sample_and_the_desk_then_stops(queued):
         flagged[1].id: "pending in review",
         rejected: "rejected in review",
     }
-    assert (len(admitted) + len(left_out), len(accepted)) == (48, 13)
+    assert (len(admitted) + len(left_out), len(accepted)) == (48, 19)
 
 
 def test_chosen_items_make_no_sample_and_an_edit_is_an_error(queued):

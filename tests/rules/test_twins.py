@@ -3,9 +3,7 @@ from collections import Counter
 import pytest
 
 from m4forge.errors import InputError
-from m4forge.pipeline.release import run_release
-from m4forge.pipeline.runner import Runner
-from tests.building import build_one, labelled_folders, right_option
+from tests.building import build_one, labelled_folders, release, right_option
 from tests.quiz import build_quiz, colour_and_animal_rows, picture
 from tests.rules.test_question_answering import answer_image_rows
 
@@ -88,7 +86,7 @@ def test_a_changed_key_word_is_as_common_as_before_and_names_nothing_shown(twinn
         [(old, new)] = [(a, b) for a, b in zip(before, after, strict=True) if a != b]
         assert (old, twin.flags) == (shown, ())
         named.update({old: 1, new: -1})
-    assert not +named
+    assert (+named).total() == len(changed) % 2  # Words are swapped in twos.
 
 
 def test_a_key_word_that_photos_cannot_prove_absent_is_flagged(tmp_path):
@@ -182,7 +180,7 @@ def test_a_twin_is_released_only_with_its_original_and_rejected_items_are_replac
     built = rebuilt()
     (bad_original, orphan), (bereft, bad_twin), *_ = pairs(built)
     built.queue.decide([bad_original.id, bad_twin.id], "r", "reject")
-    run_release("1", built.workspace, Runner())
+    release(built, "1")
     released = {row["id"]: row for row in built.rows("quiz", version="1")}
     assert len(released) == 40 - 3 - 1  # With two twins fewer, "None of these" has one to spare.
     assert orphan.id not in released
@@ -204,7 +202,8 @@ def test_a_key_word_that_may_name_the_same_thing_is_never_swapped_in(tmp_path, c
     labelled_folders(tmp_path / "p", {f"{c}/{s}": 4 for c in categories for s in ("old", "new")})
     source = {"kind": "folders", "root": "p", "pattern": "{category}/{state}/*"}
     built = build_one(tmp_path, source, "state_comparison", 30, unanswerable=0.2)
-    assert [twin.strategy for _, twin in pairs(built)] == ["remove_option"] * 6
+    assert not pairs(built)
+    assert built.dropped()["a twin that no strategy could make"].count == 6
 
 
 @pytest.mark.parametrize("options", [["Yes", "No"], ["left", "right"], ["Yes", "No", "Maybe"]])
