@@ -7,7 +7,7 @@ from m4forge.exports.naming import named_rows
 from m4forge.review.policy import ORPHANED, Admission, with_twins_intact
 from m4forge.rules.balance import surplus
 from m4forge.rules.dice import Dice
-from m4forge.rules.licenses import NO_DERIVATIVES, forbids_edits
+from m4forge.rules.licenses import forbids_edits
 from m4forge.rules.options import deal_letters
 from m4forge.rules.pools import grouped
 from m4forge.rules.splits import deal_groups, straddlers
@@ -21,6 +21,7 @@ from m4forge.store.images import ImageStore
 from m4forge.store.pixels import load_pixels
 
 STRADDLES = "with a source image that another split has"
+FORBIDDEN_EDIT = "with an edit that its licence forbids"
 UNBALANCES = "in surplus for balanced answers"
 
 
@@ -48,7 +49,7 @@ def arranged(
         raise M4ForgeError("--without leaves no item that passed review. List fewer.")
     # A task may edit more than it owns up to, and a draft of format 1 was never checked.
     edited = (item for item in items if any(picture.edits for picture in item.images))
-    if not (items := without({i.id for i in edited if forbids_edits(i.license)}, NO_DERIVATIVES)):
+    if not (items := without({i.id for i in edited if forbids_edits(i.license)}, FORBIDDEN_EDIT)):
         raise M4ForgeError("Every item edits an image whose licence forbids that. Build again.")
     if splits:
         items = deal_groups(items, splits, recipe.seed)
@@ -85,7 +86,7 @@ def _copies(items: Sequence[Item], store: ImageStore) -> dict[str, str]:
 
 def left_out_by_release(task: TaskReport) -> str:
     """What the release left out of the task, rather than the build, in words."""
-    own = (LISTED, NO_DERIVATIVES, STRADDLES, UNBALANCES, ORPHANED)
+    own = (LISTED, FORBIDDEN_EDIT, STRADDLES, UNBALANCES, ORPHANED)
     return "; ".join(
         f"{drop.count} {drop.reason}"
         for drop in task.dropped

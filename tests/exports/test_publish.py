@@ -164,6 +164,10 @@ def altered(workspace, folder, change):
     return copy
 
 
+def test_it_names_the_tasks_that_are_not_shown_clean(hub):
+    assert "Not shown clean, as the card says: first, second." in hub.publish("1.0.0")["warnings"]
+
+
 def test_both_tags_load_after_a_version_with_a_task_fewer(hub, workspace):
     hub.publish("1.0.0")
     report = hub.publish("1.1.0")

@@ -124,6 +124,15 @@ def test_a_sentence_is_asked_once_true_and_once_false_in_one_spelling(tmp_path):
     assert list(tried.dropped().values()) == [2]
 
 
+def test_a_statement_is_not_asked_of_a_thinned_sequence(tmp_path):
+    rows = [
+        claim(list(range(at, at + 65)), "A dog enters.", not at) | {"ordered": True}
+        for at in (0, 1)
+    ]
+    tried = try_entry(tmp_path, table(tmp_path, rows), "statement", 2)
+    assert (tried.items, tried.dropped()) == ([], {"has more than 64 images": 2})
+
+
 def test_unpaired_statements_can_be_balanced_instead(tmp_path):
     rows = [claim([at, 10 + at], f"A {one}.", at < 3) for at, one in enumerate(ANIMALS)]
     source = table(tmp_path, rows)

@@ -78,6 +78,14 @@ def test_steps_without_texts_or_too_few_are_dropped(build):
     }
 
 
+def test_the_order_of_real_steps_is_flagged_for_review(build):
+    items = build("visual_ordering", [procedure(0)], 4).items
+
+    assert [item.flags for item in items] == [
+        ("nothing proves that the images show the order of the steps",)
+    ] * 4
+
+
 def test_steps_that_read_alike_have_no_one_order(build):
     tried = build("visual_ordering", [procedure(0, ("Stir.", "stir", "Chop.", "Fry."))])
 

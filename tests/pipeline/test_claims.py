@@ -6,7 +6,7 @@ import pytest
 
 from m4forge.review.desk import Desk
 from m4forge.rules.task import TASKS
-from tests.building import build, labelled_folders, photo, right_option, save
+from tests.building import build, command, labelled_folders, photo, right_option, save
 from tests.llm_double import LlmDouble, error, sensible
 from tests.pipeline.planted import Planted
 from tests.quiz import build_quiz, colour_and_animal_rows
@@ -38,6 +38,15 @@ def card(built, version="1.0.0"):
 def by_length(built, longest):
     rows = built.rows("planted")
     return [r["id"] for r in rows if (right_option(r) == max(r["options"], key=len)) == longest]
+
+
+@pytest.mark.slow
+def test_the_demo_reaches_a_release_with_no_waiver(tmp_path):
+    for arguments in (["build"], ["release", "1.0.0"]):
+        done = command(*arguments, cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+    manifest = json.loads((tmp_path / "workspace/releases/1.0.0/manifest.json").read_text())
+    assert [task["verdict"] for task in manifest["audit"]["tasks"]] == ["clean"] * 6
 
 
 def test_a_task_that_is_not_shown_clean_is_released_only_with_a_reason(planted, run):

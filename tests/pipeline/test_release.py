@@ -246,7 +246,7 @@ def test_a_later_release_logs_its_difference_from_the_one_before(quiz, tmp_path)
     quiz.queue.decide([gone.id], "r", "reject", "Blurred")
     written = Draft(question="Is it art?", options=("Yes", "No"), key="B")
     new = quiz.queue.author(gone, written, "w", "extra")
-    waived = dict.fromkeys(("question_answering", "extra"), "A small test.")
+    waived = dict.fromkeys(("quiz", "extra"), "A small test.")
     [log] = release(quiz, "1.10.0", waived=waived).manifest.changelog
     assert (log.since, log.added, log.errata_only) == ("1.0.0", 1, False)
     assert [(c.supersedes, c.reason) for c in log.errata] == [

@@ -145,7 +145,7 @@ def test_written_items_are_queued_built_and_released_as_a_task_of_their_own(rebu
         with pytest.raises(InputError, match=message):
             built.queue.author(base, draft, "one", task)
 
-    release(built, "1")
+    release(built, "1", waived=dict.fromkeys(("quiz", "authored"), "A small test."))
     for found in (built.rows("authored", version="1"), rebuilt().rows("authored")):
         rows = {row["id"]: row for row in found}
         assert rows.keys() == {on_item.id, on_files.id}

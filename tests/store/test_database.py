@@ -26,6 +26,21 @@ def test_a_later_migration_keeps_the_rows(created, monkeypatch):
             assert database.execute("SELECT id, note FROM items").fetchall() == [("a", "none")]
 
 
+def test_only_a_timed_verdict_of_format_5_was_given_on_a_screen(workspace, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(migrations, "MIGRATIONS", migrations.MIGRATIONS[:5])
+        workspace.create()
+        with transaction(workspace, create=True) as database:
+            database.executemany(
+                "INSERT INTO verdicts (item_id, reviewer, decision, seconds, decided_at) "
+                "VALUES ('a', 'r', ?, ?, now())",
+                [("accept", 2.5), ("accept", None), ("undo", None)],
+            )
+    with transaction(workspace) as database:
+        found = database.execute("SELECT via FROM verdicts ORDER BY number").fetchall()
+    assert found == [("screen",), ("command",), (None,)]
+
+
 def test_a_workspace_from_a_newer_version_is_refused_untouched(created):
     with transaction(created) as database:
         database.execute("INSERT INTO schema_version VALUES (99)")
