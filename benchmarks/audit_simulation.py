@@ -2,7 +2,7 @@
 
     uv run python benchmarks/audit_simulation.py [--builds 150] [--leaks 35]
 
-Every solver runs as in a build. Only the images are simulated: by random measurements, which
+Every probe runs as in a build. Only the images are simulated: by random measurements, which
 questions of one group partly share.
 """
 
@@ -17,9 +17,9 @@ from scipy.stats import binomtest
 from threadpoolctl import threadpool_limits
 
 from m4forge.audit.benchmark import Question, Shown
-from m4forge.audit.exam import Exam
+from m4forge.audit.dataset import AuditDataset
+from m4forge.audit.image_features import GAPS, QUALITIES, REGION_QUALITIES, Looks, Seen
 from m4forge.audit.judging import Case, judge
-from m4forge.audit.looks import GAPS, QUALITIES, REGION_QUALITIES, Looks, Seen
 from m4forge.audit.places import places_in
 from m4forge.schemas.geometry import Size
 
@@ -29,7 +29,7 @@ TASKS_A_BUILD = 6
 
 
 class World:
-    """Makes questions whose keys are drawn apart from everything that a solver can see."""
+    """Makes questions whose keys are drawn apart from everything that a probe can see."""
 
     def __init__(self, *seed):
         self.random = np.random.default_rng(seed)
@@ -81,8 +81,8 @@ class World:
         self.rows = [self.rows[row] for row in self.random.permutation(count)]
 
     def verdict(self):
-        exam = Exam(*zip(*self.rows, strict=True))
-        return judge(Case("task", exam, tasks_audited=TASKS_A_BUILD)).audit.verdict
+        dataset = AuditDataset(*zip(*self.rows, strict=True))
+        return judge(Case("task", dataset, tasks_audited=TASKS_A_BUILD)).audit.verdict
 
 
 def yes_or_no(world, _):

@@ -38,7 +38,7 @@ def read(file: Path) -> dict:
     from m4forge.flows.processes import collect_garbage_rarely
     from m4forge.pipeline.pulling import pull
     from m4forge.pipeline.runner import Runner
-    from m4forge.sources.coco import Coco
+    from m4forge.sources.readers.coco.reader import Coco
     from m4forge.store.workspace import Workspace
 
     collect_garbage_rarely()  # As `m4forge build` does.

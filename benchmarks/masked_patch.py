@@ -18,9 +18,9 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
+from m4forge.imaging.pixels import IMAGE_SUFFIXES
 from m4forge.pipeline.recipe import load_recipe
 from m4forge.pipeline.recipe_files import find_recipe
-from m4forge.store.pixels import IMAGE_SUFFIXES
 
 PHOTOS = 1000
 WORKERS = 2

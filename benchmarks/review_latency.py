@@ -16,9 +16,9 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 from textual import events
 
-from m4forge.review.desk import Desk
 from m4forge.review.queue import ReviewQueue
-from m4forge.review.terminal.sitting import sitting
+from m4forge.review.session import ReviewSession
+from m4forge.review.terminal.launch import reviewer_app
 from m4forge.store.database import transaction
 from m4forge.store.workspace import Workspace
 from tests.browser import chromium_tab
@@ -67,23 +67,26 @@ def judge_share(workspace, share):
 
 
 def measure(workspace, label, turns=60):
-    desk, times = Desk(workspace, label), {"answer to key": [], "verdict to next item": []}
-    desk.start()
+    session, times = (
+        ReviewSession(workspace, label),
+        {"answer to key": [], "verdict to next item": []},
+    )
+    session.start()
     for _ in range(turns):
-        steps = (desk.answer, "A"), (desk.decide, "accept")
+        steps = (session.answer, "A"), (session.decide, "accept")
         for taken, (step, argument) in zip(times.values(), steps, strict=True):
             start = time.perf_counter()
-            step(desk.card.id, argument)
+            step(session.card.id, argument)
             taken.append(1000 * (time.perf_counter() - start))
-    desk.close()
+    session.close()
     for name, taken in times.items():
         report(f"{label}, {name}", taken)
 
 
 async def measure_terminal(workspace, label, turns=40):
     """From Enter until the next item has been drawn, in a window of 160 x 48."""
-    taken, desk = [], Desk(workspace, label, answer_first=False)
-    with sitting(desk) as app:
+    taken, session = [], ReviewSession(workspace, label, answer_first=False)
+    with reviewer_app(session) as app:
         async with app.run_test(size=(160, 48)):
             for _ in range(turns):
                 await asyncio.sleep(1)  # The reviewer looks, and the next item is preloaded.

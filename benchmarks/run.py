@@ -26,8 +26,8 @@ from numpy.random import default_rng
 from workload import BUNDLED_PHOTOS, backdrop, photos_in, write_workload
 
 from m4forge.exports.verify import file_hashes
-from m4forge.rules.encoding import encode_alike
-from m4forge.store.pixels import decode
+from m4forge.imaging.encoding import encode_alike
+from m4forge.imaging.pixels import decode
 
 LARGE, SMALL = (640, 480), (320, 240)
 KILLS = 20

@@ -14,9 +14,9 @@ Registered = TypeVar("Registered")
 
 
 class Registry(Generic[Plugin]):
-    def __init__(self, noun: str, package: str, entry_point_group: str) -> None:
+    def __init__(self, noun: str, entry_point_group: str, *packages: str) -> None:
         self._noun = noun
-        self._package = package
+        self._packages = packages
         self._entry_point_group = entry_point_group
         self._plugins: dict[str, Plugin] = {}
 
@@ -38,8 +38,9 @@ class Registry(Generic[Plugin]):
 
     @cached_property
     def _loaded(self) -> dict[str, Plugin]:
-        for module in pkgutil.iter_modules(import_module(self._package).__path__):
-            import_module(f"{self._package}.{module.name}")
+        for package in self._packages:
+            for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+                import_module(module.name)
         for entry in entry_points(group=self._entry_point_group):
             self.register(entry.name)(entry.load())
         return self._plugins

@@ -118,8 +118,8 @@ def plausible(seen):
     if answer.isdecimal():
         lowest = max(0, int(answer) - count // 2)
         return [str(n) for n in range(lowest, lowest + count + 1) if n != int(answer)]
-    dice = random.Random(seen.text + str([hashlib.sha256(i).hexdigest() for i in seen.images]))
-    words = dice.sample(_WORDS.split(), min(count, len(_WORDS.split())))
+    rng = random.Random(seen.text + str([hashlib.sha256(i).hexdigest() for i in seen.images]))
+    words = rng.sample(_WORDS.split(), min(count, len(_WORDS.split())))
     return [" ".join([*answer.split()[:-1], word]) for word in words]
 
 

@@ -18,13 +18,13 @@ def queue_of(items, folder, images_from, **settings):
     return queue
 
 
-def key_of(desk):
-    return ReviewQueue(desk.workspace).dossier(desk.card.id).item.letter
+def key_of(session):
+    return ReviewQueue(session.workspace).dossier(session.card.id).item.letter
 
 
-def judge(desk, decision="accept", reason=None):
+def judge(session, decision="accept", reason=None):
     """Answers the card rightly and decides it. Returns its id."""
-    id = desk.card.id
-    desk.answer(id, key_of(desk))
-    desk.decide(id, decision, reason)
+    id = session.card.id
+    session.answer(id, key_of(session))
+    session.decide(id, decision, reason)
     return id

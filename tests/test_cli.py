@@ -89,7 +89,7 @@ def test_a_workspace_that_is_a_file_is_bad_usage(run, tmp_path):
 
 def test_the_reviewer_never_imports_prefect_or_opencv():
     script = (
-        "import sys, m4forge.cli, m4forge.review.desk;"
+        "import sys, m4forge.cli, m4forge.review.session;"
         "print(sorted({'prefect', 'cv2', 'datasets'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
@@ -130,5 +130,5 @@ def test_a_build_ends_with_the_step_that_fits_it(run, demo, tmp_path, monkeypatc
     assert "review" not in last_line(clean, review={"policy": "none"})
     assert "without --until" in last_line(None, "--until", "records")
     faults = count_drops([Drop("an empty box", "a")])
-    unsound = clean.tasks[0].model_copy(update={"faults": faults})
-    assert f"mend {unsound.task} and" in last_line(clean.model_copy(update={"tasks": [unsound]}))
+    invalid = clean.tasks[0].model_copy(update={"faults": faults})
+    assert f"mend {invalid.task} and" in last_line(clean.model_copy(update={"tasks": [invalid]}))

@@ -48,7 +48,7 @@ class Question:
     hole: Place | None = None
     """The masked place that the right option fills."""
     labels: Mapping[str, str] = field(default_factory=dict, compare=False)
-    """What the benchmark says of it, such as its domain. No solver sees them."""
+    """What the benchmark says of it, such as its domain. No probe sees them."""
 
     @property
     def option_images(self) -> list[int | None]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import starmap
 from typing import NamedTuple
 
-from m4forge.audit.exam import Exam
-from m4forge.audit.solver import Attempt
+from m4forge.audit.dataset import AuditDataset
+from m4forge.audit.probe import Attempt
 from m4forge.audit.statistics import Score, base_rates, score
 from m4forge.schemas.audit import Finding, Role
 
@@ -62,12 +62,12 @@ def finding_of(probe: str, role: Role, trials: Sequence[Trial], correction: Corr
 
 
 def with_echo(
-    finding: Finding, exam: Exam, trials: Sequence[Trial], correction: Correction
+    finding: Finding, dataset: AuditDataset, trials: Sequence[Trial], correction: Correction
 ) -> Finding:
     """When one answer is right too often, every probe learns that, whatever it looks at."""
-    rates = base_rates(exam)
+    rates = base_rates(dataset)
     if not finding.beats_chance or any(
-        correction.passes(attempt, score(exam, attempt, rates)) for attempt, _ in trials
+        correction.passes(attempt, score(dataset, attempt, rates)) for attempt, _ in trials
     ):
         return finding
     cue = f"it is right {finding.accuracy:.0%} of the time, but only as the answers are uneven"

@@ -6,16 +6,16 @@ from functools import lru_cache
 from statistics import fmean
 
 from m4forge.audit.benchmark import Place
-from m4forge.audit.clues import amounts_from
-from m4forge.audit.exam import Exam
-from m4forge.audit.looks import Floats
+from m4forge.audit.dataset import AuditDataset
+from m4forge.audit.features import amounts_from
+from m4forge.audit.image_features import Floats
 from m4forge.schemas.geometry import Box
 
 _SLOTS = ("box", "second box")
 
 
-def box_amounts(exam: Exam) -> dict[str, Floats]:
-    return amounts_from(exam, (_amounts(question.places) for question in exam.questions))
+def box_amounts(dataset: AuditDataset) -> dict[str, Floats]:
+    return amounts_from(dataset, (_amounts(question.places) for question in dataset.questions))
 
 
 @lru_cache(maxsize=64)

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import starmap, zip_longest
 
 from m4forge.audit.benchmark import Place, Question, Shown
-from m4forge.audit.exam import Exam
-from m4forge.audit.looks import look_at
+from m4forge.audit.dataset import AuditDataset
+from m4forge.audit.image_features import look_at
 from m4forge.audit.places import places_in
-from m4forge.audit.soundness import faults_of
+from m4forge.audit.validity import faults_of
 from m4forge.rules.pools import grouped
 from m4forge.schemas.record import LETTERS, Item
 from m4forge.schemas.row import Row
@@ -60,4 +60,4 @@ def _labelled_places(item: Item) -> tuple[tuple[Place, ...], ...]:
 
 def faults_of_item(item: Item, store: ImageStore) -> list[str]:
     questions = [as_question(item, store)]
-    return [fault.reason for fault in faults_of(Exam(questions, look_at(questions)))]
+    return [fault.reason for fault in faults_of(AuditDataset(questions, look_at(questions)))]

@@ -1,4 +1,4 @@
-"""Runs every solver on one task, and gives the verdict."""
+"""Runs every probe on one task, and gives the verdict."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,11 +7,11 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from m4forge.audit.benchmark import Question, Shown
-from m4forge.audit.exam import FOLDS, Bools, Exam
+from m4forge.audit.dataset import FOLDS, AuditDataset, Bools
 from m4forge.audit.findings import Correction, Trial, best_of, finding_of, with_echo
-from m4forge.audit.solver import SOLVERS, Sight, Solver
-from m4forge.audit.soundness import faults_of
+from m4forge.audit.probe import PROBES, Probe, Sight
 from m4forge.audit.statistics import score
+from m4forge.audit.validity import faults_of
 from m4forge.audit.verdicts import under_waivers
 from m4forge.schemas.audit import Finding, Role, Tally, TaskAudit, Verdict
 from m4forge.schemas.base import digest
@@ -47,7 +47,7 @@ class Terms:
 @dataclass(frozen=True)
 class Case:
     task: str
-    exam: Exam
+    dataset: AuditDataset
     terms: Terms = field(default_factory=Terms)
     tasks_audited: int = 1
     known_faults: Sequence[Drop] = ()
@@ -80,15 +80,15 @@ class Judgement(NamedTuple):
 
 
 def judge(case: Case) -> Judgement:
-    exam = case.exam
-    if not len(exam):
+    dataset = case.dataset
+    if not len(dataset):
         faults = count_drops(case.known_faults)
         empty = TaskAudit(
             task=case.task, n=0, groups=0, chance=0, verdict="too_few", best=None, faults=faults
         )
         return Judgement(empty, case.known_faults, {})
 
-    runs, notes = _run_solvers(case)
+    runs, notes = _run_probes(case)
     gating = {probe: trials for probe, (role, trials) in runs.items() if role == "gate"}
     every = [trial for trials in gating.values() for trial in trials]
     correction = Correction.over(case.tasks_audited, every, case.later_attempts)
@@ -97,37 +97,37 @@ def judge(case: Case) -> Judgement:
     ]
     if any(f.beats_chance for f in findings if f.probe in _BY_BASE_RATES):
         findings = [
-            f if f.probe in _BY_BASE_RATES else with_echo(f, exam, runs[f.probe][1], correction)
+            f if f.probe in _BY_BASE_RATES else with_echo(f, dataset, runs[f.probe][1], correction)
             for f in findings
         ]
     gates = [finding for finding in findings if finding.role == "gate"]
-    verdict, reasons = _verdict(exam, gates, every)
-    guessable = _most_guessable(exam, every)
-    found = [*case.known_faults, *faults_of(exam)]
+    verdict, reasons = _verdict(dataset, gates, every)
+    guessable = _most_guessable(dataset, every)
+    found = [*case.known_faults, *faults_of(dataset)]
     audit = TaskAudit(
         task=case.task,
-        n=len(exam),
-        groups=exam.group_count,
-        chance=round(float(exam.chances.mean()), 4),
+        n=len(dataset),
+        groups=dataset.group_count,
+        chance=round(float(dataset.chances.mean()), 4),
         verdict=verdict,
         best=best_of(findings),
         findings=tuple(findings),
-        letters=_tallies(exam, exam.letters),
-        answers=_tallies(exam, exam.recurring),
+        letters=_tallies(dataset, dataset.letters),
+        answers=_tallies(dataset, dataset.recurring),
         faults=count_drops(found),
         guessable=tuple(guessable[:_EXAMPLES]),
         notes=(*reasons, *notes),
     )
-    leads = {probe: _lead(exam, trials) for probe, trials in gating.items()}
+    leads = {probe: _lead(dataset, trials) for probe, trials in gating.items()}
     audit = under_waivers(audit, case.terms.waivers)
-    return Judgement(audit, found, leads, correction, guessable[: len(exam) // 20])
+    return Judgement(audit, found, leads, correction, guessable[: len(dataset) // 20])
 
 
-def _run_solvers(case: Case) -> tuple[dict[str, tuple[Role, list[Trial]]], list[str]]:
-    exam = case.exam
-    shown = [image for question in exam.questions for image in question.images]
-    unseen = sum(seen is None for looks in exam.looks for seen in looks.images)
-    compares = case.terms.holds_to_comparing(exam.questions)
+def _run_probes(case: Case) -> tuple[dict[str, tuple[Role, list[Trial]]], list[str]]:
+    dataset = case.dataset
+    shown = [image for question in dataset.questions for image in question.images]
+    unseen = sum(seen is None for looks in dataset.looks for seen in looks.images)
+    compares = case.terms.holds_to_comparing(dataset.questions)
     roles: dict[str, Role] = {
         "all images": "baseline",
         "one image": "gate" if compares else "measure",
@@ -135,20 +135,20 @@ def _run_solvers(case: Case) -> tuple[dict[str, tuple[Role, list[Trial]]], list[
     at_hand = {"options": True, "text": True, "names": any(image.name for image in shown)}
 
     runs, skipped = {}, []
-    for probe, solver in sorted(
-        SOLVERS.all().items(), key=lambda pair: get_args(Sight).index(pair[1].sees)
+    for probe, kind in sorted(
+        PROBES.all().items(), key=lambda pair: get_args(Sight).index(pair[1].sees)
     ):
-        if not at_hand.get(solver.sees, unseen < len(shown)):
-            skipped += [probe] * (solver.sees != "names" or not shown)
-        elif trials := _trials(solver(), exam):
-            runs[probe] = (roles.get(solver.sees, "gate"), trials)
-    if len(case.path_names) == len(exam):
+        if not at_hand.get(kind.sees, unseen < len(shown)):
+            skipped += [probe] * (kind.sees != "names" or not shown)
+        elif trials := _trials(kind(), dataset):
+            runs[probe] = (roles.get(kind.sees, "gate"), trials)
+    if len(case.path_names) == len(dataset):
         questions = [
             replace(question, images=tuple(Shown(name, None) for name in names))
-            for question, names in zip(exam.questions, case.path_names, strict=True)
+            for question, names in zip(dataset.questions, case.path_names, strict=True)
         ]
-        named = replace(exam, questions=questions)
-        if trials := _trials(SOLVERS.get("file_names")(), named):
+        named = replace(dataset, questions=questions)
+        if trials := _trials(PROBES.get("file_names")(), named):
             runs["path_names"] = ("measure", trials)
 
     notes = [f"{unseen} of {len(shown)} images are absent or unreadable."] * (
@@ -159,19 +159,19 @@ def _run_solvers(case: Case) -> tuple[dict[str, tuple[Role, list[Trial]]], list[
     return runs, notes
 
 
-def _trials(solver: Solver, exam: Exam) -> list[Trial]:
-    return [Trial(attempt, score(exam, attempt)) for attempt in solver.attempts(exam)]
+def _trials(kind: Probe, dataset: AuditDataset) -> list[Trial]:
+    return [Trial(attempt, score(dataset, attempt)) for attempt in kind.attempts(dataset)]
 
 
 def _verdict(
-    exam: Exam, gates: Sequence[Finding], trials: Sequence[Trial]
+    dataset: AuditDataset, gates: Sequence[Finding], trials: Sequence[Trial]
 ) -> tuple[Verdict, list[str]]:
     if any(finding.beats_chance for finding in gates):
         return "leaky", []
-    margin = max(trial.score.ceiling for trial in trials) - exam.chances.mean()
-    if len(exam) < FEWEST_ITEMS:
+    margin = max(trial.score.ceiling for trial in trials) - dataset.chances.mean()
+    if len(dataset) < FEWEST_ITEMS:
         return "too_few", [f"It takes {FEWEST_ITEMS} items to call a task clean."]
-    if exam.group_count < FOLDS:
+    if dataset.group_count < FOLDS:
         return "too_few", [f"It takes {FOLDS} groups to call a task clean, one for each fold."]
     if margin > WIDEST_MARGIN:
         return "too_few", [
@@ -184,28 +184,28 @@ def _surest(trials: Sequence[Trial]) -> Trial:
     return min(trials, key=lambda trial: trial.score.p_value * trial.attempt.tries)
 
 
-def _lead(exam: Exam, trials: Sequence[Trial]) -> Lead:
+def _lead(dataset: AuditDataset, trials: Sequence[Trial]) -> Lead:
     surest = _surest(trials).score
-    return Lead(surest.excess, _most_guessable(exam, trials)[: surest.surplus])
+    return Lead(surest.excess, _most_guessable(dataset, trials)[: surest.surplus])
 
 
-def _most_guessable(exam: Exam, trials: Sequence[Trial]) -> list[str]:
+def _most_guessable(dataset: AuditDataset, trials: Sequence[Trial]) -> list[str]:
     """The ids of the surest attempt's hits, by how much the models favour the right option."""
     kept = _surest(trials).attempt.kept
     scores = [trial.attempt.scores for trial in trials if trial.attempt.scores is not None]
-    favour = sum((one[exam.right] for one in scores), np.zeros(len(exam)))
-    hits = np.flatnonzero(kept[exam.right] & (kept != exam.offered).any(axis=1))
-    ids = {exam.questions[row].id: -favour[row] for row in hits.tolist()}
-    return sorted(ids, key=lambda id: (ids[id], digest(exam.seed, id)))
+    favour = sum((one[dataset.right] for one in scores), np.zeros(len(dataset)))
+    hits = np.flatnonzero(kept[dataset.right] & (kept != dataset.offered).any(axis=1))
+    ids = {dataset.questions[row].id: -favour[row] for row in hits.tolist()}
+    return sorted(ids, key=lambda id: (ids[id], digest(dataset.seed, id)))
 
 
-def _tallies(exam: Exam, places: Mapping[str, Bools]) -> tuple[Tally, ...]:
+def _tallies(dataset: AuditDataset, places: Mapping[str, Bools]) -> tuple[Tally, ...]:
     return tuple(
         Tally(
             label=label,
             shown=int(place.any(axis=1).sum()),
-            right=int(place[exam.right].sum()),
-            expected=round(float(place.sum(axis=1) @ exam.chances), 2),
+            right=int(place[dataset.right].sum()),
+            expected=round(float(place.sum(axis=1) @ dataset.chances), 2),
         )
         for label, place in places.items()
     )

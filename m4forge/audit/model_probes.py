@@ -11,11 +11,11 @@ import numpy as np
 from pydantic import BaseModel, create_model
 
 from m4forge.audit.benchmark import Question, Shown
-from m4forge.audit.exam import Exam
+from m4forge.audit.dataset import AuditDataset
 from m4forge.audit.findings import Trial, best_of, finding_of
+from m4forge.audit.image_features import look_at
 from m4forge.audit.judging import Judgement, Terms
-from m4forge.audit.looks import look_at
-from m4forge.audit.solver import BLIND_MODEL, ONE_IMAGE_MODEL, Attempt
+from m4forge.audit.probe import BLIND_MODEL, ONE_IMAGE_MODEL, Attempt
 from m4forge.audit.statistics import score
 from m4forge.errors import M4ForgeError
 from m4forge.llm.client import Client, Failure, Reply, Request
@@ -103,10 +103,10 @@ def with_guesses(
     asked = [_unopened(question) for question in questions if question.id in guesses]
     if not asked:
         return judgement.amended(notes=(*audit.notes, f"{probe} got no usable reply."))
-    exam = Exam(asked, look_at(asked))
-    kept = np.arange(exam.offered.shape[1]) == np.array([[guesses[q.id]] for q in asked])
+    dataset = AuditDataset(asked, look_at(asked))
+    kept = np.arange(dataset.offered.shape[1]) == np.array([[guesses[q.id]] for q in asked])
     attempt = Attempt(f"on {len(asked)} items, {how}", kept)
-    trial = Trial(attempt, score(exam, attempt))
+    trial = Trial(attempt, score(dataset, attempt))
     found = finding_of(probe, "gate", [trial], judgement.correction)
     findings = (*audit.findings, found)
     verdict = "leaky" if found.beats_chance else audit.verdict

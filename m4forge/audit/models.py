@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from m4forge.audit.clues import Clues
-from m4forge.audit.exam import Bools, Exam
-from m4forge.audit.looks import Floats
-from m4forge.audit.solver import Attempt
+from m4forge.audit.dataset import AuditDataset, Bools
+from m4forge.audit.features import Features
+from m4forge.audit.image_features import Floats
+from m4forge.audit.probe import Attempt
 from m4forge.audit.thumb_rules import best_rule, extreme, rules_from
 
 # With fewer questions a model learns nothing that a single rule would not.
@@ -25,20 +25,22 @@ _RIDGE_PENALTY = 8.0
 _RANK_WEIGHT = 0.2
 
 
-def all_learners(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
-    yield from best_rule(exam, rules_from(exam, clues))
-    yield from forest(exam, clues, subject)
-    yield from lookup(exam, clues, subject)
+def all_learners(dataset: AuditDataset, features: Features, subject: str) -> Iterator[Attempt]:
+    yield from best_rule(dataset, rules_from(dataset, features))
+    yield from forest(dataset, features, subject)
+    yield from lookup(dataset, features, subject)
 
 
-def forest(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
+def forest(dataset: AuditDataset, features: Features, subject: str) -> Iterator[Attempt]:
     """Extremely randomised trees over the numbers and the commonest traits and tags."""
-    if len(exam) < _FEWEST_QUESTIONS or not (columns := _distinct(exam, _columns(exam, clues))):
+    if len(dataset) < _FEWEST_QUESTIONS or not (
+        columns := _distinct(dataset, _columns(dataset, features))
+    ):
         return
     from sklearn.tree import ExtraTreeRegressor
 
-    clue_count = len(columns)
-    columns += _distinct(exam, [*exam.recurring.items(), *exam.letters.items()])
+    feature_count = len(columns)
+    columns += _distinct(dataset, [*dataset.recurring.items(), *dataset.letters.items()])
     labels = [label for label, _ in columns]
     # A tree reads a column at a time.
     table, reliance = np.array([values for _, values in columns]).T, np.zeros(len(labels))
@@ -68,37 +70,37 @@ def forest(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
             reliance[:] += tree.tree_.compute_feature_importances()
         return total / _TREES
 
-    scores = _held_out_scores(exam, predict)
-    favourite = labels[reliance[:clue_count].argmax()]
+    scores = _held_out_scores(dataset, predict)
+    favourite = labels[reliance[:feature_count].argmax()]
     yield _attempt(f"a forest over {subject} (chiefly {favourite})", scores)
 
 
-def lookup(exam: Exam, clues: Clues, subject: str) -> Iterator[Attempt]:
+def lookup(dataset: AuditDataset, features: Features, subject: str) -> Iterator[Attempt]:
     """A ridge regression on ranks, traits, and each tag paired with the letter and the text."""
-    if len(exam) < _FEWEST_QUESTIONS:
+    if len(dataset) < _FEWEST_QUESTIONS:
         return
     from sklearn.linear_model import Ridge
 
-    counts = Counter(tag for tags in clues.tags for tag in set(tags))
-    shown = Counter(option for question in exam.questions for option in question.options)
+    counts = Counter(tag for tags in features.tags for tag in set(tags))
+    shown = Counter(option for question in dataset.questions for option in question.options)
     identities = _indicators(
         [letter, *[option] * (shown[option] > 1)]
-        for question in exam.questions
+        for question in dataset.questions
         for letter, option in enumerate(question.options)
     )
-    tags = _indicators([t for t in own if 1 < counts[t] < len(exam)] for own in clues.tags)
-    traits = _indicators(own for options in clues.traits for own in options)
+    tags = _indicators([t for t in own if 1 < counts[t] < len(dataset)] for own in features.tags)
+    traits = _indicators(own for options in features.traits for own in options)
     parts = [traits] * bool(traits.nnz)
     if tags.nnz:
-        parts.append(_paired(_merged(tags)[np.nonzero(exam.offered)[0]], identities))
-    ranks = [np.nan_to_num(_ranks(values))[exam.offered] for values in clues.amounts.values()]
+        parts.append(_paired(_merged(tags)[np.nonzero(dataset.offered)[0]], identities))
+    ranks = [np.nan_to_num(_ranks(values))[dataset.offered] for values in features.amounts.values()]
     if any(map(np.any, ranks)):
         parts.append(sparse.csr_array(_RANK_WEIGHT * np.column_stack(ranks)))
     if parts:
         table = sparse.hstack(parts, format="csr")
         ridge = Ridge(_RIDGE_PENALTY, fit_intercept=False, solver="lsqr")
         scores = _held_out_scores(
-            exam, lambda rows, y: ridge.fit(table[rows], y).predict(table[~rows])
+            dataset, lambda rows, y: ridge.fit(table[rows], y).predict(table[~rows])
         )
         yield _attempt(f"a linear model of {subject}", scores)
 
@@ -133,18 +135,18 @@ def _paired(one: Any, other: Any) -> Any:
     return sparse.csr_array(cells, (one.shape[0], len(pairs)))
 
 
-def _held_out_scores(exam: Exam, predict: Callable[[Bools, Floats], Floats]) -> Floats:
+def _held_out_scores(dataset: AuditDataset, predict: Callable[[Bools, Floats], Floats]) -> Floats:
     """`predict` learns from some of the offered options and scores the others.
 
     Their targets are centred on chance.
     """
-    targets = (exam.right - exam.chances[:, None])[exam.offered]
-    folds = np.repeat(exam.folds, exam.offered.sum(axis=1))
+    targets = (dataset.right - dataset.chances[:, None])[dataset.offered]
+    folds = np.repeat(dataset.folds, dataset.offered.sum(axis=1))
     scores = np.zeros(len(targets))
     for fold in np.unique(folds):
         held = folds == fold
         scores[held] = predict(~held, targets[~held])
-    return exam.padded([scores.round(9)])
+    return dataset.padded([scores.round(9)])
 
 
 def _attempt(how: str, scores: Floats) -> Attempt:
@@ -158,22 +160,22 @@ def _ranks(values: Floats) -> Floats:
     return np.where(np.isnan(values), np.nan, lead / rivals)
 
 
-def _columns(exam: Exam, clues: Clues) -> Iterator[tuple[str, Any]]:
-    for label, values in clues.amounts.items():
+def _columns(dataset: AuditDataset, features: Features) -> Iterator[tuple[str, Any]]:
+    for label, values in features.amounts.items():
         yield label, values
         yield label, _ranks(values)
-    whether = {f"whether {condition}": holds for condition, holds in clues.conditions.items()}
-    for label, column in [*clues.facts.items(), *whether.items()]:
-        yield label, np.broadcast_to(column[:, None], exam.offered.shape)
-    for trait, has in clues.common_traits(exam).items():
+    whether = {f"whether {condition}": holds for condition, holds in features.conditions.items()}
+    for label, column in [*features.facts.items(), *whether.items()]:
+        yield label, np.broadcast_to(column[:, None], dataset.offered.shape)
+    for trait, has in features.common_traits(dataset).items():
         yield f"whether an option {trait}", has
 
 
-def _distinct(exam: Exam, columns: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
+def _distinct(dataset: AuditDataset, columns: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
     """Each as ranks, so that outliers don't draw the random splits; NaN ranks last."""
     distinct: dict[bytes, tuple[str, Any]] = {}
     for label, values in columns:
-        levels, ranks = np.unique(values[exam.offered], return_inverse=True)
+        levels, ranks = np.unique(values[dataset.offered], return_inverse=True)
         if len(levels) > 1:
             column = ranks.astype(np.float32)
             distinct.setdefault(hashlib.blake2b(column.data).digest(), (label, column))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from m4forge.audit.benchmark import Question
-from m4forge.audit.looks import Floats
+from m4forge.audit.image_features import Floats
 
 _NUMBER = re.compile(r"(?:(?<!\w)-)?\d{1,15}(?:\.\d*)?(?:[eE][-+]?\d\d?(?!\d))?")
 _SHAPES = {6: (2, 3), 9: (3, 3), 12: (3, 4), 16: (4, 4)}

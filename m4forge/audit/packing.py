@@ -9,8 +9,8 @@ from typing import NamedTuple
 from isal import isal_zlib
 
 from m4forge.audit.benchmark import Question
+from m4forge.audit.image_features import Looks
 from m4forge.audit.judging import Case, Judgement, judge
-from m4forge.audit.looks import Looks
 
 # pickle holds on to all its intermediate objects until it is done.
 _QUESTIONS_A_PART = 500
@@ -33,5 +33,5 @@ def pack(questions: Iterable[tuple[Question, Looks]]) -> list[bytes]:
 def judge_packed(packed: PackedCase) -> Judgement:
     pairs = [pair for part in packed.questions for pair in pickle.loads(isal_zlib.decompress(part))]
     questions, looks = [question for question, _ in pairs], [own for _, own in pairs]
-    exam = replace(packed.case.exam, questions=questions, looks=looks)
-    return judge(replace(packed.case, exam=exam))
+    dataset = replace(packed.case.dataset, questions=questions, looks=looks)
+    return judge(replace(packed.case, dataset=dataset))

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc, betaincinv
 
-from m4forge.audit.exam import Exam
-from m4forge.audit.looks import Floats
-from m4forge.audit.solver import Attempt
+from m4forge.audit.dataset import AuditDataset
+from m4forge.audit.image_features import Floats
+from m4forge.audit.probe import Attempt
 
 # Each fold's keys train the models of the others, which up to doubles the variance of their hits.
 _CROSS_FITTING_EFFECT = 2
@@ -32,22 +32,22 @@ class Score(NamedTuple):
     """How many standard errors its hits are above chance, before any correction."""
 
 
-def score(exam: Exam, attempt: Attempt, odds: Floats | None = None) -> Score:
+def score(dataset: AuditDataset, attempt: Attempt, odds: Floats | None = None) -> Score:
     """`odds` gives each option's chance of being right, if that is not to be the same for all."""
-    hits, kept = attempt.kept[exam.right], attempt.kept.sum(axis=1)
-    credit, chance = hits / kept, exam.chances
+    hits, kept = attempt.kept[dataset.right], attempt.kept.sum(axis=1)
+    credit, chance = hits / kept, dataset.chances
     accuracy = float(credit.mean())
-    size = len(exam) / _design_effect(exam, credit - chance, chance)
+    size = len(dataset) / _design_effect(dataset, credit - chance, chance)
     bounds = accuracy, *clopper_pearson(accuracy, size), _at_most(accuracy, size, 0.95)
 
     # The test is on how often the right option is kept, where any was ruled out.
-    narrowed = kept < exam.offered.sum(axis=1)
+    narrowed = kept < dataset.offered.sum(axis=1)
     shares = kept * chance if odds is None else (attempt.kept * odds).sum(axis=1)
     expected = np.where(narrowed, shares, 1)
     if not (won := int(hits[narrowed].sum())):
         return Score(*bounds, 1, 0, 0)
     tried, rate = int(narrowed.sum()), float(expected[narrowed].mean())
-    effect = _design_effect(exam, hits - expected, expected)
+    effect = _design_effect(dataset, hits - expected, expected)
     effect *= 1 if attempt.scores is None else _CROSS_FITTING_EFFECT
     tail = betainc(won / effect, (tried - won) / effect + 1, rate)
     surplus = won - tried * rate
@@ -59,12 +59,12 @@ def score(exam: Exam, attempt: Attempt, odds: Floats | None = None) -> Score:
     )
 
 
-def base_rates(exam: Exam) -> Floats:
+def base_rates(dataset: AuditDataset) -> Floats:
     """Odds under which each letter and recurring answer is right as often as it really is."""
-    odds = exam.offered * exam.chances[:, None]
-    for place in [*exam.letters.values(), *exam.recurring.values()] * _FITTING_ROUNDS:
+    odds = dataset.offered * dataset.chances[:, None]
+    for place in [*dataset.letters.values(), *dataset.recurring.values()] * _FITTING_ROUNDS:
         odds = np.where(
-            place, odds * (place[exam.right].sum() + 0.5) / (odds[place].sum() + 0.5), odds
+            place, odds * (place[dataset.right].sum() + 0.5) / (odds[place].sum() + 0.5), odds
         )
         odds /= odds.sum(axis=1, keepdims=True)
     return odds
@@ -80,9 +80,9 @@ def _at_most(share: float, size: float, confidence: float) -> float:
     return float(betaincinv(share * size + 1, (1 - share) * size, confidence)) if share < 1 else 1
 
 
-def _design_effect(exam: Exam, residuals: Floats, expected: Floats) -> float:
+def _design_effect(dataset: AuditDataset, residuals: Floats, expected: Floats) -> float:
     variances = expected * (1 - expected)
-    sums, weights = np.bincount(exam.groups, residuals), np.bincount(exam.groups, variances)
+    sums, weights = np.bincount(dataset.groups, residuals), np.bincount(dataset.groups, variances)
     if (count := np.count_nonzero(weights)) < 2:
         return 1
     between = np.square(sums - weights * sums.sum() / weights.sum()).sum() * count / (count - 1)

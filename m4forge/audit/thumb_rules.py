@@ -8,41 +8,41 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from m4forge.audit.clues import Clues, quoted
-from m4forge.audit.exam import FOLDS, Bools, Exam
-from m4forge.audit.looks import Floats
-from m4forge.audit.solver import Attempt
+from m4forge.audit.dataset import FOLDS, AuditDataset, Bools
+from m4forge.audit.features import Features, quoted
+from m4forge.audit.image_features import Floats
+from m4forge.audit.probe import Attempt
 
 Rule = tuple[str, Bools]
 """Its description, and the options that it keeps."""
 
 
-def best_rule(exam: Exam, rules: Iterable[Rule]) -> Iterator[Attempt]:
+def best_rule(dataset: AuditDataset, rules: Iterable[Rule]) -> Iterator[Attempt]:
     """Answers each fold by the rule that is furthest above chance on the other folds."""
     distinct: dict[bytes, Rule] = {}
     for how, picked in rules:
-        kept = picked & exam.offered
-        kept |= exam.offered & ~kept.any(axis=1, keepdims=True)
-        if not np.array_equal(kept, exam.offered):
+        kept = picked & dataset.offered
+        kept |= dataset.offered & ~kept.any(axis=1, keepdims=True)
+        if not np.array_equal(kept, dataset.offered):
             distinct.setdefault(kept.tobytes(), (how, kept))
     if not distinct:
         return
     hows, masks = zip(*distinct.values(), strict=True)
-    winners = np.argmax([_merit(exam, kept) for kept in masks], axis=0)
-    kept = exam.offered.copy()
+    winners = np.argmax([_merit(dataset, kept) for kept in masks], axis=0)
+    kept = dataset.offered.copy()
     for fold, winner in enumerate(winners):
-        kept[exam.folds == fold] = masks[winner][exam.folds == fold]
-    [(usual, _)] = Counter(winners[exam.folds].tolist()).most_common(1)
+        kept[dataset.folds == fold] = masks[winner][dataset.folds == fold]
+    [(usual, _)] = Counter(winners[dataset.folds].tolist()).most_common(1)
     yield Attempt(hows[usual], kept, tries=len(masks))
 
 
-def rules_from(exam: Exam, clues: Clues) -> Iterator[Rule]:
-    for label, values in clues.amounts.items():
+def rules_from(dataset: AuditDataset, features: Features) -> Iterator[Rule]:
+    for label, values in features.amounts.items():
         yield from _by_rank(label, values)
-    for trait, has in clues.common_traits(exam).items():
+    for trait, has in features.common_traits(dataset).items():
         yield from either_way(f"an option that {trait}", has)
-    answers = {quoted(text): place for text, place in exam.recurring.items()} | exam.letters
-    for condition, holds, fails in _conditions(clues):
+    answers = {quoted(text): place for text, place in dataset.recurring.items()} | dataset.letters
+    for condition, holds, fails in _conditions(features):
         for when, pick, avoid in (("just when", holds, fails), ("except when", fails, holds)):
             for answer, place in answers.items():
                 kept = (pick[:, None] & place) | (avoid[:, None] & ~place)
@@ -70,20 +70,20 @@ def _by_rank(label: str, values: Floats) -> Iterator[Rule]:
     yield from either_way(f"an option at either extreme of {label}", ends[0] | ends[1])
 
 
-def _conditions(clues: Clues) -> Iterator[tuple[str, Bools, Bools]]:
-    for condition, holds in clues.conditions.items():
+def _conditions(features: Features) -> Iterator[tuple[str, Bools, Bools]]:
+    for condition, holds in features.conditions.items():
         yield condition, holds, ~holds
-    for label, values in clues.facts.items():
+    for label, values in features.facts.items():
         known = values[~np.isnan(values)]
         if len(levels := np.unique(known)) > 1:
             middle = min(np.quantile(known, 0.5, method="lower"), levels[-2])
             yield f"{label} is above {round(middle, 2):g}", values > middle, values <= middle
 
 
-def _merit(exam: Exam, kept: Bools) -> Floats:
+def _merit(dataset: AuditDataset, kept: Bools) -> Floats:
     """For each fold, by how many standard errors the rule beats chance outside it."""
-    expected = kept.sum(axis=1) * exam.chances
-    excess = np.bincount(exam.folds, kept[exam.right] - expected, FOLDS)
-    variance = np.bincount(exam.folds, expected * (1 - expected), FOLDS)
+    expected = kept.sum(axis=1) * dataset.chances
+    excess = np.bincount(dataset.folds, kept[dataset.right] - expected, FOLDS)
+    variance = np.bincount(dataset.folds, expected * (1 - expected), FOLDS)
     merit = (excess.sum() - excess) / np.sqrt(np.abs(variance.sum() - variance) + 1)
     return np.asarray(merit.round(9), float)

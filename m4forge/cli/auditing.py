@@ -43,7 +43,7 @@ def audit(
         str | None, typer.Option(help="A model to ask blind and with one image.")
     ] = None,
     base_url: BaseUrlOption = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Fail on unsound items too.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on invalid items too.")] = False,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The HTML page. Default: in the workspace.")
     ] = None,

@@ -68,7 +68,7 @@ def settings_in(given: list[str] | None) -> dict[str, Any]:
     """From KEY=VALUE. A list, a mapping and `null` are read as YAML."""
     import yaml
 
-    from m4forge.sources.yaml_text import parse_yaml
+    from m4forge.sources.io.yaml_text import parse_yaml
 
     settings = {}
     for key, equals, value in (one.partition("=") for one in given or ()):

@@ -22,7 +22,7 @@ from m4forge.errors import InputError, M4ForgeError
 if TYPE_CHECKING:
     from m4forge.evaluation.leaderboard.board import Board
     from m4forge.evaluation.scores import By, Marked
-    from m4forge.review.doubts import Raised
+    from m4forge.review.label_flags import Raised
 
 app = typer.Typer()
 
@@ -148,7 +148,7 @@ def leaderboard(
     from m4forge.evaluation.leaderboard.consensus import against_the_key, solved_by_all
     from m4forge.evaluation.leaderboard.writing import write_board
     from m4forge.exports.naming import folder_name
-    from m4forge.review.doubts import raise_doubts
+    from m4forge.review.label_flags import flag_labels
     from m4forge.store.workspace import Workspace
 
     section = llm_section(judge, judge_settings)
@@ -157,7 +157,7 @@ def leaderboard(
     written = write_board(board, out or place.leaderboards / folder_name(board.name))
     doubts = {id: reason for (_, id), reason in against_the_key(board).items()}
     solved = [id for _, id in solved_by_all(board)]
-    raised = raise_doubts(place, doubts) if review else None
+    raised = flag_labels(place, doubts) if review else None
     if json:
         models = [
             {"model": one.marked.run.model, "variant": one.marked.run.variant, "mean": one.mean}

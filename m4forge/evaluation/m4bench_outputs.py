@@ -12,7 +12,7 @@ from m4forge.evaluation.run import Answer, Benchmark, Run
 from m4forge.evaluation.scores import Marked
 from m4forge.rules.pools import grouped
 from m4forge.schemas.record import LETTERS
-from m4forge.sources.options import lettered_in
+from m4forge.sources.tables.options import lettered_in
 from m4forge.store.files import write_file
 
 _UNREAD = "Z"

@@ -14,9 +14,9 @@ from m4forge.exports.prompting import prompt_fault, prompt_for
 from m4forge.llm.client import Client, Failure, Progress, Reply, Request
 from m4forge.rules.pools import grouped
 from m4forge.schemas.base import Model
-from m4forge.sources.annotated.numbers import Numbers
-from m4forge.sources.intake import Unusable
-from m4forge.sources.tabular import cell_text, read_table
+from m4forge.sources.image_checks import Unusable
+from m4forge.sources.tables.annotated.numbers import Numbers
+from m4forge.sources.tables.tabular import cell_text, read_table
 
 _INSTRUCTION = (
     "You get a question about images, and two reasonings for it. Say which of them is more "

@@ -14,8 +14,8 @@ from m4forge.exports.naming import folder_name
 from m4forge.exports.release import is_version
 from m4forge.rules.pools import grouped
 from m4forge.schemas.base import Problem, digest
-from m4forge.sources.image_files import files_under
-from m4forge.sources.text import load_json, open_bytes
+from m4forge.sources.io.image_files import files_under
+from m4forge.sources.io.text import load_json, open_bytes
 from m4forge.store.files import write_file
 from m4forge.store.workspace import Workspace
 

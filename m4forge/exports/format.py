@@ -73,4 +73,4 @@ class Format(ABC):
         """Fills an empty folder, which is moved afterwards. Returns Markdown on how to use it."""
 
 
-FORMATS: Registry[type[Format]] = Registry("format", "m4forge.exports.formats", "m4forge.formats")
+FORMATS: Registry[type[Format]] = Registry("format", "m4forge.formats", "m4forge.exports.formats")

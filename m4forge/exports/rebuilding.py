@@ -9,15 +9,15 @@ from typing import NamedTuple
 from pydantic import Field, ValidationError
 
 from m4forge.errors import InputError
-from m4forge.rules.encoding import encode_alike
-from m4forge.rules.patch_pictures import PatchPicture
+from m4forge.imaging.encoding import encode_alike
+from m4forge.imaging.pixels import decode, load_pixels
+from m4forge.imaging.views import covering
 from m4forge.rules.pools import grouped
-from m4forge.rules.views import covering
+from m4forge.rules.tasks.masked_patch.pictures import PatchPicture
 from m4forge.schemas.base import Model, Problem
-from m4forge.sources.image_files import files_under
-from m4forge.sources.text import open_text
+from m4forge.sources.io.image_files import files_under
+from m4forge.sources.io.text import open_text
 from m4forge.store.files import write_file
-from m4forge.store.pixels import decode, load_pixels
 
 DRAWINGS = "drawings.jsonl"
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw, ImageOps
 
+from m4forge.imaging.pixels import decode
 from m4forge.rules.pools import grouped
 from m4forge.schemas.record import LETTERS, Item
-from m4forge.store.pixels import decode
 
 _COLOURS = ("#e6194b", "#0a8f3c", "#1565ff", "#f58200", "#911eb4", "#008080")
 _GAP = 8

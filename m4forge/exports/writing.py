@@ -106,7 +106,7 @@ def _require_a_pass(version: str, audit: AuditReport) -> None:
         for fault in task.faults:
             example = fault.examples[0]
             lines.append(f"  {task.task}: {fault.count} x {fault.reason} (such as {example}).")
-            cures["fault"] = "Correct or reject the unsound items."
+            cures["fault"] = "Correct or reject the invalid items."
         if task.standing == TOO_FEW:
             lines.append(f"  {task.task} is not shown clean. {task.doubt}")
             cures[TOO_FEW] = (

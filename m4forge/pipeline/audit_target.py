@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from m4forge.audit.benchmark import Benchmark
 from m4forge.audit.judging import Terms
 from m4forge.audit.page import render_page
-from m4forge.audit.solver import probe_names
+from m4forge.audit.probe import probe_names
 from m4forge.audit.targets import Reading, read_benchmark
 from m4forge.errors import InputError, suggest
 from m4forge.exports.naming import folder_name

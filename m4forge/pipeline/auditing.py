@@ -6,14 +6,14 @@ from functools import cached_property, partial
 from itertools import product
 
 from m4forge.audit.benchmark import Benchmark, Question
-from m4forge.audit.exam import Exam
+from m4forge.audit.dataset import AuditDataset
+from m4forge.audit.image_features import Looks, look_at, looks_key
 from m4forge.audit.items import RowQuestions
 from m4forge.audit.judging import Case, Judgement, Terms
-from m4forge.audit.looks import Looks, look_at, looks_key
 from m4forge.audit.model_probes import HOW, guess, with_guesses
 from m4forge.audit.packing import PackedCase, judge_packed, pack
-from m4forge.audit.solver import BLIND_MODEL, SOLVERS
-from m4forge.audit.soundness import faults_across_splits
+from m4forge.audit.probe import BLIND_MODEL, PROBES
+from m4forge.audit.validity import faults_across_splits
 from m4forge.audit.verdicts import under_waivers, widened, with_leaks
 from m4forge.errors import M4ForgeError
 from m4forge.llm.client import Client
@@ -131,10 +131,8 @@ class Audit:
         """For our own tasks. Other tasks enter only by their number, for the correction."""
         if not isinstance(tasks := self.benchmark.tasks, RowQuestions):
             return None
-        terms, solvers = self.terms.get(task), code_of(*SOLVERS.all().values())
-        prints = Fingerprints(
-            "judgement", solvers, task, terms, len(tasks), self.asks_a_model, seed
-        )
+        terms, probes = self.terms.get(task), code_of(*PROBES.all().values())
+        prints = Fingerprints("judgement", probes, task, terms, len(tasks), self.asks_a_model, seed)
         return prints.of(
             [prints.of_text(row.model_dump_json()) for row in tasks.rows.get(task, ())]
         )
@@ -149,7 +147,7 @@ class Audit:
     def _case(self, task: str, seed: int, shared: Mapping[str, Sequence[Drop]]) -> Case:
         return Case(
             task,
-            Exam((), (), seed),
+            AuditDataset((), (), seed),
             self.terms.get(task, Terms()),
             len(self.benchmark.tasks),
             [*self.benchmark.faults.get(task, ()), *shared.get(task, ())],

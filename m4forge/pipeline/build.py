@@ -30,7 +30,7 @@ from m4forge.pipeline.model_options import ModelOptions
 from m4forge.pipeline.models import client_for
 from m4forge.pipeline.reasoning import Reasoned, reason_about
 from m4forge.pipeline.recipe import CheckedRecipe
-from m4forge.pipeline.repair import repair, replace_unsound
+from m4forge.pipeline.repair import repair, replace_invalid
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
 from m4forge.pipeline.supply import Supplied, Supply, written_report
@@ -39,10 +39,10 @@ from m4forge.review.log import Status
 from m4forge.review.paths import replace_paths
 from m4forge.review.queue import ReviewQueue
 from m4forge.rules import reasoning
-from m4forge.rules.dice import Dice
 from m4forge.rules.licenses import license_warnings
-from m4forge.rules.options import deal_letters
+from m4forge.rules.options import assign_letters
 from m4forge.rules.pools import grouped
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.task import Task
 from m4forge.rules.twins.families import make_items
 from m4forge.schemas.audit import TOO_FEW, AuditReport, TaskAudit
@@ -178,24 +178,24 @@ class _Build:
         written = {}
         for name, own in tasks.items():
             kept = [item for item in own if item.root not in self._rejected]
-            items = deal_letters(kept, Dice(self._recipe.settings.seed, name))
+            items = assign_letters(kept, KeyedRng(self._recipe.settings.seed, name))
             written[name] = Supplied(items, [], written_report(name, items))
         return written
 
-    def _dice(self, task: Task) -> Dice:
-        return Dice(self._recipe.settings.seed, task.config)
+    def _rng(self, task: Task) -> KeyedRng:
+        return KeyedRng(self._recipe.settings.seed, task.config)
 
     def _filler(self, task: Task, count: int, taken: set[str]) -> Filler:
         is_shared = sum(other.source == task.source for other in self._recipe.tasks) > 1
         scratch = self._workspace.scratch if is_shared else None
-        maker = Maker(task, self._dice(task), self._workspace.images, scratch)
+        maker = Maker(task, self._rng(task), self._workspace.images, scratch)
         stock, in_review = self._stocks[task.source], self._in_review.get(task.config, {})
         return Filler(maker, stock, self._runner, count, taken, self._cache, in_review)
 
     def _supply(self, task: Task) -> Supply:
         return Supply(
             task,
-            self._dice(task),
+            self._rng(task),
             self._filler(task, task.record_count, self._taken),
             ModelOptions(self._client, self._workspace.images, self._runner),
             self._rejected,
@@ -219,7 +219,7 @@ class _Build:
 
         audit = self._audit_of(current)
         judgements = audit.run(self._runner)
-        for step in [replace_unsound, *[repair] * self._recipe.settings.audit.repair]:
+        for step in [replace_invalid, *[repair] * self._recipe.settings.audit.repair]:
             for name in filter(judgements.__contains__, supplies):
                 again = partial(rejudge, name)
                 current[name], judgements[name] = step(
@@ -250,8 +250,8 @@ class _Build:
         """Nobody is tested on them, so they may use an image more often."""
         more = task.model_copy(update={"count": count, "max_draws": task.max_draws * _MORE_DRAWS})
         records = self._filler(more, more.record_count, set(self._taken)).fill()
-        families = make_items(records, more, self._dice(task), rejected=())
-        return deal_letters([made.item for made in families.made], self._dice(task))
+        families = make_items(records, more, self._rng(task), rejected=())
+        return assign_letters([made.item for made in families.made], self._rng(task))
 
     def _reasoned(self, supplied: Mapping[str, Supplied]) -> dict[str, Reasoned]:
         """Last of all, so that only items that stay are paid for, and from what budget is left."""

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from m4forge.audit.targets import Reading, read_benchmark
 from m4forge.errors import InputError
-from m4forge.evaluation.asking.cases import Paper
-from m4forge.evaluation.asking.foreign import paper_of_benchmark
-from m4forge.evaluation.asking.own import paper_of_release
-from m4forge.evaluation.asking.sitting import posed, sit
+from m4forge.evaluation.asking.cases import EvalSet
+from m4forge.evaluation.asking.foreign import eval_set_of_benchmark
+from m4forge.evaluation.asking.own import eval_set_of_release
+from m4forge.evaluation.asking.requests import ask_all, posed
 from m4forge.evaluation.judging import judged, with_similarities
 from m4forge.evaluation.protocol import Filters, Protocol
 from m4forge.evaluation.run import Run
@@ -135,35 +135,37 @@ def run_evaluation(
     if protocol.ask == "caption" and not any(helpers):
         raise InputError("Captions are scored by a --judge, an --embedder or both. Name one.")
     model = client.settings.model
-    with opened(target, reading, workspace) as (paper, store, folder):
+    with opened(target, reading, workspace) as (eval_set, store, folder):
         pose = partial(runner.progress, "prepare", "")
-        cases = paper.chosen(filters)
+        cases = eval_set.chosen(filters)
         turns, drops = runner.call(
-            "prepare", "", lambda: posed(paper, cases, protocol, store, pose)
+            "prepare", "", lambda: posed(eval_set, cases, protocol, store, pose)
         )
         ask = partial(runner.progress, "ask", model)
-        run = runner.call("ask", model, lambda: sit(paper, turns, drops, protocol, client, ask))
+        run = runner.call(
+            "ask", model, lambda: ask_all(eval_set, turns, drops, protocol, client, ask)
+        )
     file = keep(run, folder)
     if any(helpers):
         keep(run := helpers.read(run, runner), folder)
-    return Evaluated(run, file, tuple(paper.notes), helpers)
+    return Evaluated(run, file, tuple(eval_set.notes), helpers)
 
 
 @contextmanager
 def opened(
     target: str, reading: Reading, workspace: Workspace
-) -> Iterator[tuple[Paper, ImageStore, Path]]:
+) -> Iterator[tuple[EvalSet, ImageStore, Path]]:
     """With a store for pictures that lasts as long, and the folder for its runs."""
     path = Path(target)
     with TemporaryDirectory(prefix="m4forge-eval-") as scratch:
         store = ImageStore(Path(scratch) / "images")
         if (is_version(target) and not path.exists()) or (path / MANIFEST).is_file():
             release = Release.at(find_release(target, workspace))
-            paper = paper_of_release(release, workspace.images, store)
+            eval_set = eval_set_of_release(release, workspace.images, store)
             is_own = release.folder == workspace.release(release.manifest.version)
         else:
-            paper = paper_of_benchmark(read_benchmark(target, reading, Path(scratch)), store)
+            eval_set = eval_set_of_benchmark(read_benchmark(target, reading, Path(scratch)), store)
             is_own = False
-        name = str(paper.benchmark.version) if is_own else folder_name(str(paper.benchmark))
+        name = str(eval_set.benchmark.version) if is_own else folder_name(str(eval_set.benchmark))
         workspace.create()
-        yield paper, store, workspace.evaluations / name
+        yield eval_set, store, workspace.evaluations / name

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from m4forge.errors import InputError
 from m4forge.review.queue import ReviewQueue
-from m4forge.sources.text import open_text
+from m4forge.sources.io.text import open_text
 from m4forge.store.workspace import Workspace
 
 # What a spreadsheet puts round a lone column's cells.

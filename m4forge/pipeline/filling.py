@@ -14,11 +14,12 @@ from m4forge.pipeline.known_looks import KnownLooks
 from m4forge.pipeline.making import Made, Maker
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
-from m4forge.rules.licenses import NO_DERIVATIVES, forbids_edits
+from m4forge.rules.licenses import NO_DERIVATIVES
 from m4forge.rules.own_tasks import is_own
 from m4forge.rules.splits import interleaved, plan_by_split
 from m4forge.rules.task import Draw
 from m4forge.schemas.drops import Drop, count_drops
+from m4forge.schemas.licenses import forbids_edits
 from m4forge.schemas.record import Record
 from m4forge.schemas.report import TaskReport
 from m4forge.schemas.sample import Annotation
@@ -63,7 +64,7 @@ class Filler:
         """`taken` holds the ids of the build's items so far, and gains the new ones."""
         self._count, self._taken = count, taken
         self._maker, self._stock, self._runner = maker, stock, runner
-        self._task, self._dice = maker.task, maker.dice
+        self._task, self._rng = maker.task, maker.rng
         self._drops: list[Drop] = []
         self._unbalancing: list[Drop] = []
         self._unusable: set[str] = set()
@@ -72,7 +73,7 @@ class Filler:
         # Our own tasks make a draw alike for any count; someone else's may not.
         ignored = ("count", "waive") * (not is_own(self._task.task))
         settings = {name: value for name, value in self._task if name not in ignored}
-        self._prints = Fingerprints("draw", code_of(type(self._task)), settings, self._dice)
+        self._prints = Fingerprints("draw", code_of(type(self._task)), settings, self._rng)
 
         suitable = []
         for sample in stock.samples:
@@ -82,9 +83,9 @@ class Filler:
                 self._drops.append(Drop(NO_DERIVATIVES, sample.id))
             else:
                 suitable.append(sample)
-        self._plan = plan_by_split(self._task, suitable, stock.splits, self._dice, in_review)
+        self._plan = plan_by_split(self._task, suitable, stock.splits, self._rng, in_review)
         self._drops += self._plan.dropped
-        outcomes, lucky = self._plan.outcomes, self._dice.roll("remainder")
+        outcomes, lucky = self._plan.outcomes, self._rng.roll("remainder")
         self._shares = [
             _Share((count + (outcome + lucky) % outcomes) // outcomes)
             for outcome in range(outcomes)
@@ -132,7 +133,7 @@ class Filler:
 
     def _open_round(self) -> bool:
         draws = next(self._plan.rounds, None)
-        for draw in interleaved(self._dice.shuffled(draws or [], key=lambda draw: draw.key)):
+        for draw in interleaved(self._rng.shuffled(draws or [], key=lambda draw: draw.key)):
             self._shares[draw.outcome].waiting.append(draw)
         return draws is not None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from m4forge.audit.looks import Looks
+from m4forge.audit.image_features import Looks
 from m4forge.pipeline.fingerprints import Fingerprints
 from m4forge.store.cache import Cache, Entry
 

@@ -6,10 +6,10 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from m4forge.audit.image_features import Looks, look_at, looks_key
 from m4forge.audit.items import as_question
-from m4forge.audit.looks import Looks, look_at, looks_key
-from m4forge.rules.dice import Dice
 from m4forge.rules.options import to_item
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Memo, Studio
 from m4forge.rules.task import Draw, Skip, Task, Unusable
 from m4forge.schemas.drops import Drop
@@ -36,7 +36,7 @@ class Made(NamedTuple):
 @dataclass(frozen=True)
 class Maker:
     task: Task
-    dice: Dice
+    rng: KeyedRng
     store: ImageStore
     scratch: Path | None = None
 
@@ -50,7 +50,7 @@ class Maker:
             group_id=draw.group_id,
             split=draw.split,
             samples=draw.samples,
-            random=self.dice.generator("draw", draw.key),
+            random=self.rng.generator("draw", draw.key),
             memo=memo,
             store=self.store,
             image_format=self.task.image_format,

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from m4forge.errors import InputError
+from m4forge.imaging.pixels import IMAGE_SUFFIXES
 from m4forge.pipeline.fingerprints import Fingerprints, code_of, file_state
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.sample_files import read_rows, write_rows
@@ -17,8 +18,7 @@ from m4forge.schemas.drops import Drop
 from m4forge.schemas.sample import Sample
 from m4forge.schemas.settings import is_url
 from m4forge.sources.base import Reading, Source
-from m4forge.sources.image_files import files_under, is_file
-from m4forge.store.pixels import IMAGE_SUFFIXES
+from m4forge.sources.io.image_files import files_under, is_file
 from m4forge.store.workspace import Workspace
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from m4forge.audit.judging import Terms
-from m4forge.audit.solver import probe_names
+from m4forge.audit.probe import probe_names
 from m4forge.errors import InputError, suggest
 from m4forge.exports.columns import COLUMNS, PATHS
 from m4forge.llm.prompts import load_prompts

@@ -9,8 +9,8 @@ import yaml
 
 from m4forge.errors import InputError, suggest
 from m4forge.schemas.documents import schema_path
-from m4forge.sources.text import open_text
-from m4forge.sources.yaml_text import parse_yaml
+from m4forge.sources.io.text import open_text
+from m4forge.sources.io.yaml_text import parse_yaml
 
 DEFAULT_FILE = Path("m4forge.yaml")
 DEFAULT_TEMPLATE = "demo"

@@ -1,4 +1,4 @@
-"""Replaces a task's unsound items, and its most guessable ones if it leaks."""
+"""Replaces a task's invalid items, and its most guessable ones if it leaks."""
 
 from collections.abc import Callable
 from itertools import count
@@ -16,7 +16,7 @@ _LARGEST_SHARE_REPLACED = 0.6
 _STANDARD_ERRORS_LEFT = 2
 
 
-def replace_unsound(
+def replace_invalid(
     supply: Supply, supplied: Supplied, judgement: Judgement, rejudge: Rejudge
 ) -> tuple[Supplied, Judgement]:
     for _ in range(_ROUNDS):
@@ -48,7 +48,7 @@ def repair(
         if len(worst.surplus) > _LARGEST_SHARE_REPLACED * len(supplied.items):
             return abandoned("most items give their answer away")
         mended = supply.replace(dict.fromkeys(worst.surplus, "too easy to guess"))
-        mended, latest = replace_unsound(supply, mended, rejudge(mended, next(seeds)), rejudge)
+        mended, latest = replace_invalid(supply, mended, rejudge(mended, next(seeds)), rejudge)
         replaced += len(worst.surplus)
         if len(mended.items) < len(supplied.items):
             return abandoned("the source has too few fresh items")

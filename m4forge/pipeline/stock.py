@@ -8,7 +8,7 @@ from m4forge.pipeline.pulling import Pulled
 from m4forge.pipeline.runner import Runner
 from m4forge.rules.licenses import by_license
 from m4forge.rules.pools import unit_of
-from m4forge.rules.splits import deal_samples
+from m4forge.rules.splits import assign_samples
 from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop, count_drops
 from m4forge.schemas.recipe import Recipe, SourceEntry
@@ -16,7 +16,7 @@ from m4forge.schemas.record import Split
 from m4forge.schemas.report import SourceReport
 from m4forge.schemas.sample import Sample
 from m4forge.schemas.settings import is_url
-from m4forge.sources.intake import Intake, take_in_all
+from m4forge.sources.image_checks import Checked, check_images
 from m4forge.sources.question_groups import QuestionGroups
 from m4forge.sources.versions import VersionIndex
 from m4forge.store.cache import NO_CACHE, Cache, Entry
@@ -60,7 +60,7 @@ class Stock:
     @cached_property
     def splits(self) -> dict[str, Split]:
         """By sample id. Dealt once, so that all tasks on this source agree."""
-        return deal_samples(self.samples, self._recipe.splits, self._recipe.seed)
+        return assign_samples(self.samples, self._recipe.splits, self._recipe.seed)
 
     def get(self, id: str) -> Sample | None:
         return self._samples.get(id)
@@ -71,12 +71,12 @@ class Stock:
         # Questions about one image come together, so that a batch decodes it for them all.
         wanted.sort(key=lambda sample: sample.images[0].name if sample.question else "")
         intakes = self._intakes(wanted)
-        for sample, intake in zip(wanted, intakes, strict=True):
-            self._drops += intake.drops
-            if intake.sample is None:
+        for sample, checked in zip(wanted, intakes, strict=True):
+            self._drops += checked.drops
+            if checked.sample is None:
                 del self._samples[sample.id]
             else:
-                self._samples[sample.id] = intake.sample
+                self._samples[sample.id] = checked.sample
         for copy, original in self._find_copies(intakes).items():
             del self._samples[copy]
             self._drops.append(Drop("copy of another image", f"{copy} (of {original})"))
@@ -96,25 +96,27 @@ class Stock:
             dropped=count_drops(self._drops),
         )
 
-    def _intakes(self, wanted: Sequence[Sample]) -> list[Intake]:
+    def _intakes(self, wanted: Sequence[Sample]) -> list[Checked]:
         prints = Fingerprints("intake")
         keys = {s.id: prints.of(s, [file_state(i.location) for i in s.images]) for s in wanted}
-        done: dict[str, Intake] = {}
+        done: dict[str, Checked] = {}
         for id, key in keys.items():
             if (entry := self._cache.get(key)) and _is_at_hand(entry.value):
                 done[id] = entry.value
         batches = self._runner.batches([s for s in wanted if s.id not in done], fewest=16, most=256)
-        work = partial(take_in_all, self._workspace)
+        work = partial(check_images, self._workspace)
         results = self._runner.map("check images", self._name, work, batches)
         for batch, intakes in zip(batches, results, strict=True):
-            new = {sample.id: intake for sample, intake in zip(batch, intakes, strict=True)}
+            new = {sample.id: checked for sample, checked in zip(batch, intakes, strict=True)}
             # A download that failed may work next time.
-            self._cache.put(Entry(keys[id], intake) for id, intake in new.items() if intake.sample)
+            self._cache.put(
+                Entry(keys[id], checked) for id, checked in new.items() if checked.sample
+            )
             done |= new
             self._runner.progress("check images", self._name, len(done), len(wanted))
         return [done[sample.id] for sample in wanted]
 
-    def _regroup_questions(self, intakes: list[Intake]) -> None:
+    def _regroup_questions(self, intakes: list[Checked]) -> None:
         asked = [
             (one.sample, one.thumbnail) for one in intakes if one.sample and one.sample.question
         ]
@@ -125,7 +127,7 @@ class Stock:
             if sample.question and (group := self._groups.of(sample)) != sample.group:
                 self._samples[id] = sample.model_copy(update={"group": group})
 
-    def _find_copies(self, intakes: list[Intake]) -> dict[str, str]:
+    def _find_copies(self, intakes: list[Checked]) -> dict[str, str]:
         singles, copies = [], {}
         for sample, _, thumbnail in intakes:
             if sample is None or sample.question:
@@ -149,8 +151,8 @@ class Stock:
                 self._samples[sample.id] = sample.model_copy(update={"group": unit_of(original)})
 
 
-def _is_at_hand(intake: Intake) -> bool:
-    return bool(intake.sample and all(file_state(one.location) for one in intake.sample.images))
+def _is_at_hand(checked: Checked) -> bool:
+    return bool(checked.sample and all(file_state(one.location) for one in checked.sample.images))
 
 
 def _is_remote(sample: Sample) -> bool:

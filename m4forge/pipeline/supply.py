@@ -7,8 +7,8 @@ from m4forge.pipeline.filling import Filler
 from m4forge.pipeline.model_options import ModelOptions
 from m4forge.review.authoring import AUTHORED
 from m4forge.review.edits import Edits
-from m4forge.rules.dice import Dice
-from m4forge.rules.options import deal_letters
+from m4forge.rules.options import assign_letters
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.task import Task
 from m4forge.rules.twins.families import forms_of, make_items
 from m4forge.schemas.drops import Drop
@@ -31,7 +31,7 @@ class Supply:
     def __init__(
         self,
         task: Task,
-        dice: Dice,
+        rng: KeyedRng,
         filler: Filler,
         options: ModelOptions,
         rejected: Collection[str],
@@ -39,7 +39,7 @@ class Supply:
     ) -> None:
         """`rejected` names items by the ids that the build gives them, before any edit."""
         self._edits = edits
-        self._task, self._dice, self._filler, self._options = task, dice, filler, options
+        self._task, self._rng, self._filler, self._options = task, rng, filler, options
         self._rejected_ids = rejected
         self._rejected: list[Item] = []
         self._drawn_as: dict[str, str] = {}
@@ -47,14 +47,16 @@ class Supply:
 
     def fill(self) -> Supplied:
         records, drops = self._finished_records()
-        families = make_items(records, self._task, self._dice, self._rejected_ids)
+        families = make_items(records, self._task, self._rng, self._rejected_ids)
         self._drawn_as |= {item.id: self._drawn_as[record.id] for item, record in families.made}
-        items = deal_letters(self._edits.apply(made.item for made in families.made), self._dice)
+        items = assign_letters(self._edits.apply(made.item for made in families.made), self._rng)
         self._drawn_as |= {item.id: self._drawn_as[item.root] for item in items}
         drops += [*families.dropped, *(Drop(_REJECTED, twin.id) for twin in families.rejected)]
         by_model = self._options.report([self._drawn_as[record.id] for record in records])
         report = self._filler.report(len(items), drops).counting(items, model_options=by_model)
-        return Supplied(items, deal_letters(self._rejected + families.rejected, self._dice), report)
+        return Supplied(
+            items, assign_letters(self._rejected + families.rejected, self._rng), report
+        )
 
     def replace(self, reasons: Mapping[str, str]) -> Supplied:
         """Drops the items with these ids, each for its reason, and draws others."""
@@ -69,7 +71,7 @@ class Supply:
             self._drawn_as |= {record.id: id for id, record in finished.items()}
             for id, record in finished.items() if self._rejected_ids else ():
                 # A record that was rejected in one form must not come back in another.
-                for item in forms_of(record, self._task, self._dice):
+                for item in forms_of(record, self._task, self._rng):
                     if item.id in self._rejected_ids:
                         failed[id] = Drop(_REJECTED, item.id)
                         self._rejected.append(item)

@@ -4,21 +4,21 @@ from collections.abc import Collection, Mapping, Sequence
 
 from m4forge.errors import M4ForgeError
 from m4forge.exports.naming import named_rows
+from m4forge.imaging.duplicates import CopyIndex, thumbnail
+from m4forge.imaging.pixels import load_pixels
 from m4forge.review.policy import ORPHANED, Admission, with_twins_intact
 from m4forge.rules.balance import surplus
-from m4forge.rules.dice import Dice
-from m4forge.rules.licenses import forbids_edits
-from m4forge.rules.options import deal_letters
+from m4forge.rules.options import assign_letters
 from m4forge.rules.pools import grouped
-from m4forge.rules.splits import deal_groups, straddlers
+from m4forge.rules.rng import KeyedRng
+from m4forge.rules.splits import assign_groups, straddlers
+from m4forge.schemas.licenses import forbids_edits
 from m4forge.schemas.manifest import LISTED
 from m4forge.schemas.recipe import Recipe
 from m4forge.schemas.record import Item, Split
 from m4forge.schemas.report import TaskReport
 from m4forge.schemas.row import Row
-from m4forge.store.duplicates import CopyIndex, thumbnail
 from m4forge.store.images import ImageStore
-from m4forge.store.pixels import load_pixels
 
 STRADDLES = "with a source image that another split has"
 FORBIDDEN_EDIT = "with an edit that its licence forbids"
@@ -52,7 +52,7 @@ def arranged(
     if not (items := without({i.id for i in edited if forbids_edits(i.license)}, FORBIDDEN_EDIT)):
         raise M4ForgeError("Every item edits an image whose licence forbids that. Build again.")
     if splits:
-        items = deal_groups(items, splits, recipe.seed)
+        items = assign_groups(items, splits, recipe.seed)
     items = without(straddlers(items, _copies(items, store)), STRADDLES)
     if empty := [s for s in splits or () if all(item.split != s for item in items)]:
         raise M4ForgeError(
@@ -62,13 +62,13 @@ def arranged(
     # A recipe that waives this probe has chosen its answers' frequencies.
     uneven = {task.config for task in recipe.tasks if "answer_text" in task.waive}
     extra = [
-        surplus(members, Dice(recipe.seed, name))
+        surplus(members, KeyedRng(recipe.seed, name))
         for name, members in grouped(items, lambda item: item.task).items()
         if name not in uneven
     ]
     items = without(set().union(*extra), UNBALANCES)
     tasks = [
-        deal_letters(members, Dice(recipe.seed, name))
+        assign_letters(members, KeyedRng(recipe.seed, name))
         for name, members in grouped(items, lambda item: item.task).items()
     ]
     return named_rows(tasks, admission.reviewed), left_out

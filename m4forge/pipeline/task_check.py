@@ -1,4 +1,4 @@
-"""Tests a task for determinism, soundness and leaks."""
+"""Tests a task for determinism, validity and leaks."""
 
 import multiprocessing
 import pickle
@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from m4forge.exports.naming import named_rows
+from m4forge.imaging.pixels import Pixels, load_pixels
 from m4forge.pipeline.auditing import Audit
 from m4forge.pipeline.recipe import CheckedRecipe, check_recipe
 from m4forge.pipeline.runner import Job, Result, Runner, ThreadRunner
@@ -16,7 +17,6 @@ from m4forge.pipeline.trial import Trial, open_stock, try_task
 from m4forge.rules.task import Task
 from m4forge.schemas.audit import TaskAudit
 from m4forge.schemas.record import NONE_OF_THESE, Item
-from m4forge.store.pixels import Pixels, load_pixels
 from m4forge.store.workspace import Workspace
 
 Key = Callable[[Item, list[Pixels]], str | None]
@@ -116,7 +116,7 @@ def _wrong_keys(items: Sequence[Item], key: Key, workspace: Workspace) -> list[s
 
 def _objections(audit: TaskAudit) -> Iterator[str]:
     for fault in audit.faults:
-        yield f"Unsound: {fault.count} x {fault.reason}."
+        yield f"Invalid: {fault.count} x {fault.reason}."
     for found in audit.blocking:
         yield (
             f"Leak: {found.probe} is right {found.accuracy:.0%} of the time, against "

@@ -7,8 +7,8 @@ from m4forge.pipeline.making import Maker
 from m4forge.pipeline.pulling import pull
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
-from m4forge.rules.dice import Dice
-from m4forge.rules.options import deal_letters
+from m4forge.rules.options import assign_letters
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.task import Task
 from m4forge.rules.twins.families import make_items
 from m4forge.schemas.recipe import Recipe
@@ -39,8 +39,8 @@ def open_stock(
 
 
 def try_task(task: Task, stock: Stock, seed: int, store: ImageStore, runner: Runner) -> Trial:
-    dice = Dice(seed, task.config)
-    filler = Filler(Maker(task, dice, store), stock, runner, task.record_count, set())
-    families = make_items(filler.fill(), task, dice, rejected=())
-    items = deal_letters([made.item for made in families.made], dice)
+    rng = KeyedRng(seed, task.config)
+    filler = Filler(Maker(task, rng, store), stock, runner, task.record_count, set())
+    families = make_items(filler.fill(), task, rng, rejected=())
+    items = assign_letters([made.item for made in families.made], rng)
     return Trial(items, filler.report(len(items), families.dropped))

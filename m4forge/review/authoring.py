@@ -46,9 +46,9 @@ def written_on(base: Item, draft: Draft, task: str, store: ImageStore) -> Item:
 
 def blank_on_files(files: Sequence[Path], license: str, store: ImageStore) -> Item:
     """The images are reduced and encoded as a task's are, so that the files say nothing."""
-    from m4forge.rules.encoding import encode_alike
-    from m4forge.rules.views import resize, within
-    from m4forge.store.pixels import UnreadableImage, decode, size_of
+    from m4forge.imaging.encoding import encode_alike
+    from m4forge.imaging.pixels import UnreadableImage, decode, size_of
+    from m4forge.imaging.views import resize, within
 
     origins, images = [], []
     for file in files:

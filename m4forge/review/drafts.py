@@ -51,7 +51,7 @@ def corrected(before: Item, first: Item, draft: Draft, store: ImageStore) -> Ite
     _require_shown(draft.options, base)
     after = finished(draft, base, store, edited_from=first.id)
     if after.id == before.id:
-        raise InputError("Nothing was changed. The order of the options is dealt by the build.")
+        raise InputError("Nothing was changed. The order of the options is assigned by the build.")
     if after.id == first.id:
         return in_order(first, list(map(after.render, after.options)))
     if set(map(after.render, after.options)) != set(map(before.render, before.options)):

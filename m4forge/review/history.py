@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from m4forge.review import log
-from m4forge.review.doubts import doubted_roots
 from m4forge.review.edits import Edit, Edits
+from m4forge.review.label_flags import flagged_roots
 from m4forge.review.log import Status
 from m4forge.rules.pools import grouped
 from m4forge.schemas.record import Item
@@ -20,7 +20,7 @@ class History:
         with transaction(workspace, create=True) as database:
             self.settings, self.edits = log.settings_in(database), Edits.read(database)
             self.reviewed = log.reviewed(database, self.settings)
-            self._doubted = doubted_roots(database)
+            self._doubted = flagged_roots(database)
             verdicts = database.execute(
                 """SELECT item_id, reviewer, decision, reason, decided_at, final, via
                 FROM verdicts ORDER BY number"""

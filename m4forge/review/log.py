@@ -133,7 +133,7 @@ def add_answer(
 
 
 def first_answer(database: DuckDBPyConnection, id: str, reviewer: str) -> str | None:
-    """As text, since a rebuild may deal the letters anew."""
+    """As text, since a rebuild may assign the letters anew."""
     row = database.execute(
         "SELECT choice FROM answers WHERE item_id = ? AND reviewer = ?", [id, reviewer]
     ).fetchone()

@@ -118,8 +118,8 @@ def correct(
         correction = None if text in ("", before.original) else text
         if correction and (place := place_named(correction, item)):
             raise InputError(
-                f"Path {number}, step {step} says '{place}', but letters are dealt anew. Name the "
-                "option by its text."
+                f"Path {number}, step {step} says '{place}', but letters are assigned anew. Name "
+                "the option by its text."
             )
         if correction != before.correction:
             rows.append([item.id, path.id, step, correction, log.person(reviewer), now()])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from m4forge.errors import M4ForgeError
 from m4forge.review import log
-from m4forge.review.doubts import doubted_roots
+from m4forge.review.label_flags import flagged_roots
 from m4forge.review.log import Status
 from m4forge.review.queue import ReviewQueue
 from m4forge.review.sampling import samples_in
@@ -29,7 +29,7 @@ def admit(queue: ReviewQueue) -> Admission:
         samples = samples_in(database) if settings.policy == "sample" else {}
         objections = database.execute(f"SELECT item_id FROM {log.statuses(settings)} WHERE objects")
         opposed = {id for (id,) in objections.fetchall()}
-        doubted, reviewed = doubted_roots(database), log.reviewed(database, settings)
+        doubted, reviewed = flagged_roots(database), log.reviewed(database, settings)
     if failing := {task: sample for task, sample in samples.items() if sample.needed}:
         lines = "".join(
             f"\n  {task}: {s.errors} of {s.size} were wrong, so up to {s.upper_bound:.1%} may be. "

@@ -1,4 +1,4 @@
-"""The review queue, for builds and scripts. People work at it through a Desk."""
+"""The review queue, for builds and scripts. People work at it through a ReviewSession."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -10,9 +10,9 @@ from duckdb import DuckDBPyConnection
 from m4forge.errors import InputError, encodable, suggest
 from m4forge.review import log
 from m4forge.review.authoring import written_on
-from m4forge.review.doubts import DOUBTED, doubts_on
 from m4forge.review.drafts import Draft, corrected
 from m4forge.review.edits import Edit, Edits, add_edit, has_other_key
+from m4forge.review.label_flags import DOUBTED, label_flags_on
 from m4forge.review.log import Decision, Status, Verdict
 from m4forge.review.paths import Correction, Rewording, correct, corrections_to, paths_of
 from m4forge.review.pins import in_order, released_orders
@@ -138,7 +138,7 @@ class ReviewQueue:
                 status,
                 verdicts,
                 history,
-                doubts_on(database, item),
+                label_flags_on(database, item),
                 paths_of(database, [item.id]).get(item.id, ()),
                 corrections_to(database, [item.id]),
             )

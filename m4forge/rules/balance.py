@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
-from m4forge.rules.dice import Dice
 from m4forge.rules.options import is_catch_all
 from m4forge.rules.pools import grouped
+from m4forge.rules.rng import KeyedRng
 from m4forge.schemas.record import Item
 
 # Reviewed items are dear, so an answer may lead by one item, or by this share of those it is in.
@@ -13,7 +13,7 @@ _SLACK = 0.02
 _ANY_OTHER = ""
 
 
-def surplus(items: Sequence[Item], dice: Dice) -> set[str]:
+def surplus(items: Sequence[Item], rng: KeyedRng) -> set[str]:
     """The ids to leave out of one task's items.
 
     Among items with the same options, such as Yes and No, each is right equally often. Among the
@@ -36,16 +36,16 @@ def surplus(items: Sequence[Item], dice: Dice) -> set[str]:
     found: set[str] = set()
     for members in grouped(items, stratum).values():
         others = len(members[0].options) - len(_catch_alls(members[0]))
-        found.update(_trimmed(grouped(members, outcome), others, dice))
+        found.update(_trimmed(grouped(members, outcome), others, rng))
     return found
 
 
-def _trimmed(outcomes: dict[str, list[Item]], others: int, dice: Dice) -> Iterator[str]:
+def _trimmed(outcomes: dict[str, list[Item]], others: int, rng: KeyedRng) -> Iterator[str]:
     weights = {name: others if name == _ANY_OTHER else 1 for name in outcomes}
     counts = {name: len(members) for name, members in outcomes.items()}
     # A twin needs its original, so originals stay.
     spare = {
-        name: dice.shuffled(
+        name: rng.shuffled(
             (item for item in members if not (item.answerable and item.counterpart_id)),
             key=lambda item: ("spare", item.id),
         )

@@ -11,7 +11,7 @@ import yaml
 from m4forge.errors import InputError, suggest
 from m4forge.rules.task import TASKS, Task
 
-_PRESETS = Path(__file__).with_name("presets")
+_PRESETS = Path(__file__).with_name("tasks")
 
 
 @dataclass(frozen=True)
@@ -51,5 +51,5 @@ def listing(name: str) -> Listing:
 @cache
 def _presets() -> dict[str, dict[str, Any]]:
     """Each is a recipe's task entry, with a line on what it asks."""
-    files = (file.read_text(encoding="utf-8") for file in sorted(_PRESETS.glob("*.yaml")))
+    files = (file.read_text(encoding="utf-8") for file in sorted(_PRESETS.glob("*/presets.yaml")))
     return {name: entry for text in files for name, entry in yaml.safe_load(text).items()}

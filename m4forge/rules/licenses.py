@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from m4forge.schemas.drops import Drop
+from m4forge.schemas.licenses import NO_DERIVATIVES_PATTERN, plain_license
 from m4forge.schemas.recipe import LicenseSettings
 from m4forge.schemas.record import Item
 from m4forge.schemas.report import SourceReport
@@ -14,9 +15,8 @@ from m4forge.schemas.sample import Sample
 
 NO_DERIVATIVES = "its licence forbids the edits that this task makes"
 
-_ND = r"\bnd\b|no ?deriv"
 _CONCERNS = {
-    _ND: (
+    NO_DERIVATIVES_PATTERN: (
         "a no-derivatives licence ({}), under which nobody may share an edited copy.",
         'To leave them out, give the recipe `licenses: {deny: "* ND *"}`.',
     ),
@@ -48,11 +48,6 @@ def by_license(
     return [sample for sample in samples if allows(sample.license)], refused
 
 
-@cache
-def forbids_edits(license: str) -> bool:
-    return bool(re.search(_ND, _plain(license)))
-
-
 def license_warnings(
     items: Sequence[Item], sources: Sequence[SourceReport], cures: bool = True
 ) -> Iterator[str]:
@@ -65,7 +60,9 @@ def license_warnings(
         for pattern, (concern, cure) in _CONCERNS.items():
             names, count = set[str](), 0
             for (owner, licenses), uses in terms.items():
-                found = {one for one in licenses.split("; ") if re.search(pattern, _plain(one))}
+                found = {
+                    one for one in licenses.split("; ") if re.search(pattern, plain_license(one))
+                }
                 if found and owner == source:
                     names, count = names | found, count + uses
             if count:
@@ -78,13 +75,9 @@ def license_warnings(
 
 def _matches(license: str, patterns: Sequence[str]) -> bool:
     """The spaces around it let `* ND *` find a word at either end."""
-    plain = _plain(license)
+    plain = plain_license(license)
     return any(
-        fnmatchcase(padded, _plain(pattern))
+        fnmatchcase(padded, plain_license(pattern))
         for pattern in patterns
         for padded in (plain, f" {plain}", f"{plain} ", f" {plain} ")
     )
-
-
-def _plain(text: str) -> str:
-    return " ".join(re.split(r"[\s_-]+", text.strip().casefold()))

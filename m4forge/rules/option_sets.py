@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain, tee, zip_longest
 from typing import TypeVar
 
-from m4forge.rules.dice import Dice
 from m4forge.rules.pools import Pool, make_pools
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.task import Draw, Plan
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.sample import Sample
@@ -20,7 +20,7 @@ _MOST_OPEN_SETS = 64
 
 def plan_option_sets(
     samples: Sequence[Sample],
-    dice: Dice,
+    rng: KeyedRng,
     *,
     size: int,
     rounds: int,
@@ -40,10 +40,10 @@ def plan_option_sets(
 
     schedules: list[Iterable[list[Draw]]] = []
     dropped: list[Drop] = []
-    for pool in make_pools(samples, dice, kind=kind, enough=enough):
+    for pool in make_pools(samples, rng, kind=kind, enough=enough):
         reason = f"fewer than {size} different answers among its kind"
         if len(set(map(answer, pool.samples))) >= size:
-            schedule, preview = tee(_rounds(pool, dice, size, rounds, answer, clash))
+            schedule, preview = tee(_rounds(pool, rng, size, rounds, answer, clash))
             if any(preview):
                 schedules.append(schedule)
                 continue
@@ -52,16 +52,16 @@ def plan_option_sets(
     return Plan(side_by_side(schedules), records_per_draw=size, dropped=dropped)
 
 
-def dealt(
+def compatible_sets(
     samples: Sequence[Sample],
-    dice: Dice,
+    rng: KeyedRng,
     turn: int,
     size: int,
     differing: Callable[[Sample], Hashable],
     clash: Clash = lambda one, other: False,
 ) -> list[tuple[Sample, ...]]:
     """Disjoint sets, for plans that make their pools themselves. Each turn deals anew."""
-    order = _shuffled(samples, 0, Dice(dice.roll("turn", turn), dice.task))
+    order = _shuffled(samples, 0, KeyedRng(rng.roll("turn", turn), rng.task))
     return list(_sets(order, size, differing, clash))
 
 
@@ -72,7 +72,7 @@ def side_by_side(schedules: Iterable[Iterable[list[T]]]) -> Iterator[list[T]]:
 
 def _rounds(
     pool: Pool,
-    dice: Dice,
+    rng: KeyedRng,
     size: int,
     rounds: int,
     answer: Callable[[Sample], Hashable],
@@ -81,15 +81,15 @@ def _rounds(
     seen: set[frozenset[str]] = set()
     for turn in range(rounds):
         draws = []
-        for members in _sets(_shuffled(pool.samples, turn, dice), size, answer, clash):
+        for members in _sets(_shuffled(pool.samples, turn, rng), size, answer, clash):
             if (ids := frozenset(sample.id for sample in members)) not in seen:
                 seen.add(ids)
                 draws.append(Draw("|".join(sorted(ids)), members, pool.id))
         yield draws
 
 
-def _shuffled(samples: Sequence[Sample], turn: int, dice: Dice) -> list[Sample]:
-    return dice.shuffled(samples, key=lambda sample: (turn, sample.id))
+def _shuffled(samples: Sequence[Sample], turn: int, rng: KeyedRng) -> list[Sample]:
+    return rng.shuffled(samples, key=lambda sample: (turn, sample.id))
 
 
 def _sets(

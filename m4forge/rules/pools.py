@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import TypeVar
 
-from m4forge.rules.dice import Dice
+from m4forge.rules.rng import KeyedRng
 from m4forge.schemas.base import digest
 from m4forge.schemas.sample import Sample
 
@@ -32,7 +32,7 @@ def grouped(things: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
 
 def make_pools(
     samples: Iterable[Sample],
-    dice: Dice,
+    rng: KeyedRng,
     *,
     kind: Callable[[Sample], str | None] = lambda sample: None,
     enough: Callable[[Sequence[Sample]], bool] = bool,
@@ -44,8 +44,8 @@ def make_pools(
     """
     pools = []
     for label, members in grouped(samples, kind).items():
-        units = dice.shuffled(grouped(members, unit_of).items(), key=lambda unit: unit[0])
-        for run in _cut(units, dice, enough):
+        units = rng.shuffled(grouped(members, unit_of).items(), key=lambda unit: unit[0])
+        for run in _cut(units, rng, enough):
             name = digest(members[0].source, label, run[0][0])[:12]
             pools.append(Pool(name, tuple(sorted(_samples(run), key=lambda sample: sample.id))))
     return sorted(pools, key=lambda pool: pool.id)
@@ -60,10 +60,10 @@ def _samples(units: Sequence[_Unit]) -> list[Sample]:
 
 
 def _cut(
-    units: list[_Unit], dice: Dice, enough: Callable[[Sequence[Sample]], bool]
+    units: list[_Unit], rng: KeyedRng, enough: Callable[[Sequence[Sample]], bool]
 ) -> Iterator[list[_Unit]]:
     """Cuts where a hash says, not by counting, so that one more sample disturbs one pool."""
-    strength = {name: dice.roll("cut", name) for name, _ in units}
+    strength = {name: rng.roll("cut", name) for name, _ in units}
     runs = [units]
     while runs:
         run = runs.pop()

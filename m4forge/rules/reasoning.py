@@ -65,7 +65,7 @@ def prompt_version() -> str:
 
 
 def request_for(item: Item, images: Sequence[Path], count: int) -> Request:
-    """Holds no letters and no dealt order, so its cached reply serves every later build."""
+    """Holds no letters and no assigned order, so its cached reply serves every later build."""
     context, question, *options = _texts(item)
     data = {
         "context": context,

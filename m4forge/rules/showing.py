@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 
+from m4forge.imaging.views import MOST_CROPPED, View, common_size
 from m4forge.rules.studio import Studio
-from m4forge.rules.views import MOST_CROPPED, View, common_size
 from m4forge.schemas.record import Picture
 from m4forge.schemas.sample import Sample
 

@@ -1,7 +1,7 @@
 """Train, val and test splits that share no group and no source image.
 
 Pools differ from task to task, so on a source that feeds several tasks they chain all images
-together. A build therefore deals the samples first and pools within each split, which loses no
+together. A build therefore assigns the samples first and pools within each split, which loses no
 item. Splitting finished items has to leave some out.
 """
 
@@ -11,8 +11,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, chain, zip_longest
 
-from m4forge.rules.dice import Dice
 from m4forge.rules.pools import grouped, unit_of
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.task import Draw, Plan, Task
 from m4forge.schemas.record import SPLITS, Item, Split
 from m4forge.schemas.sample import Sample
@@ -22,11 +22,11 @@ Shares = Mapping[Split, float]
 _MOST_PROTECTED_FIRST = SPLITS[::-1]
 
 
-def deal_samples(samples: Sequence[Sample], shares: Shares, seed: int) -> dict[str, Split]:
+def assign_samples(samples: Sequence[Sample], shares: Shares, seed: int) -> dict[str, Split]:
     """Each sample's split, by its id. Every category and state is divided by the shares."""
     if len(shares) == 1:
         return dict.fromkeys((sample.id for sample in samples), next(iter(shares)))
-    dice, dealt = Dice(seed, "splits"), dict[str, Split]()
+    rng, assigned = KeyedRng(seed, "splits"), dict[str, Split]()
     ends = dict(zip(shares, accumulate(shares.values()), strict=True))
 
     def kind(unit: list[Sample]) -> tuple[str | None, str | None]:
@@ -34,23 +34,23 @@ def deal_samples(samples: Sequence[Sample], shares: Shares, seed: int) -> dict[s
 
     for label, units in grouped(grouped(samples, unit_of).values(), kind).items():
         # A kind with a single unit would otherwise always go to the largest split.
-        start = dice.roll("start", label) / 2**64
-        for rank, unit in enumerate(dice.shuffled(units, key=lambda unit: unit_of(unit[0]))):
+        start = rng.roll("start", label) / 2**64
+        for rank, unit in enumerate(rng.shuffled(units, key=lambda unit: unit_of(unit[0]))):
             place = (rank + start) / len(units)
             split = next((split for split, end in ends.items() if place < end), list(ends)[-1])
-            dealt |= {sample.id: split for sample in unit}
-    return dealt
+            assigned |= {sample.id: split for sample in unit}
+    return assigned
 
 
 def plan_by_split(
     task: Task,
     samples: Sequence[Sample],
     splits: Mapping[str, Split],
-    dice: Dice,
+    rng: KeyedRng,
     in_review: Mapping[str, int] = {},
 ) -> Plan:
     parts = grouped(samples, lambda sample: splits[sample.id]) or {"test": []}
-    plans = {s: task.plan_again(parts[s], dice, in_review) for s in SPLITS if s in parts}
+    plans = {s: task.plan_again(parts[s], rng, in_review) for s in SPLITS if s in parts}
 
     def rounds() -> Iterator[list[Draw]]:
         for turn in zip_longest(*(plan.rounds for plan in plans.values())):
@@ -72,17 +72,17 @@ def interleaved(draws: Sequence[Draw]) -> list[Draw]:
     return [draw for _, draw in sorted(places, key=lambda place: place[0])]
 
 
-def deal_groups(items: Sequence[Item], shares: Shares, seed: int) -> list[Item]:
+def assign_groups(items: Sequence[Item], shares: Shares, seed: int) -> list[Item]:
     """Splits finished items by whole groups, keeping together those that share images."""
     groups = grouped(items, lambda item: item.group_id)
-    totals, dealt = Counter(item.task for item in items), dict[str, Split]()
+    totals, assigned = Counter(item.task for item in items), dict[str, Split]()
     *smaller, rest = sorted(shares, key=lambda s: (shares[s], _MOST_PROTECTED_FIRST.index(s)))
     for split in smaller:
         quotas = {task: shares[split] * total for task, total in totals.items()}
-        free = {name: members for name, members in groups.items() if name not in dealt}
-        taken = {origin for name in dealt for origin in _origins(groups[name])}
-        dealt |= dict.fromkeys(_cluster(free, quotas, taken, Dice(seed, split)), split)
-    return [item.model_copy(update={"split": dealt.get(item.group_id, rest)}) for item in items]
+        free = {name: members for name, members in groups.items() if name not in assigned}
+        taken = {origin for name in assigned for origin in _origins(groups[name])}
+        assigned |= dict.fromkeys(_cluster(free, quotas, taken, KeyedRng(seed, split)), split)
+    return [item.model_copy(update={"split": assigned.get(item.group_id, rest)}) for item in items]
 
 
 def straddlers(items: Sequence[Item], originals: Mapping[str, str]) -> set[str]:
@@ -109,7 +109,10 @@ def _origins(items: Sequence[Item]) -> set[str]:
 
 
 def _cluster(
-    groups: Mapping[str, Sequence[Item]], quotas: Mapping[str, float], taken: set[str], dice: Dice
+    groups: Mapping[str, Sequence[Item]],
+    quotas: Mapping[str, float],
+    taken: set[str],
+    rng: KeyedRng,
 ) -> Iterator[str]:
     """Fills each task's quota, always with the group that has most of its images here already."""
     origins = {name: _origins(members) for name, members in groups.items()}
@@ -121,7 +124,7 @@ def _cluster(
     overlap = {name: -len(own & taken) for name, own in origins.items()}
 
     def ranked(name: str) -> tuple[float, int, str]:
-        return -overlap[name] / len(origins[name]), dice.roll(name), name
+        return -overlap[name] / len(origins[name]), rng.roll(name), name
 
     queue, filled, decided = sorted(map(ranked, groups)), Counter[str](), set()
     while queue:

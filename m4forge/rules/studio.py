@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from m4forge.rules.encoding import EXTENSIONS, ImageFormat, encode_alike
-from m4forge.rules.views import View, covering
+from m4forge.imaging.encoding import EXTENSIONS, ImageFormat, encode_alike
+from m4forge.imaging.pixels import Pixels, load_pixels
+from m4forge.imaging.views import View, covering
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.record import UNCONFIRMED, Picture, Record, Split, Unanswerable
 from m4forge.schemas.sample import Sample
 from m4forge.store.files import replacing_file
 from m4forge.store.images import ImageStore
-from m4forge.store.pixels import Pixels, load_pixels
 
 T = TypeVar("T")
 

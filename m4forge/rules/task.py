@@ -12,10 +12,10 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
+from m4forge.imaging.encoding import ImageFormat
 from m4forge.registry import Registry
-from m4forge.rules.dice import Dice
-from m4forge.rules.encoding import ImageFormat
 from m4forge.rules.pools import Pool, make_pools
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.recipe import TaskEntry
@@ -136,21 +136,21 @@ class Task(TaskEntry):
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         """The draw's records, or raises Skip. They may be cut short to meet the count."""
 
-    def plan(self, samples: Sequence[Sample], dice: Dice) -> Plan:
+    def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
         """By default each sample is drawn on alone, and takes the outcomes in turn."""
-        return self.plan_singly(samples, dice, self.outcomes)
+        return self.plan_singly(samples, rng, self.outcomes)
 
     def plan_again(
-        self, samples: Sequence[Sample], dice: Dice, in_review: Mapping[str, int]
+        self, samples: Sequence[Sample], rng: KeyedRng, in_review: Mapping[str, int]
     ) -> Plan:
         """Override it where one more sample would change many draws, and so lose verdicts.
 
         `in_review` counts the items under review by the `draw` that `make` put in their evidence.
         """
-        return self.plan(samples, dice)
+        return self.plan(samples, rng)
 
-    def plan_singly(self, samples: Sequence[Sample], dice: Dice, outcomes: int) -> Plan:
-        return Plan(self._single_draws(make_pools(samples, dice), dice, outcomes), outcomes)
+    def plan_singly(self, samples: Sequence[Sample], rng: KeyedRng, outcomes: int) -> Plan:
+        return Plan(self._single_draws(make_pools(samples, rng), rng, outcomes), outcomes)
 
     def alters_images(self) -> bool:
         """Override it where settings decide."""
@@ -169,18 +169,20 @@ class Task(TaskEntry):
                 return described
         return None
 
-    def _single_draws(self, pools: list[Pool], dice: Dice, outcomes: int) -> Iterator[list[Draw]]:
+    def _single_draws(
+        self, pools: list[Pool], rng: KeyedRng, outcomes: int
+    ) -> Iterator[list[Draw]]:
         for turn in range(self.max_draws):
             yield [
                 Draw(
                     key=f"{sample.id}#{turn}",
                     samples=(sample,),
                     group_id=pool.id,
-                    outcome=(dice.roll("outcome", sample.id) + turn) % outcomes,
+                    outcome=(rng.roll("outcome", sample.id) + turn) % outcomes,
                 )
                 for pool in pools
                 for sample in pool.samples
             ]
 
 
-TASKS: Registry[type[Task]] = Registry("task", "m4forge.rules.tasks", "m4forge.tasks")
+TASKS: Registry[type[Task]] = Registry("task", "m4forge.tasks", "m4forge.rules.tasks")

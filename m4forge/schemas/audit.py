@@ -55,7 +55,7 @@ class TaskAudit(Model):
     letters: tuple[Tally, ...] = ()
     answers: tuple[Tally, ...] = ()
     faults: tuple[DropCount, ...] = ()
-    """Unsound items, by what is wrong with them."""
+    """Invalid items, by what is wrong with them."""
     guessable: tuple[str, ...] = ()
     """The ids of the items that the probes were surest of, and right about."""
     repaired: int = 0

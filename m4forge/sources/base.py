@@ -14,7 +14,7 @@ from m4forge.schemas.drops import Drop
 from m4forge.schemas.recipe import SourceEntry
 from m4forge.schemas.sample import Sample
 from m4forge.schemas.settings import is_url
-from m4forge.sources.text import UTF8
+from m4forge.sources.io.text import UTF8
 from m4forge.store.workspace import Workspace
 
 # Every shard lists its source's files, so there must not be one for each of thousands.
@@ -94,4 +94,6 @@ def missing_paths(**settings: Path | str | None) -> list[str]:
     ]
 
 
-SOURCES: Registry[type[Source]] = Registry("source kind", "m4forge.sources", "m4forge.sources")
+SOURCES: Registry[type[Source]] = Registry(
+    "source kind", "m4forge.sources", "m4forge.sources.readers", "m4forge.synthetic"
+)

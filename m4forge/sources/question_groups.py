@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from m4forge.imaging.duplicates import CopyIndex
 from m4forge.schemas.sample import Sample
-from m4forge.store.duplicates import CopyIndex
 
 
 class QuestionGroups:

@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+from m4forge.imaging.duplicates import CopyIndex
 from m4forge.schemas.sample import Sample
-from m4forge.store.duplicates import CopyIndex
 
 
 class Alike(NamedTuple):

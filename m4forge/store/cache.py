@@ -26,7 +26,7 @@ _PLAIN_DATA = {
     *(("numpy._core.multiarray", name) for name in ("_reconstruct", "scalar")),
     ("numpy._core.numeric", "_frombuffer"),
 }
-_OUR_DATA = ("m4forge.schemas.", "m4forge.audit.", "m4forge.sources.intake")
+_OUR_DATA = ("m4forge.schemas.", "m4forge.audit.", "m4forge.sources.image_checks")
 
 
 class Entry(NamedTuple):

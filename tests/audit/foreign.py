@@ -15,39 +15,39 @@ SIDE = 64
 
 
 def rows_of(make, count=160, seed=0):
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     return [
-        {"id": f"{dice.getrandbits(40):x}", "question": "Which is it?", **make(dice, row)}
+        {"id": f"{rng.getrandbits(40):x}", "question": "Which is it?", **make(rng, row)}
         for row in range(count)
     ]
 
 
-def words(dice, _=None):
-    return {"options": dice.sample(NOUNS, 4), "answer": dice.choice("ABCD")}
+def words(rng, _=None):
+    return {"options": rng.sample(NOUNS, 4), "answer": rng.choice("ABCD")}
 
 
-def yes_or_no(dice, _=None):
-    return {"options": ["Yes", "No"], "answer": dice.choice("AB")}
+def yes_or_no(rng, _=None):
+    return {"options": ["Yes", "No"], "answer": rng.choice("AB")}
 
 
-def boxes(dice, _=None):
+def boxes(rng, _=None):
     """One in each quarter of the image."""
-    quarters = dice.sample([(0, 0), (32, 0), (0, 32), (32, 32)], 4)
-    drawn = [[x, y, x + dice.randint(12, 30), y + dice.randint(12, 30)] for x, y in quarters]
+    quarters = rng.sample([(0, 0), (32, 0), (0, 32), (32, 32)], 4)
+    drawn = [[x, y, x + rng.randint(12, 30), y + rng.randint(12, 30)] for x, y in quarters]
     options = [f"{box} in image 1 and {box} in image 2" for box in drawn]
-    return {"options": options, "answer": dice.choice("ABCD"), "boxes": drawn}
+    return {"options": options, "answer": rng.choice("ABCD"), "boxes": drawn}
 
 
 def key_of(row):
     return "ABCD".index(row["answer"])
 
 
-def noise(dice, side=SIDE):
-    return np.random.default_rng(dice.getrandbits(32)).integers(60, 160, (side, side, 3), np.uint8)
+def noise(rng, side=SIDE):
+    return np.random.default_rng(rng.getrandbits(32)).integers(60, 160, (side, side, 3), np.uint8)
 
 
-def stored(folder, dice, *images):
-    names = [f"{dice.getrandbits(40):x}.png" for _ in images]
+def stored(folder, rng, *images):
+    names = [f"{rng.getrandbits(40):x}.png" for _ in images]
     for name, image in zip(names, images, strict=True):
         save(image, folder / name)
     return {"images": names}

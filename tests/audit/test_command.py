@@ -41,7 +41,7 @@ def test_a_foreign_leak_exits_1_with_json_and_a_page_and_leaves_the_target_alone
 
 def test_too_few_and_unsound_items_fail_only_if_strict(tmp_path):
     path = write(
-        tmp_path, rows_of(lambda dice, _: words(dice) | {"options": ["1", "2", "3", "three"]}, 9)
+        tmp_path, rows_of(lambda rng, _: words(rng) | {"options": ["1", "2", "3", "three"]}, 9)
     )
     lenient, strict = (command("audit", path, *flags, cwd=tmp_path) for flags in ([], ["--strict"]))
     assert (lenient.returncode, strict.returncode) == (0, 1)

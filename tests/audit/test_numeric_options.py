@@ -8,31 +8,31 @@ from m4forge.audit.places import boxes_marked, places_in
 from tests.audit.foreign import audit, finding, rows_of
 
 
-def pose(dice):
-    turn = cv2.Rodrigues(np.array([dice.gauss(0, 0.3) for _ in range(3)]))[0]
-    return np.column_stack([turn, [dice.gauss(0, 0.5) for _ in range(3)]])
+def pose(rng):
+    turn = cv2.Rodrigues(np.array([rng.gauss(0, 0.3) for _ in range(3)]))[0]
+    return np.column_stack([turn, [rng.gauss(0, 0.5) for _ in range(3)]])
 
 
-def nudged(dice, matrix):
-    return matrix + np.reshape([dice.gauss(0, 0.05) for _ in range(matrix.size)], matrix.shape)
+def nudged(rng, matrix):
+    return matrix + np.reshape([rng.gauss(0, 0.05) for _ in range(matrix.size)], matrix.shape)
 
 
-def noise_around_the_truth(dice):
-    truth = nudged(dice, pose(dice) * dice.uniform(0.5, 2))
-    return truth, [nudged(dice, truth) for _ in range(3)]
+def noise_around_the_truth(rng):
+    truth = nudged(rng, pose(rng) * rng.uniform(0.5, 2))
+    return truth, [nudged(rng, truth) for _ in range(3)]
 
 
-def only_the_truth_is_a_rotation(dice):
-    return pose(dice), [nudged(dice, pose(dice)) for _ in range(3)]
+def only_the_truth_is_a_rotation(rng):
+    return pose(rng), [nudged(rng, pose(rng)) for _ in range(3)]
 
 
-def other_items_truths(dice):
-    return pose(dice), [pose(dice) for _ in range(3)]
+def other_items_truths(rng):
+    return pose(rng), [pose(rng) for _ in range(3)]
 
 
 def audited(folder, draw):
-    def make(dice, _):
-        (right, wrong), key = draw(dice), dice.randrange(4)
+    def make(rng, _):
+        (right, wrong), key = draw(rng), rng.randrange(4)
         matrices = [*wrong[:key], right, *wrong[key:]]
         return {"options": [str(m.round(3).tolist()) for m in matrices], "answer": "ABCD"[key]}
 

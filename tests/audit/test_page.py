@@ -10,11 +10,11 @@ from m4forge.audit.benchmark import Benchmark, Place, Question, Shown
 from m4forge.audit.page import render_page
 from m4forge.audit.page.exhibits import MOST_FIGURES, exhibit_of
 from m4forge.audit.page.overlays import overlay_of
+from m4forge.imaging.pixels import decode
 from m4forge.schemas.audit import AuditReport, Finding, Tally, TaskAudit
 from m4forge.schemas.drops import DropCount
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.report import SourceReport, TaskReport
-from m4forge.store.pixels import decode
 from tests.browser import chromium_tab
 
 BOXES = (Box(20, 30, 100, 120), Box(200, 150, 360, 270))
@@ -109,7 +109,7 @@ def test_a_section_tells_of_waivers_repairs_faults_and_balance():
         "No difference 25 12.5 50",
     ):
         assert phrase in words(page, "task-1")
-    assert "has unsound items" in words(page, "summary")
+    assert "has invalid items" in words(page, "summary")
 
 
 def test_a_task_without_items_or_a_report_without_tasks_renders():

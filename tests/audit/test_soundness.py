@@ -39,9 +39,9 @@ def faults(task):
     ],
 )
 def test_each_fault_is_named_with_its_item(tmp_path, change, reason):
-    dice = random.Random(0)
+    rng = random.Random(0)
     sound = {"question": "<image><image> Which?", "options": ["cat", "dog", "owl"], "answer": "A"}
-    sound |= stored(tmp_path, dice, noise(dice), noise(dice))
+    sound |= stored(tmp_path, rng, noise(rng), noise(rng))
     if "images" in change:
         sound["question"] = "Which?"
     rows = [sound | {"id": "sound"}, sound | {"id": "faulty"} | change]

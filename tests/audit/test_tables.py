@@ -4,12 +4,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import Ridge
 
-from m4forge.audit import clues, models
+from m4forge.audit import features as features
+from m4forge.audit import models
 
 
 def test_a_label_may_be_absent_from_whole_parts_of_the_rows(monkeypatch):
-    monkeypatch.setattr(clues, "_ROWS_AT_ONCE", 2)
-    facts = clues.facts_from(iter([{"a": 1}, {}, {"b": 2}, {"b": 3}, {"b": 4, "a": 5}]))
+    monkeypatch.setattr(features, "_ROWS_AT_ONCE", 2)
+    facts = features.facts_from(iter([{"a": 1}, {}, {"b": 2}, {"b": 3}, {"b": 4, "a": 5}]))
     assert list(facts) == ["a", "b"]
     np.testing.assert_array_equal(facts["a"], [1, np.nan, np.nan, np.nan, 5])
     np.testing.assert_array_equal(facts["b"], [np.nan, np.nan, 2, 3, 4])

@@ -5,15 +5,15 @@ import pytest
 from scipy.stats import binomtest
 
 from m4forge.audit.benchmark import Question, Shown
-from m4forge.audit.exam import Exam
+from m4forge.audit.dataset import AuditDataset
+from m4forge.audit.image_features import look_at
 from m4forge.audit.judging import Terms
-from m4forge.audit.looks import look_at
-from m4forge.audit.solver import Attempt
+from m4forge.audit.probe import Attempt
 from m4forge.audit.statistics import score
 from tests.audit.foreign import audit, audit_all, boxes, finding, rows_of, words, yes_or_no
 
 
-def exam_of(keys, groups=None, images=None):
+def dataset_of(keys, groups=None, images=None):
     questions = [
         Question(
             id=str(row),
@@ -26,11 +26,11 @@ def exam_of(keys, groups=None, images=None):
         )
         for row, key in enumerate(keys)
     ]
-    return Exam(questions, look_at(questions))
+    return AuditDataset(questions, look_at(questions))
 
 
-def always_a(exam):
-    return score(exam, Attempt("A", exam.letters["A"]))
+def always_a(dataset):
+    return score(dataset, Attempt("A", dataset.letters["A"]))
 
 
 @pytest.mark.slow
@@ -48,34 +48,34 @@ def test_a_small_sample_is_never_clean(tmp_path, count):
 
 
 def test_many_items_in_few_groups_are_a_small_sample(tmp_path):
-    rows = rows_of(lambda dice, row: words(dice) | {"group_id": f"g{row % 3}"}, 400)
+    rows = rows_of(lambda rng, row: words(rng) | {"group_id": f"g{row % 3}"}, 400)
     task = audit(tmp_path, rows)
     assert (task.verdict, task.groups) == ("too_few", 3)
 
 
 def test_a_lead_that_is_neither_proven_nor_ruled_out_is_not_clean(tmp_path):
-    rows = rows_of(lambda dice, row: yes_or_no(dice) | {"answer": "AB"[dice.random() > 0.62]}, 110)
+    rows = rows_of(lambda rng, row: yes_or_no(rng) | {"answer": "AB"[rng.random() > 0.62]}, 110)
     task = audit(tmp_path, rows)
     assert task.verdict == "too_few"
     assert "not ruled out" in task.notes[0]
 
 
 def test_a_plain_leak_is_found_in_a_small_sample_and_in_a_single_group(tmp_path):
-    rows = rows_of(lambda dice, _: words(dice) | {"answer": "C", "group_id": "all"}, 20)
+    rows = rows_of(lambda rng, _: words(rng) | {"answer": "C", "group_id": "all"}, 20)
     assert audit(tmp_path, rows).verdict == "leaky"
 
 
 def test_a_ten_point_leak_in_a_thousand_items_is_found(tmp_path):
-    def make(dice, row):
-        same = dice.random() < 0.5
-        answer = "AB"[(dice.random() < 0.6) != same]
-        return yes_or_no(dice) | {"answer": answer, "images": [f"{row}/a", f"{row + (not same)}/b"]}
+    def make(rng, row):
+        same = rng.random() < 0.5
+        answer = "AB"[(rng.random() < 0.6) != same]
+        return yes_or_no(rng) | {"answer": answer, "images": [f"{row}/a", f"{row + (not same)}/b"]}
 
     assert audit(tmp_path, rows_of(make, 1000)).blocking
 
 
 def test_more_tasks_need_stronger_evidence(tmp_path):
-    rows = rows_of(lambda dice, row: words(dice) | {"task": "t"}, 60)
+    rows = rows_of(lambda rng, row: words(rng) | {"task": "t"}, 60)
     for row in rows[::2]:
         row["answer"] = "A"
     others = [words_row | {"task": f"other{n}"} for n, words_row in enumerate(rows_of(words, 9))]
@@ -86,7 +86,7 @@ def test_more_tasks_need_stronger_evidence(tmp_path):
 
 
 def test_independent_items_get_the_exact_binomial_test_and_interval():
-    result = always_a(exam_of([0] * 65 + [1] * 35))
+    result = always_a(dataset_of([0] * 65 + [1] * 35))
     expected = binomtest(65, 100, alternative="greater")
     assert result.p_value == pytest.approx(expected.pvalue)
     assert (result.low, result.high) == pytest.approx(tuple(binomtest(65, 100).proportion_ci()))
@@ -94,17 +94,17 @@ def test_independent_items_get_the_exact_binomial_test_and_interval():
 
 def test_items_that_stand_or_fall_together_count_for_less():
     keys = [0] * 130 + [1] * 70
-    alone = always_a(exam_of(keys))
-    together = always_a(exam_of(keys, groups=[str(row // 10) for row in range(200)]))
+    alone = always_a(dataset_of(keys))
+    together = always_a(dataset_of(keys, groups=[str(row // 10) for row in range(200)]))
     assert alone.p_value < 1e-4 < 0.05 < together.p_value
     assert together.high - together.low > 3 * (alone.high - alone.low)
 
 
 def test_questions_on_one_first_image_share_a_fold_and_seeds_give_other_folds():
-    exam = exam_of([0] * 60, images=[f"{row % 20}.jpg" for row in range(60)])
-    assert (exam.folds.reshape(3, 20) == exam.folds[:20]).all()
-    assert np.bincount(exam.folds).tolist() == [12] * 5
-    assert (Exam(exam.questions, exam.looks, seed=1).folds != exam.folds).any()
+    dataset = dataset_of([0] * 60, images=[f"{row % 20}.jpg" for row in range(60)])
+    assert (dataset.folds.reshape(3, 20) == dataset.folds[:20]).all()
+    assert np.bincount(dataset.folds).tolist() == [12] * 5
+    assert (AuditDataset(dataset.questions, dataset.looks, seed=1).folds != dataset.folds).any()
 
 
 def test_what_can_only_be_memorised_within_a_group_is_no_leak(tmp_path):
@@ -117,9 +117,9 @@ def test_what_can_only_be_memorised_within_a_group_is_no_leak(tmp_path):
 
 
 def test_probes_that_only_find_uneven_answers_again_say_so(tmp_path):
-    def make(dice, row):
-        answer = dice.choice("AAAAB")
-        return yes_or_no(dice) | {"answer": answer, "images": [f"{answer}x/{row}.jpg"]}
+    def make(rng, row):
+        answer = rng.choice("AAAAB")
+        return yes_or_no(rng) | {"answer": answer, "images": [f"{answer}x/{row}.jpg"]}
 
     task = audit(tmp_path, rows_of(make, 300))
     assert finding(task, "row_order").echo
@@ -128,15 +128,15 @@ def test_probes_that_only_find_uneven_answers_again_say_so(tmp_path):
 
 
 def test_a_waiver_lifts_the_block_of_its_own_probe_and_keeps_the_verdict(tmp_path):
-    rows = rows_of(lambda dice, row: yes_or_no(dice) | {"answer": "AB"[row >= 40]}, 80)
+    rows = rows_of(lambda rng, row: yes_or_no(rng) | {"answer": "AB"[row >= 40]}, 80)
     wrong = audit(tmp_path, rows, terms={"items": Terms(waivers={"text": "no reason"})})
     right = audit(tmp_path, rows, terms={"items": Terms(waivers={"row_order": "shuffled later"})})
     assert (wrong.standing, right.standing, right.verdict) == ("leaky", "waived", "leaky")
 
 
 def test_reuse_is_counted_by_question_and_only_with_twins_by_group():
-    exam = exam_of([0, 1, 0], groups=["a", "a", "b"])
+    dataset = dataset_of([0, 1, 0], groups=["a", "a", "b"])
     things = [["x"], ["x", "y"], ["x"]]
-    assert exam.uses(things) == {"x": 3, "y": 1}
-    twinned = [replace(exam.questions[0], twin="1"), *exam.questions[1:]]
-    assert Exam(twinned, exam.looks).uses(things) == {"x": 2, "y": 1}
+    assert dataset.uses(things) == {"x": 3, "y": 1}
+    twinned = [replace(dataset.questions[0], twin="1"), *dataset.questions[1:]]
+    assert AuditDataset(twinned, dataset.looks).uses(things) == {"x": 2, "y": 1}

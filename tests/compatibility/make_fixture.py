@@ -17,9 +17,9 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from m4forge.cli import app
-from m4forge.review.desk import Desk
-from m4forge.review.doubts import raise_doubts
+from m4forge.review.label_flags import flag_labels
 from m4forge.review.leases import Filters
+from m4forge.review.session import ReviewSession
 from m4forge.sources.base import SOURCES, Reading
 from m4forge.store.workspace import Workspace
 from tests.building import build
@@ -93,14 +93,14 @@ def work(url):
     edited = m4forge("review", "edit", edited, *edit)["id"]
     step = "--path", "1", "--step", "2", "--text", "Its outline is plain to see."
     m4forge("review", "correct", corrected, *step, "--reviewer", "ada")
-    desk = Desk(built.workspace, "ben", Filters())
-    desk.start()
-    while desk.card:
-        judge(desk)
-    desk.close()
+    session = ReviewSession(built.workspace, "ben", Filters())
+    session.start()
+    while session.card:
+        judge(session)
+    session.close()
     m4forge("release", "1.0.0")
     m4forge("eval", "1.0.0", "--model", "scripted", "--base-url", url)
-    raise_doubts(built.workspace, {doubted: "three models chose another option"})
+    flag_labels(built.workspace, {doubted: "three models chose another option"})
     ids = rejected, edited, doubted, corrected, plain
     return dict(zip(("rejected", "edited", "doubted", "corrected", "plain"), ids, strict=True))
 

@@ -28,7 +28,7 @@ from m4forge.exports.hub.publishing import publish
 from m4forge.exports.hub.request import Request
 from m4forge.exports.hub.withholding import write_keyless
 from m4forge.exports.release import Release
-from m4forge.review.desk import Desk
+from m4forge.review.session import ReviewSession
 from tests.building import build, command, release
 from tests.hub_double import READER, WRITER, HubDouble, Repo
 from tests.quiz import colour_and_animal_rows, write_quiz
@@ -59,9 +59,9 @@ def workspace(tmp_path_factory):
     settings |= {"review": {"policy": "none"}, "audit": {"repair": False}}
     for version, own in {"1.0.0": tasks, "1.1.0": tasks[:1]}.items():
         built = build(folder, {"s": source}, own, **settings)
-        desk = Desk(built.workspace, REVIEWER)
-        desk.start()
-        judge(desk)
+        session = ReviewSession(built.workspace, REVIEWER)
+        session.start()
+        judge(session)
         release(built, version)
     return built.workspace
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from m4forge.imaging.pixels import load_pixels
 from m4forge.pipeline.recipe import check_recipe
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
 from m4forge.pipeline.trial import open_stock, try_task
-from m4forge.store.pixels import load_pixels
 from m4forge.store.workspace import Workspace
 
 

@@ -5,8 +5,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from m4forge.sources.scenes.colours import FLAME, HUES
-from m4forge.store.pixels import load_pixels
+from m4forge.imaging.pixels import load_pixels
+from m4forge.synthetic.colours import FLAME, HUES
 from tests.mmiu.checks import key_of
 from tests.sources.support import save, write_lines
 

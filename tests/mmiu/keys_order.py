@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from m4forge.sources.scenes.colours import HUES, INK, LEAF, TRIMS, WHITE
+from m4forge.synthetic.colours import HUES, INK, LEAF, TRIMS, WHITE
 from tests.mmiu.checks import key_of
 
 

@@ -4,9 +4,9 @@ import re
 import cv2
 import numpy as np
 
-from m4forge.rules.views import covering, resize
+from m4forge.imaging.pixels import load_pixels, size_of
+from m4forge.imaging.views import covering, resize
 from m4forge.schemas.record import NONE_OF_THESE
-from m4forge.store.pixels import load_pixels, size_of
 from tests.mmiu.checks import key_of
 
 GROUPS = {"kind": "scenes", "layout": "group", "count": 16, "size": [320, 240]}

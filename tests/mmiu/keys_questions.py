@@ -2,7 +2,7 @@ import re
 
 import numpy as np
 
-from m4forge.sources.scenes.colours import HUES, WHITE
+from m4forge.synthetic.colours import HUES, WHITE
 from tests.mmiu.checks import key_of
 
 

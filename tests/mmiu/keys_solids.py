@@ -7,7 +7,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from m4forge.store.depth_maps import load_depth
+from m4forge.imaging.depth_maps import load_depth
 from tests.mmiu.checks import key_of
 from tests.sources.support import photo, save, write_lines
 

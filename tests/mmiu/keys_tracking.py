@@ -5,9 +5,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from m4forge.rules.parts import kind_of
+from m4forge.imaging.masks import decode_mask
+from m4forge.rules.tasks.m4bench.parts import kind_of
 from m4forge.schemas.geometry import Box
-from m4forge.store.masks import decode_mask
 from tests.mmiu.checks import key_of
 from tests.sources.support import save, scenery
 

@@ -10,9 +10,9 @@ from PIL import Image
 from pydantic import ValidationError
 
 from m4forge.rules.catalogue import listing
-from m4forge.rules.row_rules import RULES, matrices
+from m4forge.rules.tasks.puzzles.row_rules import RULES, matrices
 from m4forge.schemas.geometry import Size
-from m4forge.sources.scenes.subjects.performances import performances
+from m4forge.synthetic.subjects.performances import performances
 from tests.mmiu import keys_photo_puzzles as keys
 from tests.mmiu.checks import try_entry
 from tests.mmiu.keys_photo_puzzles import GROUPS

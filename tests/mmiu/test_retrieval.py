@@ -8,8 +8,8 @@ from PIL import Image, ImageFilter
 
 from m4forge.errors import InputError
 from m4forge.schemas.geometry import Size
-from m4forge.sources.scenes.crowds import CROWD, VIEWS, Member
-from m4forge.sources.scenes.drawing import LAYOUTS
+from m4forge.synthetic.crowds import CROWD, VIEWS, Member
+from m4forge.synthetic.drawing import LAYOUTS
 from tests.mmiu.checks import try_entry
 
 GREY = (128, 128, 128)

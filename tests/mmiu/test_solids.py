@@ -8,14 +8,14 @@ import pytest
 from PIL import Image
 
 from m4forge.errors import InputError
-from m4forge.rules.cuboids import hidden_by_depth, in_plain_sight, placed
+from m4forge.imaging.projection import to_world
+from m4forge.imaging.reprojection import Surface
+from m4forge.rules.tasks.spatial3d.cuboids import hidden_by_depth, in_plain_sight, placed
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.space import Cuboid
-from m4forge.sources.scenes.drawing import LAYOUTS
-from m4forge.sources.scenes.solid.render import camera_at
-from m4forge.sources.scenes.solid.rooms import plan_room
-from m4forge.store.projection import to_world
-from m4forge.store.reprojection import Surface
+from m4forge.synthetic.drawing import LAYOUTS
+from m4forge.synthetic.solid.render import camera_at
+from m4forge.synthetic.solid.rooms import plan_room
 from tests.mmiu.checks import try_entry
 from tests.mmiu.keys_solids import box, numbers_in, pose, survey, survey_rows, table
 from tests.sources.support import photo, save

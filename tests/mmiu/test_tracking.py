@@ -5,19 +5,19 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from m4forge.imaging.masks import encode_mask
 from m4forge.rules.catalogue import listing
-from m4forge.rules.dice import Dice
 from m4forge.rules.pools import grouped
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Memo, Studio
-from m4forge.rules.takes import can_be_followed, size_tells_nothing, trail_of
 from m4forge.rules.task import Draw, Skip
+from m4forge.rules.tasks.tracking.takes import can_be_followed, size_tells_nothing, trail_of
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Outline, PointTrack, Sample, SourceImage, Span, Track
 from m4forge.schemas.space import Camera, Depth, Intrinsics
-from m4forge.sources.intake import take_in
-from m4forge.sources.scenes.traffic import traffic_scene
-from m4forge.store.masks import encode_mask
+from m4forge.sources.image_checks import take_in
 from m4forge.store.workspace import Workspace
+from m4forge.synthetic.traffic import traffic_scene
 from tests.mmiu.checks import try_entry
 from tests.mmiu.keys_tracking import THINGS, TRAFFIC, boxes_in, edit, in_source
 from tests.sources.support import save, scenery
@@ -39,7 +39,7 @@ def make(tmp_path):
         images = [SourceImage(location=str(file), name=file.name) for file in files]
         sample = Sample(id="s", source="s", license="x", images=images, **fields)
         samples = (take_in(sample, workspace).sample,)
-        random = Dice(0, task).generator(turn)
+        random = KeyedRng(0, task).generator(turn)
         studio = Studio(task, f"g{turn}", "test", samples, random, Memo(), workspace.images, "jpeg")
         rule = listing(task).usual(**(settings or {}))
         return rule.make(Draw("s", samples, "g"), studio), studio

@@ -1,4 +1,4 @@
-"""A task that can be told to leak, or to make unsound items."""
+"""A task that can be told to leak, or to make invalid items."""
 
 from m4forge.rules.task import Task
 from m4forge.rules.wording import with_images
@@ -7,7 +7,7 @@ from m4forge.rules.wording import with_images
 class Planted(Task):
     leak: float = 0
     """The share of the items whose longest option is made the right one."""
-    unsound: float = 0
+    invalid: float = 0
 
     def make(self, draw, studio):
         random = studio.random
@@ -15,7 +15,7 @@ class Planted(Task):
             "".join(random.choices("bcdfg", k=size)) for size in random.sample(range(4, 30), 4)
         ]
         answer = max(options, key=len) if random.random() < self.leak else random.choice(options)
-        if random.random() < self.unsound:
+        if random.random() < self.invalid:
             options[options.index(answer) - 1] = answer.upper()
         view = studio.view(draw.samples[0])
         pictures = studio.release([view, view])

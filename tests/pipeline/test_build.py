@@ -7,7 +7,7 @@ import pytest
 from m4forge.errors import InputError, M4ForgeError
 from m4forge.pipeline.runner import Runner
 from m4forge.schemas.documents import schema_path
-from m4forge.sources.scenes.source import Scenes
+from m4forge.synthetic.source import Scenes
 from tests.building import build, build_one, labelled_folders, photo, save
 
 SOURCES = {"s": {"kind": "scenes", "count": 16, "size": [480, 360]}}

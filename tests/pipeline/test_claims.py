@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from m4forge.review.desk import Desk
+from m4forge.review.session import ReviewSession
 from m4forge.rules.task import TASKS
 from tests.building import build, command, labelled_folders, photo, right_option, save
 from tests.llm_double import LlmDouble, error, sensible
@@ -153,9 +153,9 @@ def test_only_what_people_were_shown_counts_as_reviewed(planted, run):
     built = planted(8, recipe={"review": {"policy": "all", "votes": 2}})
     seen = {}
     for name, count in (("one", 3), ("two", 2)):
-        (desk := Desk(built.workspace, name)).start()
-        seen[name] = {judge(desk) for _ in range(count)}
-        desk.close()
+        (session := ReviewSession(built.workspace, name)).start()
+        seen[name] = {judge(session) for _ in range(count)}
+        session.close()
     for name in ("script", "other script"):
         run("review", "accept", *built.items(), "--reviewer", name)
     manifest = run("release", "1.0.0", *PILOT, "--json")

@@ -97,7 +97,7 @@ def test_a_repair_that_cannot_succeed_changes_nothing(planted, settings, why):
 
 
 def test_unsound_items_are_replaced_and_counted(planted):
-    built = planted(unsound=0.2)
+    built = planted(invalid=0.2)
     rows = built.rows("planted")
     assert len(rows) == 80
     assert not any(option.isupper() for row in rows for option in row["options"])

@@ -65,7 +65,7 @@ def test_the_check_finds_a_leak(tmp_path):
     [
         ("studio.random.randrange(4)", "np.random.randint(4)", "Not deterministic"),
         ("studio.random.randrange(4)", "hash(draw.key) % 4", "Not deterministic"),
-        ('"By half"', '"not at all."', "Unsound: .* means the same as the right one"),
+        ('"By half"', '"not at all."', "Invalid: .* means the same as the right one"),
         ("< 10", "< 999", "made 0 of 16 items; .* looks the same when it is turned"),
         ("studio, pictures,", "studio, pictures * 33,", "made 0 of 16 .* more than 64 images"),
     ],

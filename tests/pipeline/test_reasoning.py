@@ -201,7 +201,7 @@ def test_a_script_corrects_a_step_and_takes_it_back(built):
         (Rewording(0, 1, FIX), "no path 0"),
         (Rewording(1, 4, FIX), "no step 4"),
         (Rewording(1, 2, ""), "Nothing was changed"),
-        (Rewording(1, 3, "So option B."), "letters are dealt anew"),
+        (Rewording(1, 3, "So option B."), "letters are assigned anew"),
     ]:
         with pytest.raises(InputError, match=fault):
             built.queue.correct(id, rewording, "one")

@@ -13,10 +13,10 @@ from m4forge.exports.changes import diff
 from m4forge.exports.release import Release, precedence
 from m4forge.exports.verify import file_hashes, verify
 from m4forge.pipeline.tracing import trace
-from m4forge.review.desk import Desk
 from m4forge.review.drafts import Draft
+from m4forge.review.session import ReviewSession
 from m4forge.rules.balance import surplus
-from m4forge.rules.dice import Dice
+from m4forge.rules.rng import KeyedRng
 from m4forge.schemas.record import NO_DIFFERENCE, NONE_OF_THESE
 from tests.building import Built, build, command, labelled_folders, release, right_option
 from tests.quiz import build_quiz, colour_and_animal_rows
@@ -137,12 +137,12 @@ def test_a_catch_all_is_brought_back_to_chance(twinned, demo, catch_all, lost):
     built = demo if catch_all == NO_DIFFERENCE else twinned
     showing = [i for i in built.items("spatial_perception").values() if catch_all in i.options]
     showing = showing or list(built.items("detailed_difference").values())
-    assert not surplus(showing, Dice(0, ""))
+    assert not surplus(showing, KeyedRng(0, ""))
     right = [item for item in showing if item.answer == catch_all]
     wrong = [item for item in showing if item.answer != catch_all]
     left = right[:3] + wrong if lost == "right" else right + wrong[:9]
     left = [item.model_copy(update={"counterpart_id": None}) for item in left]
-    gone = surplus(left, Dice(0, ""))
+    gone = surplus(left, KeyedRng(0, ""))
     kept = [item for item in left if item.id not in gone]
     assert gone
     assert abs(sum(item.answer == catch_all for item in kept) - len(kept) / 4) <= 1
@@ -284,10 +284,10 @@ def test_the_card_gives_people_their_credit_and_their_scores(tmp_path):
     about = {"name": "Q&A", "authors": "The {Lab}", "license": "CC BY 4.0"}
     built = build_quiz(tmp_path, colour_and_animal_rows(16), about | {"review": {"votes": 2}})
     for name in ("one", "two"):
-        desk = Desk(built.workspace, name)
-        desk.start()
+        session = ReviewSession(built.workspace, name)
+        session.start()
         for turn in range(4):
-            judge(desk, "reject" if turn == 3 else "accept", "A reason")
+            judge(session, "reject" if turn == 3 else "accept", "A reason")
     frozen = release(built)
     text = card(frozen)
     assert "| quiz | 6 | 100% | 1.00 |" in text

@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from m4forge.errors import InputError
+from m4forge.imaging.pixels import UnreadableImage, decode
 from m4forge.pipeline.recipe import load_recipe
 from m4forge.pipeline.recipe_files import find_recipe
-from m4forge.sources.intake import take_in_all
-from m4forge.store.pixels import UnreadableImage, decode
+from m4forge.sources.image_checks import check_images
 from m4forge.store.workspace import Workspace
 from tests.properties.support import damaged, mangled, scratch, tried
 from tests.sources import test_mot, test_posed, test_voc, test_vqa, test_yolo
@@ -153,7 +153,7 @@ def test_a_mangled_source_is_read_counted_or_refused(sound, random):
     file.write_bytes(changed := (damaged if file.suffix in _PACKED else mangled)(data, random))
     try:
         found = pulled(kind, folder, **settings)
-        intakes = take_in_all(Workspace(folder / "workspace"), found.samples)
+        intakes = check_images(Workspace(folder / "workspace"), found.samples)
     except InputError:
         return
     except Exception as error:
@@ -161,9 +161,9 @@ def test_a_mangled_source_is_read_counted_or_refused(sound, random):
         raise
     finally:
         file.write_bytes(data)
-    assert all(intake.sample or intake.drops for intake in intakes)
+    assert all(checked.sample or checked.drops for checked in intakes)
     # Both end up in a JSON report.
-    for drop in (*found.drops, *(drop for intake in intakes for drop in intake.drops)):
+    for drop in (*found.drops, *(drop for checked in intakes for drop in checked.drops)):
         assert (drop.reason + drop.example).encode()
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pycocotools import mask as rle
 
 from m4forge.schemas.geometry import Size
-from m4forge.sources.intake import take_in
+from m4forge.sources.image_checks import take_in
 from m4forge.store.workspace import Workspace
 from tests.properties.support import boxes, scratch, tried
 from tests.sources import test_voc, test_yolo

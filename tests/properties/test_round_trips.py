@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from m4forge.audit.targets import Reading, read_benchmark
 from m4forge.exports.exporting import export
+from m4forge.imaging.pixels import load_pixels
 from m4forge.rules.options import order_fault
-from m4forge.store.pixels import load_pixels
 from tests.exports.releases import AWKWARD_OPTIONS, shared_colours, with_items
 from tests.exports.test_formats import plain_tables
 from tests.properties.support import scratch, tried

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from m4forge.review.desk import Desk
+from m4forge.review.session import ReviewSession
 from tests.building import command
 from tests.llm_double import LlmDouble, completion, error, sensible
 
@@ -73,7 +73,7 @@ def test_a_models_opinion_orders_the_queue_and_is_no_verdict(queued, review):
     [task] = stats["tasks"]
     assert (task["pending"], task["human"]["answers"], stats["reviewers"]) == (12, 0, [])
     assert task["model_labelled"]["answers"] == 12
-    assert Desk(queue.workspace, "one").start().id == missed[0]
+    assert ReviewSession(queue.workspace, "one").start().id == missed[0]
 
 
 @pytest.mark.slow

@@ -9,8 +9,8 @@ from collections import Counter
 import duckdb
 import pytest
 
-from m4forge.review.desk import Desk
 from m4forge.review.queue import ReviewQueue
+from m4forge.review.session import ReviewSession
 from m4forge.store.database import transaction
 from m4forge.store.migrations import MIGRATIONS
 from tests.building import build, labelled_folders, photo, save
@@ -46,7 +46,7 @@ def logged(workspace):
 def test_eight_processes_and_an_open_desk_beside_builds_lose_nothing(tmp_path):
     rows = colour_and_animal_rows(16)
     workspace = build_quiz(tmp_path, rows).workspace
-    Desk(workspace, "idle").start()
+    ReviewSession(workspace, "idle").start()
     processes = [reviewer(workspace, f"r{number}", VERDICTS_EACH) for number in range(8)]
     for process in processes:
         process.stdout.readline()
@@ -101,4 +101,4 @@ def test_a_workspace_of_the_first_format_opens_whole(twinned, workspace):
     queue = ReviewQueue(workspace)
     assert queue.items() == [(item, "rejected")]
     assert queue.dossier(item.id).verdicts[0][:3] == ("one", "reject", "dark")
-    assert queue.undo("one") == Desk(workspace, "two").start().id == item.id
+    assert queue.undo("one") == ReviewSession(workspace, "two").start().id == item.id

@@ -7,11 +7,11 @@ from typer.testing import CliRunner
 
 from m4forge.cli import app
 from m4forge.errors import InputError
-from m4forge.review.desk import Desk
 from m4forge.review.drafts import Draft
 from m4forge.review.leases import Filters
 from m4forge.review.packets.importing import import_returned
 from m4forge.review.packets.packing import write_packet
+from m4forge.review.session import ReviewSession
 from tests.browser import chromium_tab
 from tests.review.browsing import (
     MARKUP,
@@ -112,14 +112,14 @@ def test_twins_travel_apart(workspace, pack):
 
 def test_packed_items_go_to_nobody_else_and_live_leases_stay(workspace, pack):
     drawn_queue(workspace, 5)
-    desk = Desk(workspace, "remote")
-    live = {desk.start().id, desk.upcoming.id}
+    session = ReviewSession(workspace, "remote")
+    live = {session.start().id, session.upcoming.id}
     first, second = ids_in(pack(2)), ids_in(pack(2))
     assert len(live | first | second) == 5
-    assert Desk(workspace, "other").start() is None
+    assert ReviewSession(workspace, "other").start() is None
     with pytest.raises(InputError, match="No such items wait"):
         pack()
-    desk.close()
+    session.close()
     assert {id for (id,) in rows(workspace, "SELECT item_id FROM leases")} == first | second
 
 
@@ -138,7 +138,7 @@ def test_nothing_is_recorded_twice(workspace, pack, send_back):
     early = [response(one), response(two, 0)]
     assert send_back(data, early, "utf-8").accepted == 1
     assert send_back(data, early, "utf-8-sig").known == 2
-    assert Desk(workspace, "other").start().id == two["id"]
+    assert ReviewSession(workspace, "other").start().id == two["id"]
 
     later = [response(one, 1, "blurred", 5), response(two, 1, None, 5), response(three, None, "?")]
     done = send_back(data, later)

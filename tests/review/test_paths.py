@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from m4forge.errors import InputError
-from m4forge.review.desk import Desk
 from m4forge.review.paths import Rewording, replace_paths
+from m4forge.review.session import ReviewSession
 from m4forge.schemas.reasoning import ReasoningPath, Step
 from tests.browser import chromium_tab
 from tests.review.browsing import MARKUP, drawn_item, press, queue_with, rows, serving, settle
@@ -32,16 +32,16 @@ def corrections(workspace):
 
 
 def test_corrections_need_an_answer_and_the_path_that_was_shown(workspace, item):
-    desk, fix = Desk(workspace, "one"), Rewording(1, 2, "It is red.")
-    desk.start()
+    session, fix = ReviewSession(workspace, "one"), Rewording(1, 2, "It is red.")
+    session.start()
     with pytest.raises(InputError, match="Answer it first"):
-        desk.correct(item.id, [fix])
-    desk.answer(item.id, "B")
-    with pytest.raises(InputError, match="dealt anew"):
-        desk.correct(item.id, [fix, Rewording(1, 3, "The answer is B.")])
+        session.correct(item.id, [fix])
+    session.answer(item.id, "B")
+    with pytest.raises(InputError, match="assigned anew"):
+        session.correct(item.id, [fix, Rewording(1, 3, "The answer is B.")])
     replace_paths(workspace, {item.id: (path("Another."),)})
     with pytest.raises(InputError, match="A build has replaced path 1"):
-        desk.correct(item.id, [fix])
+        session.correct(item.id, [fix])
     assert corrections(workspace) == []
 
 
@@ -78,7 +78,7 @@ def test_in_a_browser(workspace, item):
         step = page.get_by_label("1.2 Information Grounding")
         step.fill("Option B is red.")
         press(page, "Control+s")
-        expect(page.locator(".notice")).to_contain_text("dealt anew")
+        expect(page.locator(".notice")).to_contain_text("assigned anew")
         step.fill("It is red.")
         press(page, "Control+s", "p")
         expect(page.locator(".was")).to_contain_text(f"Corrected by first. The model wrote: {SEEN}")

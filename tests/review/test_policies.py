@@ -3,10 +3,10 @@ import pytest
 from scipy.stats import binomtest
 
 from m4forge.errors import M4ForgeError
-from m4forge.review.desk import Desk
 from m4forge.review.drafts import Draft
 from m4forge.review.policy import admit
 from m4forge.review.sampling import sample_of
+from m4forge.review.session import ReviewSession
 from m4forge.review.stats import review_stats
 from m4forge.schemas.recipe import ReviewSettings
 from tests.reviewing import judge
@@ -52,14 +52,14 @@ def test_a_task_passes_on_its_sample_and_the_desk_then_stops(queued):
     with pytest.raises(M4ForgeError, match="needs at least 11 more"):
         admit(queue)
 
-    desk = Desk(queue.workspace, "one")
-    desk.start()
-    assert judge(desk, "reject", "bad image") == flagged[0].id
-    desk.skip(flagged[1].id)
-    assert (sample(queue).size, desk.progress().needed) == (0, 11)
-    rejected = judge(desk, "reject", "wrong key")
-    while desk.card:
-        judge(desk)
+    session = ReviewSession(queue.workspace, "one")
+    session.start()
+    assert judge(session, "reject", "bad image") == flagged[0].id
+    session.skip(flagged[1].id)
+    assert (sample(queue).size, session.progress().needed) == (0, 11)
+    rejected = judge(session, "reject", "wrong key")
+    while session.card:
+        judge(session)
     assert (sample(queue).size, sample(queue).errors, sample(queue).needed) == (20, 1, 0)
 
     admitted, accepted, left_out = admit(queue)

@@ -14,15 +14,15 @@ from textual import events
 
 from m4forge.errors import M4ForgeError
 from m4forge.review.cards import Card
-from m4forge.review.desk import Desk
 from m4forge.review.leases import Filters
 from m4forge.review.log import Status
 from m4forge.review.queue import ReviewQueue
+from m4forge.review.session import ReviewSession
 from m4forge.review.terminal.blocks import draw
 from m4forge.review.terminal.keys import letter_of
+from m4forge.review.terminal.launch import reviewer_app
 from m4forge.review.terminal.layout import arrange
 from m4forge.review.terminal.outlines import outlines_on
-from m4forge.review.terminal.sitting import sitting
 from m4forge.review.terminal.views import close_ups, overview
 from m4forge.schemas.recipe import ReviewSettings
 from m4forge.schemas.record import Item, Picture, Region
@@ -120,7 +120,7 @@ class Person:
 
 @asynccontextmanager
 async def reviewing(workspace, **settings):
-    with sitting(Desk(workspace, "first", **settings)) as app:
+    with reviewer_app(ReviewSession(workspace, "first", **settings)) as app:
         app.keyboard.reaction_seconds = 0
         async with app.run_test(size=(100, 30)) as pilot:
             person = Person(app, pilot)
@@ -168,10 +168,10 @@ async def test_reject_skip_undo_and_quit(workspace):
     fill(workspace)
     async with reviewing(workspace) as person:
         await person.press("r", "escape", "s", "r", "3")
-        rejected_last = person.app.desk.card.id
+        rejected_last = person.app.session.card.id
         person.type_ahead("r", *"quit 2x", "backspace", "enter", "u", "u")
         await person.settle()
-        assert person.app.desk.card.id == rejected_last
+        assert person.app.session.card.id == rejected_last
         await person.pilot.press("q")
     assert person.app.return_code == 0
     assert rows(workspace) == [("reject", "hard to see"), ("reject", "quit 2"), ("undo", None)]
@@ -226,7 +226,7 @@ async def test_a_failed_call_is_shown_and_can_be_repeated(workspace, monkeypatch
 
 def test_a_crash_returns_the_leases(workspace):
     fill(workspace)
-    with pytest.raises(ZeroDivisionError), sitting(Desk(workspace, "first")):
+    with pytest.raises(ZeroDivisionError), reviewer_app(ReviewSession(workspace, "first")):
         raise ZeroDivisionError
     assert rows(workspace, "SELECT * FROM leases") == []
 
@@ -251,12 +251,12 @@ async def test_a_refused_edit_keeps_the_text_and_a_good_one_is_shown(workspace):
 async def test_a_new_item_is_queued_and_the_card_stays(workspace):
     fill(workspace)
     async with reviewing(workspace) as person:
-        card = person.app.desk.card
+        card = person.app.session.card
         person.type_ahead("n", "escape")
         person.type_ahead("n", *"Red?", "tab", "tab", *"One", "tab", *"Two", *["tab"] * 3, "a")
         person.type_ahead("ctrl+s")
         assert await person.sees("Queued your item")
-        assert person.app.desk.card == card
+        assert person.app.session.card == card
     written, _ = ReviewQueue(workspace).items()[-1]
     assert (written.task, written.options, written.answer) == ("authored", ("One", "Two"), "One")
 
@@ -270,7 +270,7 @@ async def test_filters_and_help(workspace):
         await person.press("escape", "f", "right", "enter")
         assert "number 0" in person.screen
         await person.press("f", "left", "down", "right", "enter")
-        assert person.app.desk.filters == Filters(flagged=True)
+        assert person.app.session.filters == Filters(flagged=True)
         assert "number 1" in person.screen
 
 
@@ -382,14 +382,14 @@ def test_showing_an_item_imports_nothing_heavy(workspace):
     fill(workspace)
     script = """
 import sys, m4forge.cli
-from m4forge.review.desk import Desk
-from m4forge.review.terminal.sitting import sitting
+from m4forge.review.session import ReviewSession
+from m4forge.review.terminal.launch import reviewer_app
 from m4forge.store.workspace import Workspace
 
 async def leave(pilot):
     await pilot.press("q")
 
-with sitting(Desk(Workspace.at(sys.argv[1]), "first")) as app:
+with reviewer_app(ReviewSession(Workspace.at(sys.argv[1]), "first")) as app:
     app.run(headless=True, auto_pilot=leave)
 print(app.return_code, {"prefect", "cv2", "scipy", "datasets"} & set(sys.modules))
 """

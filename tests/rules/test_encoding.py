@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from m4forge.rules.encoding import encode_alike
+from m4forge.imaging.encoding import encode_alike
 from tests.building import photo
 
 

@@ -20,7 +20,7 @@ from m4forge.pipeline.recipe_files import find_recipe
 from m4forge.pipeline.runner import Runner
 from m4forge.review.drafts import Draft
 from m4forge.rules import studio
-from m4forge.rules.tasks import masked_patch
+from m4forge.rules.tasks.masked_patch import task as masked_patch
 from tests.building import build, command, photo, pixels, right_option, save
 
 SIZE = (320, 240)

@@ -1,10 +1,10 @@
 from collections import defaultdict
 
-from m4forge.rules.dice import Dice
 from m4forge.rules.pools import make_pools
+from m4forge.rules.rng import KeyedRng
 from m4forge.schemas.sample import Sample, SourceImage
 
-DICE = Dice(0, "task")
+RNG = KeyedRng(0, "task")
 
 
 def sample(id, **labels):
@@ -13,7 +13,7 @@ def sample(id, **labels):
 
 
 def pool_ids(samples):
-    pools = make_pools(samples, DICE, enough=lambda members: len(members) >= 8)
+    pools = make_pools(samples, RNG, enough=lambda members: len(members) >= 8)
     return {frozenset(member.id for member in pool.samples) for pool in pools}
 
 
@@ -32,7 +32,7 @@ def test_one_more_sample_disturbs_few_pools():
 
 def test_groups_stay_together_and_kinds_apart():
     samples = [sample(i, group=f"g{i // 3}", category="ab"[i // 30]) for i in range(60)]
-    pools = make_pools(samples, DICE, kind=lambda member: member.category)
+    pools = make_pools(samples, RNG, kind=lambda member: member.category)
     assert len(pools) == 20
     assert all(len({(m.group, m.category) for m in pool.samples}) == 1 for pool in pools)
 

@@ -70,9 +70,9 @@ def test_yes_and_no_are_even_for_each_kind_of_question(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("values", [range(12), range(100, 5000, 7)])
 def test_the_rank_of_a_number_is_uniform(tmp_path, values):
-    dice = random.Random(0)
-    subjects = ["".join(dice.choices("bcdfg", k=5)) for _ in range(200)]
-    rows = [{"question": f"What {s} has it?", "answer": dice.choice(values)} for s in subjects]
+    rng = random.Random(0)
+    subjects = ["".join(rng.choices("bcdfg", k=5)) for _ in range(200)]
+    rows = [{"question": f"What {s} has it?", "answer": rng.choice(values)} for s in subjects]
     ranks = Counter()
     for row in build_quiz(tmp_path, rows).rows("quiz"):
         numbers = sorted(map(int, row["options"]))

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from m4forge.rules.landmarks import Landmark
-from m4forge.rules.parts import family_of, kind_of
-from m4forge.rules.tasks.spatial_perception import _Photo, _Shot
+from m4forge.imaging.masks import decode_mask
+from m4forge.imaging.pixels import load_pixels
+from m4forge.rules.tasks.m4bench.landmarks import Landmark
+from m4forge.rules.tasks.m4bench.parts import family_of, kind_of
+from m4forge.rules.tasks.m4bench.spatial_perception import _Photo, _Shot
 from m4forge.schemas.geometry import Box
-from m4forge.store.masks import decode_mask
-from m4forge.store.pixels import load_pixels
 from tests.building import build_one, option_boxes, photo, pixels, right_option, save
 
 

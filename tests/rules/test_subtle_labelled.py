@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from m4forge.rules.dice import Dice
-from m4forge.rules.lineups import best_first, hands, quartets
-from m4forge.rules.motion import tracked_motion
+from m4forge.imaging.pixels import load_pixels
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.task import TASKS
-from m4forge.rules.tasks.subtle_temporal import ORDER_UNSEEN
+from m4forge.rules.tasks.subtle.lineups import best_first, hands, quartets
+from m4forge.rules.tasks.subtle.motion import tracked_motion
+from m4forge.rules.tasks.subtle.temporal import ORDER_UNSEEN
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Sample, SourceImage
-from m4forge.store.pixels import load_pixels
 from tests.building import build, labelled_folders, photo, save
 
 LAYOUTS = {"state": "single", "emotion": "faces", "action": "actions"}
@@ -137,7 +137,7 @@ def test_subtlety_chooses_images_that_look_more_alike(tmp_path, settings):
 def test_quartets_in_which_likeness_tells_little_come_first():
     random, first, usual = np.random.default_rng(0), [], []
     hand = tuple(described(f"{label}{n}", label) for label in "ab" for n in range(5))
-    offered = quartets(hand, "emotion", Dice(0, "t"))
+    offered = quartets(hand, "emotion", KeyedRng(0, "t"))
 
     def cue(four, glances):
         a1, a2, b1, b2 = (glances[sample.id].ravel() for sample in four)
@@ -153,7 +153,7 @@ def test_quartets_in_which_likeness_tells_little_come_first():
 
 def test_a_large_pool_is_dealt_into_small_hands_that_have_both_labels():
     samples = [described(f"{n}", "calm" if n % 3 else "cross", "ann") for n in range(200)]
-    dealt = hands(samples, "emotion", Dice(0, "t"))
+    dealt = hands(samples, "emotion", KeyedRng(0, "t"))
     assert sorted(s.id for hand in dealt for s in hand) == sorted(s.id for s in samples)
     assert all(len(hand) <= 20 and len({s.emotion for s in hand}) == 2 for hand in dealt)
 

@@ -11,16 +11,16 @@ import pytest
 from pydantic import ValidationError
 from scipy import ndimage
 
+from m4forge.imaging.degradations import DEGRADATIONS
+from m4forge.imaging.masks import encode_mask
+from m4forge.imaging.pixels import load_pixels
 from m4forge.pipeline.making import Maker
-from m4forge.rules.degradations import DEGRADATIONS
-from m4forge.rules.dice import Dice
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw
 from m4forge.rules.wording import plural
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.sample import Object, Sample, SourceImage
-from m4forge.store.masks import encode_mask
-from m4forge.store.pixels import load_pixels
 from tests.building import build, option_boxes, photo, pixels, right_option, save
 
 OUTCOMES = {
@@ -32,7 +32,7 @@ OUTCOMES = {
     "viewpoint": 8,
 }
 ON_OBJECTS = ["attribute", "existence", "quantity", "spatial"]
-DICE = Dice(0, "subtle")
+RNG = KeyedRng(0, "subtle")
 GROUND, RED = (190, 190, 170), (170, 60, 50)
 
 
@@ -59,7 +59,7 @@ def task_for(kind, **settings):
 
 def made(workspace, sample, kind, outcomes, **settings):
     draws = [Draw(str(turn), (sample,), "g", outcome) for turn, outcome in enumerate(outcomes)]
-    return Maker(task_for(kind, **settings), DICE, workspace.images)(draws)
+    return Maker(task_for(kind, **settings), RNG, workspace.images)(draws)
 
 
 def records(*arguments, **settings):
@@ -277,7 +277,7 @@ def test_the_keyed_flaw_is_stronger_in_one_image(built):
 )
 def test_only_the_chosen_degradations_are_used(workspace, tmp_path, kind, option):
     sample = fit_for("quality", tmp_path)
-    assert task_for("quality", degradations=[kind]).plan([sample], DICE).outcomes == 2
+    assert task_for("quality", degradations=[kind]).plan([sample], RNG).outcomes == 2
     for record in records(workspace, sample, "quality", [0, 1] * 2, degradations=[kind]):
         assert record.candidates == (option, "No difference")
         assert {edit["op"] for edit in record.images[0].edits} == {kind, "grain"}
@@ -350,7 +350,7 @@ def test_the_two_shots_lie_either_side_of_one_random_aim(workspace, tmp_path):
 
 def test_one_set_of_camera_moves_can_be_chosen(workspace, tmp_path):
     sample = fit_for("viewpoint", tmp_path)
-    assert task_for("viewpoint", motions=["zoom_roll"]).plan([sample], DICE).outcomes == 4
+    assert task_for("viewpoint", motions=["zoom_roll"]).plan([sample], RNG).outcomes == 4
     [record] = records(workspace, sample, "viewpoint", [0], motions=["zoom_roll"])
     assert camera_by_looking(*shown(workspace, record)) == "zoomed in"
 

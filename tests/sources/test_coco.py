@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from m4forge.errors import InputError
+from m4forge.imaging.masks import decode_mask, encode_mask
 from m4forge.schemas.geometry import Size
-from m4forge.sources.coco_masks import read_segmentation
-from m4forge.store.masks import decode_mask, encode_mask
+from m4forge.sources.readers.coco.masks import read_segmentation
 from tests.sources.support import mask, pulled, read, reasons, save, source
 
 SIZE = Size(40, 30)

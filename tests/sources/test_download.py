@@ -3,7 +3,7 @@ import hashlib
 import pytest
 
 from m4forge.errors import InputError, PullError
-from m4forge.sources.download import NotFound, download
+from m4forge.sources.io.download import NotFound, download
 
 
 def kept_files(workspace):

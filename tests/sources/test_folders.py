@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from m4forge.errors import InputError
-from m4forge.sources.path_pattern import PathPattern
+from m4forge.sources.io.path_pattern import PathPattern
 from tests.sources.support import read, reasons, source
 
 

@@ -3,8 +3,8 @@ import pytest
 from PIL import Image, ImageFilter
 
 from m4forge.errors import InputError
+from m4forge.imaging.masks import decode_mask
 from m4forge.schemas.geometry import Box, Size
-from m4forge.store.masks import decode_mask
 from tests.sources.support import mask, numbered, on_its_side, photo, pulled, reasons, save
 
 LEFT, RIGHT, RIM = Box(4, 6, 16, 20), Box(24, 8, 36, 24), Box(0, 27, 40, 30)

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
+from m4forge.imaging.masks import bounding_box, decode_mask, encode_mask
+from m4forge.imaging.pixels import load_pixels, size_of
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.sample import Keypoint, Object, Part, Sample, SourceImage
-from m4forge.sources.intake import take_in
-from m4forge.store.masks import bounding_box, decode_mask, encode_mask
-from m4forge.store.pixels import load_pixels, size_of
+from m4forge.sources.image_checks import take_in
 from tests.sources.support import encoded, mask, photo, reasons, save
 
 
@@ -46,10 +46,10 @@ def test_annotations_fit_after_exif_rotation(
     seen = displayed if upright else stored
     size = seen.size if size_is_stated else None
 
-    intake = take_in(sample_of(path, annotated(seen), size=size, upright=upright), workspace)
+    checked = take_in(sample_of(path, annotated(seen), size=size, upright=upright), workspace)
 
     pixels = load_pixels(path)
-    (cup,) = intake.sample.objects
+    (cup,) = checked.sample.objects
     assert np.array_equal(pixels[..., 0], displayed)
     assert cup == annotated(displayed)
     assert np.array_equal(decode_mask(cup.mask, size_of(pixels)), pixels[..., 0] > 0)
@@ -72,21 +72,21 @@ def test_unusable_images_are_dropped_by_name(tmp_path, site, workspace):
         tmp_path: "unreadable image",
     }
     for location, reason in expected.items():
-        intake = take_in(sample_of(location), workspace)
-        assert (intake.sample, reasons(intake.drops)) == (None, [reason])
-        assert intake.drops[0].example.startswith("a.png")
-        assert str(tmp_path) not in intake.drops[0].example
+        checked = take_in(sample_of(location), workspace)
+        assert (checked.sample, reasons(checked.drops)) == (None, [reason])
+        assert checked.drops[0].example.startswith("a.png")
+        assert str(tmp_path) not in checked.drops[0].example
 
 
 def test_a_box_may_stray_a_little_but_not_far(tmp_path, workspace):
     things = thing(Box(20, 0, 42, 10)), thing(Box(35, 0, 60, 10))
-    intake = take_in(sample_of(save(tmp_path / "a.png"), *things), workspace)
-    assert [kept.box for kept in intake.sample.objects] == [(20, 0, 40, 10)]
-    assert reasons(intake.drops) == ["box outside its image"]
+    checked = take_in(sample_of(save(tmp_path / "a.png"), *things), workspace)
+    assert [kept.box for kept in checked.sample.objects] == [(20, 0, 40, 10)]
+    assert reasons(checked.drops) == ["box outside its image"]
 
 
 def test_an_image_that_was_resized_after_labelling_is_dropped(tmp_path, workspace):
     sample = sample_of(save(tmp_path / "a.png"), thing(Box(0, 0, 9, 9)), size=(80, 60))
-    intake = take_in(sample, workspace)
-    assert intake.sample is None
-    assert reasons(intake.drops) == ["image size differs from its annotations"]
+    checked = take_in(sample, workspace)
+    assert checked.sample is None
+    assert reasons(checked.drops) == ["image size differs from its annotations"]

@@ -8,7 +8,8 @@ import pytest
 from pydantic import ValidationError
 
 from m4forge.errors import InputError
-from m4forge.sources import archives, keyed_frames
+from m4forge.sources.io import archives
+from m4forge.sources.tables import keyed_frames
 from tests.sources.support import encoded, photo, read, reasons, save, source, write_lines
 
 

@@ -14,14 +14,14 @@ import pytest
 
 from m4forge.cli.options import settings_in
 from m4forge.errors import InputError
+from m4forge.imaging.depth_maps import UnreadableDepth, stored_depth
+from m4forge.imaging.pixels import UnreadableImage, decode
 from m4forge.pipeline.recipe_files import find_recipe
-from m4forge.sources.archives import BadArchive, open_archive
-from m4forge.sources.intake import Unusable
-from m4forge.sources.measuring import measure_file
-from m4forge.sources.text import parse_json
-from m4forge.sources.yaml_text import parse_yaml
-from m4forge.store.depth_maps import UnreadableDepth, stored_depth
-from m4forge.store.pixels import UnreadableImage, decode
+from m4forge.sources.image_checks import Unusable
+from m4forge.sources.io.archives import BadArchive, open_archive
+from m4forge.sources.io.measuring import measure_file
+from m4forge.sources.io.text import parse_json
+from m4forge.sources.io.yaml_text import parse_yaml
 from tests.sources import test_voc
 from tests.sources.support import encoded, photo, read, write_lines
 from tests.sources.test_coco import annotation, document

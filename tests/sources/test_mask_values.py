@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from m4forge.store.masks import decode_mask
+from m4forge.imaging.masks import decode_mask
 from tests.mmiu.checks import try_entry
 from tests.sources.support import mask, numbered, photo, pulled, reasons, save
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from m4forge.errors import InputError
-from m4forge.store.pixels import load_pixels
+from m4forge.imaging.pixels import load_pixels
 from tests.sources.support import photo, read, reasons, save, source, write_lines
 
 STRIP = photo(size=(400, 100))

@@ -10,7 +10,7 @@ from m4forge.errors import InputError
 from m4forge.pipeline import fingerprints
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.suggest import suggest
-from m4forge.sources.coco import Coco
+from m4forge.sources.readers.coco.reader import Coco
 from tests.sources.support import mask, photo, pulled, read, reasons, save, source
 
 APPLE = "jabłko"

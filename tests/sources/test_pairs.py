@@ -3,7 +3,7 @@ import pytest
 from PIL import ExifTags, Image, ImageOps
 
 from m4forge.errors import InputError
-from m4forge.store.masks import decode_mask
+from m4forge.imaging.masks import decode_mask
 from tests.sources.support import cut_out, encoded, mask, photo, read, reasons, save, source
 
 BOX = (5, 6, 19, 17)

@@ -10,8 +10,8 @@ from PIL import Image
 from pydantic import ValidationError
 
 from m4forge.errors import InputError
-from m4forge.store.depth_maps import load_depth
-from m4forge.store.projection import project, to_camera
+from m4forge.imaging.depth_maps import load_depth
+from m4forge.imaging.projection import project, to_camera
 from tests.sources.support import on_its_side, photo, read, reasons, save
 
 SIZE = (64, 48)

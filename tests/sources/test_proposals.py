@@ -5,13 +5,13 @@ from PIL import Image
 from pydantic import ValidationError
 
 from m4forge.errors import M4ForgeError
+from m4forge.imaging.masks import bounding_box
+from m4forge.imaging.pixels import load_pixels
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import NO_DIFFERENCE, UNCONFIRMED
-from m4forge.sources import proposals
-from m4forge.sources.alignment import align
-from m4forge.sources.differences import find_differences
-from m4forge.store.masks import bounding_box
-from m4forge.store.pixels import load_pixels
+from m4forge.sources.labels import proposals
+from m4forge.sources.labels.alignment import align
+from m4forge.sources.labels.differences import find_differences
 from tests.building import build, release
 from tests.sources.support import pulled, save, scenery, source
 

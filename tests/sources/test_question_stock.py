@@ -8,8 +8,8 @@ from m4forge.pipeline.pulling import pull
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
 from m4forge.schemas.recipe import Recipe
-from m4forge.sources import intake
-from m4forge.sources.table import TableFile
+from m4forge.sources import image_checks as checked
+from m4forge.sources.readers.table import TableFile
 from m4forge.store.workspace import Workspace
 from tests.building import photo, save
 from tests.sources.support import source, write_lines
@@ -52,8 +52,8 @@ def test_named_groups_that_share_an_image_are_joined_whole(stock):
 
 def test_a_shared_image_is_decoded_about_once(stock, tmp_path, monkeypatch):
     (tmp_path / "bad.png").write_text("junk")
-    decoded, decode = [], intake.decode
-    monkeypatch.setattr(intake, "decode", lambda data: decoded.append(1) or decode(data))
+    decoded, decode = [], checked.decode
+    monkeypatch.setattr(checked, "decode", lambda data: decoded.append(1) or decode(data))
     files = ["a.png", "b.png", "c.png", "bad.png"] * 150
     taken = stock(*({"id": id, "image": file} for id, file in enumerate(files)))
     assert (len(taken.samples), dropped(taken)) == (450, {"corrupt image": 150})

@@ -7,19 +7,19 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from m4forge.imaging.masks import bounding_box, decode_mask, encode_mask
 from m4forge.schemas.geometry import Box, Size
 from m4forge.sources.base import SOURCES, Reading
-from m4forge.sources.intake import take_in
-from m4forge.sources.scenes import Scenes
-from m4forge.sources.scenes.annotate import annotate
-from m4forge.sources.scenes.chance import generator
-from m4forge.sources.scenes.colours import HUES, TRIMS
-from m4forge.sources.scenes.kinds import KINDS
-from m4forge.sources.scenes.layouts import MOST_TILT, SINGLE_SIDES
-from m4forge.sources.scenes.looks import Look, Pattern, look_alikes
-from m4forge.sources.scenes.pose import Pose
-from m4forge.sources.scenes.raster import paint_figure
-from m4forge.store.masks import bounding_box, decode_mask, encode_mask
+from m4forge.sources.image_checks import take_in
+from m4forge.synthetic.annotate import annotate
+from m4forge.synthetic.chance import generator
+from m4forge.synthetic.colours import HUES, TRIMS
+from m4forge.synthetic.kinds import KINDS
+from m4forge.synthetic.layouts import MOST_TILT, SINGLE_SIDES
+from m4forge.synthetic.looks import Look, Pattern, look_alikes
+from m4forge.synthetic.pose import Pose
+from m4forge.synthetic.raster import paint_figure
+from m4forge.synthetic.source import Scenes
 
 SIZE = Size(640, 480)
 SMALLEST_SIDE = SINGLE_SIDES[0] * SIZE.height
@@ -120,8 +120,8 @@ def test_a_single_object_is_large_and_passes_intake_unchanged(workspace, size):
         assert sample.state in sample.captions[0]
         assert sample.complete
         assert Path(sample.images[0].location).is_relative_to(workspace.root)
-        intake = take_in(sample, workspace)
-        assert (intake.drops, intake.sample.objects) == ([], sample.objects)
+        checked = take_in(sample, workspace)
+        assert (checked.drops, checked.sample.objects) == ([], sample.objects)
 
 
 @pytest.mark.parametrize(

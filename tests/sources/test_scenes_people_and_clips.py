@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from m4forge.imaging.masks import decode_mask
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Annotation
 from m4forge.sources.base import Reading
-from m4forge.sources.intake import take_in
-from m4forge.sources.scenes import Scenes
-from m4forge.sources.scenes.actions import ACTIONS, doing
-from m4forge.sources.scenes.chance import generator
-from m4forge.sources.scenes.clips import clip_scene
-from m4forge.sources.scenes.people import EMOTIONS, Person, portrait
-from m4forge.sources.scenes.pose import Pose
-from m4forge.sources.scenes.raster import paint_figure
-from m4forge.store.masks import decode_mask
+from m4forge.sources.image_checks import take_in
+from m4forge.synthetic.actions import ACTIONS, doing
+from m4forge.synthetic.chance import generator
+from m4forge.synthetic.clips import clip_scene
+from m4forge.synthetic.people import EMOTIONS, Person, portrait
+from m4forge.synthetic.pose import Pose
+from m4forge.synthetic.raster import paint_figure
+from m4forge.synthetic.source import Scenes
 
 SMALL = Size(320, 240)
 

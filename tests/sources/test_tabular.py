@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from m4forge.errors import InputError
-from m4forge.sources.tabular import cell_text, read_table
+from m4forge.sources.tables.tabular import cell_text, read_table
 
 CLEAN = 'image,state\na.jpg,None\nb.jpg,NA\nc.jpg,007\nd.jpg,"mûr, très"\n'
 ROWS = [("a.jpg", "None"), ("b.jpg", "NA"), ("c.jpg", "007"), ("d.jpg", "mûr, très")]

@@ -7,8 +7,8 @@ import pytest
 from pydantic import ValidationError
 
 from m4forge.errors import InputError
-from m4forge.sources import video
-from m4forge.store.pixels import load_pixels
+from m4forge.imaging.pixels import load_pixels
+from m4forge.sources.readers import video
 from tests.sources.support import pulled, read, reasons, scenery, source
 
 

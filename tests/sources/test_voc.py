@@ -3,9 +3,9 @@ import os
 import pytest
 
 from m4forge.errors import InputError
+from m4forge.imaging.masks import mask_box
 from m4forge.schemas.geometry import Box
-from m4forge.sources.intake import take_in
-from m4forge.store.masks import mask_box
+from m4forge.sources.image_checks import take_in
 from m4forge.store.workspace import Workspace
 from tests.sources.support import numbered, on_its_side, pulled, read, reasons, save
 
@@ -180,7 +180,7 @@ def test_files_are_read_again_only_when_one_has_changed(tmp_path, monkeypatch):
     add(tmp_path, "a", xml(shape("cat")))
     assert category() == "cat"
     with monkeypatch.context() as patch:
-        patch.setattr("m4forge.sources.voc.read_voc_file", None)
+        patch.setattr("m4forge.sources.readers.voc.reader.read_voc_file", None)
         assert category() == "cat"
     add(tmp_path, "a", xml(shape("horse")), image=False)
     assert category() == "horse"

@@ -1,9 +1,9 @@
 import pytest
 
 from m4forge.errors import InputError
+from m4forge.imaging.masks import decode_mask
 from m4forge.schemas.geometry import Size
-from m4forge.sources.intake import take_in
-from m4forge.store.masks import decode_mask
+from m4forge.sources.image_checks import take_in
 from m4forge.store.workspace import Workspace
 from tests.sources.support import on_its_side, read, reasons, save
 

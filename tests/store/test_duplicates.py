@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from m4forge.store.duplicates import CopyIndex, Likeness, thumbnail
+from m4forge.imaging.duplicates import CopyIndex, Likeness, thumbnail
 from tests.building import photo
 
 ORIGINAL = photo(5, (480, 360))

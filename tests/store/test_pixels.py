@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from m4forge.store.pixels import UnreadableImage, decode
+from m4forge.imaging.pixels import UnreadableImage, decode
 from tests.sources.support import encoded, photo
 
 RED, WHITE = (255, 0, 0), (255, 255, 255)

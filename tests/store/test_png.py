@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from m4forge.store.pixels import UnreadableImage, decode
-from m4forge.store.png import pad_png, read_plain_png, write_png
+from m4forge.imaging.pixels import UnreadableImage, decode
+from m4forge.imaging.png import pad_png, read_plain_png, write_png
 
 
 def noise(height, width):

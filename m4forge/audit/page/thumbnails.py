@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from m4forge.imaging.pixels import UnreadableImage, load_pixels, size_of
 from m4forge.schemas.geometry import Size
-from m4forge.store.pixels import UnreadableImage, load_pixels, size_of
 
 _QUALITY = 70
 

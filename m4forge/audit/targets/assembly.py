@@ -12,10 +12,10 @@ from m4forge.audit.targets.regions import REGIONS, regions_in
 from m4forge.audit.targets.selection import select_entries
 from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop
-from m4forge.sources.answers import KINDS, Answered, Keys, answer_kinds
 from m4forge.sources.benchmarks.entries import Entry
 from m4forge.sources.benchmarks.reading import Part, Reading
 from m4forge.sources.benchmarks.roles import answer_column_and_kind
+from m4forge.sources.tables.answers import KINDS, Answered, Keys, answer_kinds
 from m4forge.store.images import ImageStore
 
 _SHUFFLED = (

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from m4forge.sources.benchmarks.entries import Entry
 from m4forge.sources.benchmarks.layouts import layout_with
-from m4forge.sources.columns import metadata_in
-from m4forge.sources.tabular import Table
+from m4forge.sources.tables.columns import metadata_in
+from m4forge.sources.tables.tabular import Table
 
 LABELS = "labels"
 

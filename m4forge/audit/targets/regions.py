@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from m4forge.audit.benchmark import Place
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import LETTERS
-from m4forge.sources.cells import unpacked
+from m4forge.sources.tables.cells import unpacked
 
 REGIONS = "regions"
 

@@ -36,14 +36,16 @@ def review(
             "`m4forge review list`, `show`, `accept`, `reject`, `edit` and `stats`."
         )
 
-    from m4forge.review.desk import Desk
     from m4forge.review.leases import Filters
     from m4forge.review.log import Status
-    from m4forge.review.terminal.sitting import sitting
+    from m4forge.review.session import ReviewSession
+    from m4forge.review.terminal.launch import reviewer_app
     from m4forge.store.workspace import Workspace
 
     filters = Filters(task, flagged, Status(status))
-    desk = Desk(Workspace.at(workspace), name_of(reviewer), filters, answer_first=not show_key)
-    with sitting(desk) as app:
+    session = ReviewSession(
+        Workspace.at(workspace), name_of(reviewer), filters, answer_first=not show_key
+    )
+    with reviewer_app(session) as app:
         app.run()
     raise typer.Exit(app.return_code or 0)

@@ -44,7 +44,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Paper:
+class EvalSet:
     benchmark: Benchmark
     cases: Sequence[Case]
     dropped: Sequence[Drop] = ()

@@ -10,22 +10,22 @@ from pydantic import ValidationError
 
 from m4forge.audit import benchmark as audited
 from m4forge.audit.places import boxes_marked
-from m4forge.evaluation.asking.cases import BREAKDOWNS, Case, Paper, Pictured, Unaskable
+from m4forge.evaluation.asking.cases import BREAKDOWNS, Case, EvalSet, Pictured, Unaskable
 from m4forge.evaluation.run import Benchmark
+from m4forge.imaging.pixels import UnreadableImage, decode, open_image, size_of
+from m4forge.imaging.png import write_png
 from m4forge.schemas.base import digest
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.reasoning import STEP_TYPES, ReasoningPath, Step
 from m4forge.schemas.record import IMAGE_MARK, Item, Picture, Region
 from m4forge.store.images import ImageStore
-from m4forge.store.pixels import UnreadableImage, decode, open_image, size_of
-from m4forge.store.png import write_png
 
 _UNSEEN = Picture(file=f"{'0' * 64}.png", size=Size(0, 0), sample="", origin="")
 _SENT_AS_THEY_ARE = {"JPEG": "jpg", "PNG": "png"}
 _BOX_PLACEHOLDER = re.compile(r"<(?:[A-Z]_)?bbox(?::\d)?>")
 
 
-def paper_of_benchmark(found: audited.Benchmark, scratch: ImageStore) -> Paper:
+def eval_set_of_benchmark(found: audited.Benchmark, scratch: ImageStore) -> EvalSet:
     cases = [
         _case(task, one, scratch) for task, own in found.tasks.items() for one in _unrotated(own)
     ]
@@ -40,7 +40,7 @@ def paper_of_benchmark(found: audited.Benchmark, scratch: ImageStore) -> Paper:
         ]
     )
     dropped = [drop for own in found.faults.values() for drop in own]
-    return Paper(Benchmark(name=found.name, content=content), cases, dropped, notes)
+    return EvalSet(Benchmark(name=found.name, content=content), cases, dropped, notes)
 
 
 def _unrotated(questions: Sequence[audited.Question]) -> list[audited.Question]:

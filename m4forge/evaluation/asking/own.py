@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 
-from m4forge.evaluation.asking.cases import BREAKDOWNS, Case, Paper, Pictured
+from m4forge.evaluation.asking.cases import BREAKDOWNS, Case, EvalSet, Pictured
 from m4forge.evaluation.run import Benchmark
 from m4forge.exports.embedded import EmbeddedImages
 from m4forge.exports.release import Release
@@ -29,7 +29,7 @@ def benchmark_of(manifest: Manifest) -> Benchmark:
     )
 
 
-def paper_of_release(release: Release, stored: ImageStore, scratch: ImageStore) -> Paper:
+def eval_set_of_release(release: Release, stored: ImageStore, scratch: ImageStore) -> EvalSet:
     """Images that are not `stored` are taken out of the shards."""
     embedded = EmbeddedImages(release)
 
@@ -59,7 +59,7 @@ def paper_of_release(release: Release, stored: ImageStore, scratch: ImageStore) 
             )
 
     every = [case for rows in release.tasks.values() for case in cases(rows)]
-    return Paper(benchmark_of(release.manifest), every)
+    return EvalSet(benchmark_of(release.manifest), every)
 
 
 def _thirds(items: Sequence[Item]) -> list[str | None]:

@@ -9,11 +9,11 @@ from PIL import Image
 from m4forge.evaluation.asking import pictures
 from m4forge.evaluation.asking.cases import Pictured, Unaskable
 from m4forge.evaluation.protocol import Protocol
+from m4forge.imaging.pixels import load_pixels
 from m4forge.rules.wording import with_box_convention
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import IMAGE_MARK, Item, Picture, Region
 from m4forge.store.images import ImageStore
-from m4forge.store.pixels import load_pixels
 
 _Collager = Callable[[Sequence[Image.Image]], pictures.Collage]
 

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from m4forge.errors import M4ForgeError, PullError
 from m4forge.exports.hub.marker import MARKER, Marker
 from m4forge.exports.hub.staging import LocalFile
-from m4forge.sources.hub_client import passing_fault, quiet_libraries
+from m4forge.sources.io.hub_client import passing_fault, quiet_libraries
 
 _Answer = TypeVar("_Answer")
 

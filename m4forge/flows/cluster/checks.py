@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from distributed import Client
 from prefect.settings import PREFECT_API_URL
 
-from m4forge.audit.solver import SOLVERS
+from m4forge.audit.probe import PROBES
 from m4forge.errors import InputError, M4ForgeError
 from m4forge.flows.cluster.software import require_software, software
 from m4forge.flows.servers import is_up
@@ -122,7 +122,7 @@ def _from_workers(client: Client, ask: Callable[[Any], Any], argument: object) -
 
 
 def _packages_of(recipe: CheckedRecipe) -> tuple[str, ...]:
-    used = [*map(type, (*recipe.tasks, *recipe.sources.values())), *SOLVERS.all().values()]
+    used = [*map(type, (*recipe.tasks, *recipe.sources.values())), *PROBES.all().values()]
     return tuple(sorted({kind.__module__.partition(".")[0] for kind in used}))
 
 

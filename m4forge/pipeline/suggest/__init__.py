@@ -26,7 +26,7 @@ from m4forge.pipeline.trial import open_stock
 from m4forge.schemas.recipe import Recipe
 from m4forge.schemas.sample import Annotation
 from m4forge.sources.benchmarks.hub import hub_id
-from m4forge.sources.text import UTF8
+from m4forge.sources.io.text import UTF8
 from m4forge.store.workspace import Workspace
 
 _MOST_SOURCES = 6

@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from m4forge.imaging.pixels import IMAGE_SUFFIXES
 from m4forge.rules.pools import grouped
-from m4forge.sources.image_files import files_under
-from m4forge.store.pixels import IMAGE_SUFFIXES
+from m4forge.sources.io.image_files import files_under
 
 TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
 VIDEOS = (".mp4", ".mov", ".mkv", ".avi", ".webm", ".m4v")

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from m4forge.imaging.pixels import UnreadableImage, load_pixels
+from m4forge.imaging.views import resize
 from m4forge.pipeline.suggest.listing import VIDEOS, Guess, Listing
-from m4forge.rules.views import resize
 from m4forge.schemas.geometry import Size
-from m4forge.sources.image_files import natural_order
-from m4forge.store.pixels import UnreadableImage, load_pixels
+from m4forge.sources.io.image_files import natural_order
 
 _PAIRED = (
     *(("a", "b"), ("before", "after"), ("t1", "t2"), ("pre", "post")),

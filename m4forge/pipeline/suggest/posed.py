@@ -8,9 +8,9 @@ from itertools import product
 from pathlib import Path
 from typing import get_args
 
+from m4forge.imaging.pixels import IMAGE_SUFFIXES
 from m4forge.pipeline.suggest.listing import Guess, Listing, ends_of
-from m4forge.sources.pose_conventions import Axes, Direction
-from m4forge.store.pixels import IMAGE_SUFFIXES
+from m4forge.sources.poses.conventions import Axes, Direction
 
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _LAST_DIGITS = re.compile(r"\d+(?=\D*$)")

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from m4forge.errors import InputError
+from m4forge.imaging.pixels import IMAGE_SUFFIXES
 from m4forge.pipeline.suggest.listing import TABLES, Guess, Listing, ends_of
 from m4forge.sources.benchmarks.layouts import layout_with
 from m4forge.sources.benchmarks.recognition import layout_of
-from m4forge.sources.hub_client import HubSplit, resolve_commit
-from m4forge.sources.tabular import Table, plain_name, read_table
-from m4forge.store.pixels import IMAGE_SUFFIXES
+from m4forge.sources.io.hub_client import HubSplit, resolve_commit
+from m4forge.sources.tables.tabular import Table, plain_name, read_table
 
 _HUB_ROWS = 500
 _ROWS_PEEKED = 20

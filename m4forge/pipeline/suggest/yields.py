@@ -15,7 +15,7 @@ from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.stock import Stock
 from m4forge.pipeline.suggest.report import Fit
 from m4forge.rules.catalogue import Listing, catalogue
-from m4forge.rules.dice import Dice
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.task import Draw, Task
 from m4forge.schemas.drops import count_drops
 from m4forge.schemas.sample import Sample
@@ -83,7 +83,7 @@ def _fit(
         for name, stock in stocks.items()
     }
     for name in sorted(filter(suitable.get, suitable), key=lambda name: -len(suitable[name])):
-        maker = Maker(task, Dice(0, task.config), store)
+        maker = Maker(task, KeyedRng(0, task.config), store)
         items, reason = _estimate(maker, suitable[name], stocks[name], runner)
         fit = Fit(
             name=variant.name,
@@ -101,9 +101,9 @@ def _fit(
 
 def _estimate(maker: Maker, samples: list[Sample], stock: Stock, runner: Runner) -> tuple[int, str]:
     """With the commonest reason for a drop."""
-    plan = maker.task.plan(samples, maker.dice)
+    plan = maker.task.plan(samples, maker.rng)
     planned = islice(chain.from_iterable(plan.rounds), _MOST_COUNTED)
-    draws = maker.dice.shuffled(planned, key=lambda draw: draw.key)
+    draws = maker.rng.shuffled(planned, key=lambda draw: draw.key)
 
     def make(some: Sequence[Draw]) -> list[Made]:
         batches = runner.batches(taken_in(some, stock), fewest=2, most=_AT_A_TIME)

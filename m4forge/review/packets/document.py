@@ -11,8 +11,8 @@ from string import Template
 from m4forge.errors import InputError
 from m4forge.review import web
 from m4forge.review.cards import Card
-from m4forge.review.desk import REASONS
 from m4forge.review.packets.receipts import Receipt
+from m4forge.review.session import REASONS
 from m4forge.review.web.views import question_view
 from m4forge.store.images import ImageStore
 

@@ -8,8 +8,8 @@ from duckdb import DuckDBPyConnection
 
 from m4forge.errors import InputError
 from m4forge.review import log
-from m4forge.review.doubts import doubts_on
 from m4forge.review.edits import Edits
+from m4forge.review.label_flags import label_flags_on
 from m4forge.review.log import Decision, Verdict
 from m4forge.review.packets.receipts import Receipt
 from m4forge.review.packets.returned import Response, Returned, read_returned
@@ -104,7 +104,7 @@ def _record(
     )
     if not _is_news(verdict, log.verdicts_on(database, item.id)):
         return "known"
-    if decision == "accept" and doubts_on(database, item):
+    if decision == "accept" and label_flags_on(database, item):
         return "doubted"
     log.add_verdict(database, item.id, verdict)
     return "accepted" if decision == "accept" else "rejected"

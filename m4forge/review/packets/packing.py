@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection
 from m4forge.errors import InputError
 from m4forge.review import leases, log
 from m4forge.review.cards import Card
-from m4forge.review.doubts import DOUBTED
+from m4forge.review.label_flags import DOUBTED
 from m4forge.review.leases import Filters
 from m4forge.review.packets.document import document
 from m4forge.review.packets.receipts import Receipt

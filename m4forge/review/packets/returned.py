@@ -9,13 +9,13 @@ from pydantic import AwareDatetime, Field, StringConstraints, ValidationError, m
 from m4forge.errors import InputError
 from m4forge.review.packets.receipts import PacketId
 from m4forge.schemas.base import Model, Problem
-from m4forge.sources.text import load_json, open_bytes
+from m4forge.sources.io.text import load_json, open_bytes
 
 
 class Response(Model):
     id: str
     answer: str | None = None
-    """The option's text, since a rebuild may deal the letters anew."""
+    """The option's text, since a rebuild may assign the letters anew."""
     objection: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None = None
     at: AwareDatetime = Field(
         gt=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC)

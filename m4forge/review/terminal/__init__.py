@@ -1,1 +1,1 @@
-"""The terminal reviewer: a Textual view of a Desk."""
+"""The terminal reviewer: a Textual view of a ReviewSession."""

@@ -1,7 +1,7 @@
-"""Turns keys into calls on the Desk.
+"""Turns keys into calls on the ReviewSession.
 
-Keys wait in one queue and are obeyed in order, so none is lost while the database is busy. The Desk
-works in a thread of its own, so the screen still draws.
+Keys wait in one queue and are obeyed in order, so none is lost while the database is busy. The
+session works in a thread of its own, so the screen still draws.
 """
 
 import asyncio
@@ -19,10 +19,10 @@ from textual.app import App
 
 from m4forge.errors import InputError, M4ForgeError
 from m4forge.review.cards import Card
-from m4forge.review.desk import MISMATCHES, REASONS, Desk, Progress
 from m4forge.review.drafts import Draft
 from m4forge.review.log import Decision
 from m4forge.review.paths import Rewording
+from m4forge.review.session import MISMATCHES, REASONS, Progress, ReviewSession
 from m4forge.review.terminal import wording
 from m4forge.review.terminal.editor import Editor
 from m4forge.review.terminal.filtering import FilterMenu
@@ -41,15 +41,17 @@ _QUITS = ("ctrl+c", "ctrl+q")
 
 
 class Reviewer(App[None]):
-    """Takes a Desk that was started, and leaves closing it to the caller."""
+    """Takes a ReviewSession that was started, and leaves closing it to the caller."""
 
     TITLE = "m4forge review"
     ENABLE_COMMAND_PALETTE = False
 
-    def __init__(self, desk: Desk, desk_thread: ThreadPoolExecutor, scratch: Path) -> None:
+    def __init__(
+        self, session: ReviewSession, session_thread: ThreadPoolExecutor, scratch: Path
+    ) -> None:
         super().__init__()
-        self.desk, self._desk_thread, self._scratch = desk, desk_thread, scratch
-        self.window = Window(desk.workspace.images)
+        self.session, self._session_thread, self._scratch = session, session_thread, scratch
+        self.window = Window(session.workspace.images)
         self.keyboard = Keyboard()
         self._card: Card | None = None
         self._progress: Progress | None = None
@@ -69,7 +71,7 @@ class Reviewer(App[None]):
 
     async def _take_keys(self) -> None:
         self.window.tell()
-        await self._show(self.desk.card)
+        await self._show(self.session.card)
         while True:
             press = await self._next_press()
             self.window.tell()
@@ -103,12 +105,12 @@ class Reviewer(App[None]):
             case "?":
                 await self._read(wording.help_page())
             case "g":
-                await self._read(wording.guidelines(self.desk.guidelines, self._card))
+                await self._read(wording.guidelines(self.session.guidelines, self._card))
             case "f":
                 await self._filter()
             case "u":
                 if not self.keyboard.is_doubled(press, self._item_drawn):
-                    await self._show(await self._at_desk(self.desk.undo))
+                    await self._show(await self._in_session(self.session.undo))
                     self.window.tell("Withdrew your verdict on this item.")
             case key if self._card and key:
                 if self.keyboard.is_early(press, self._item_drawn):
@@ -119,7 +121,7 @@ class Reviewer(App[None]):
     async def _obey_on(self, card: Card, press: Press) -> None:
         match press.key:
             case "s":
-                await self._show(await self._at_desk(partial(self.desk.skip, card.id)))
+                await self._show(await self._in_session(partial(self.session.skip, card.id)))
             case "r":
                 if reason := await self._ask_reason():
                     await self._decide(card, "reject", reason)
@@ -130,7 +132,7 @@ class Reviewer(App[None]):
             case "n":
                 await self._author(card)
             case "o":
-                store = self.desk.workspace.images
+                store = self.session.workspace.images
                 self.window.tell(
                     await asyncio.to_thread(open_full_size, card, store, self._scratch)
                 )
@@ -145,11 +147,13 @@ class Reviewer(App[None]):
                 await self._decide(card, "accept")
             case key if card.key is None and (letter := letter_of(key)):
                 await self._show_key(
-                    await self._at_desk(partial(self.desk.answer, card.id, letter))
+                    await self._in_session(partial(self.session.answer, card.id, letter))
                 )
 
     async def _decide(self, card: Card, decision: Decision, reason: str | None = None) -> None:
-        await self._show(await self._at_desk(partial(self.desk.decide, card.id, decision, reason)))
+        await self._show(
+            await self._in_session(partial(self.session.decide, card.id, decision, reason))
+        )
 
     async def _ask_reason(self) -> str | None:
         typed = ""
@@ -176,7 +180,7 @@ class Reviewer(App[None]):
         self.window.tell()
 
     async def _filter(self) -> None:
-        menu, key = FilterMenu(self.desk.filters, self.desk.tasks), ""
+        menu, key = FilterMenu(self.session.filters, self.session.tasks), ""
         self.window.tell("Arrows choose; Enter applies, and brings back skipped items.", "dim")
         while key not in ("enter", "escape"):
             menu.press(key)
@@ -185,20 +189,20 @@ class Reviewer(App[None]):
         self.window.show_page(None)
         self.window.tell()
         if key == "enter":
-            await self._show(await self._at_desk(partial(self.desk.start, menu.filters)))
+            await self._show(await self._in_session(partial(self.session.start, menu.filters)))
 
     async def _edit(self, card: Card) -> None:
         async def save(draft: Draft) -> None:
-            await self._at_desk(partial(self.desk.edit, card.id, draft))
+            await self._in_session(partial(self.session.edit, card.id, draft))
 
-        await self._fill_in(Editor("Edit this item", self.desk.draft(card.id), save))
-        if self.desk.card is not card:
-            await self._show(self.desk.card)
+        await self._fill_in(Editor("Edit this item", self.session.draft(card.id), save))
+        if self.session.card is not card:
+            await self._show(self.session.card)
             self.window.tell("Saved. The new version needs a verdict.")
 
     async def _correct(self, card: Card) -> None:
         async def save(rewordings: Sequence[Rewording]) -> None:
-            await self._at_desk(partial(self.desk.correct, card.id, rewordings))
+            await self._in_session(partial(self.session.correct, card.id, rewordings))
             self.window.tell("Saved your corrections.")
 
         if not (card.key and card.key.paths):
@@ -207,11 +211,11 @@ class Reviewer(App[None]):
         await self.window.painted()
         await self._fill_in(PathEditor(card, save))
         self.window.remove_class("halved")
-        await self._show_key(self.desk.card)
+        await self._show_key(self.session.card)
 
     async def _author(self, card: Card) -> None:
         async def save(draft: Draft) -> None:
-            id = await self._at_desk(partial(self.desk.author, card.id, draft))
+            id = await self._in_session(partial(self.session.author, card.id, draft))
             self.window.tell(f"Queued your item as {id}.")
 
         blank = Draft(question="", options=("",) * 3, key="")
@@ -235,30 +239,33 @@ class Reviewer(App[None]):
         await self._show_key(card)
         self._item_drawn = self._key_drawn
         self.run_worker(self._count())
-        if upcoming := self.desk.upcoming:
+        if upcoming := self.session.upcoming:
             gallery = self.window.gallery
             self.run_worker(asyncio.to_thread(gallery.preload, upcoming, *gallery.size))
 
     async def _show_key(self, card: Card | None) -> None:
         self._card = card
-        self.window.show_text(card, self.desk.guidelines)
+        self.window.show_text(card, self.session.guidelines)
         await self.window.painted()
         self._key_drawn = self.keyboard.now()
 
     def _show_heading(self) -> None:
-        desk = self.desk
+        session = self.session
         self.window.put(
-            "heading", wording.heading(desk.reviewer, self._card, desk.filters, self._progress)
+            "heading",
+            wording.heading(session.reviewer, self._card, session.filters, self._progress),
         )
 
     async def _count(self) -> None:
         # The next verdict will meet the same trouble, and report it.
         with suppress(M4ForgeError):
-            self._progress = await asyncio.wrap_future(self._desk_thread.submit(self.desk.progress))
+            self._progress = await asyncio.wrap_future(
+                self._session_thread.submit(self.session.progress)
+            )
             self._show_heading()
 
-    async def _at_desk(self, call: Callable[[], Result]) -> Result:
-        result = asyncio.wrap_future(self._desk_thread.submit(call))
+    async def _in_session(self, call: Callable[[], Result]) -> Result:
+        result = asyncio.wrap_future(self._session_thread.submit(call))
         await asyncio.wait([result], timeout=_NOTICEABLE_SECONDS)
         if not result.done():
             self.window.tell("Waiting for the database…", "yellow")

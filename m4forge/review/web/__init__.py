@@ -1,1 +1,1 @@
-"""The browser reviewer: a loopback server over one Desk per person, and its page."""
+"""The browser reviewer: a loopback server over one ReviewSession per person, and its page."""

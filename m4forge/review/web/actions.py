@@ -1,13 +1,13 @@
-"""What the page may ask of a Desk."""
+"""What the page may ask of a ReviewSession."""
 
 from abc import abstractmethod
 
 from m4forge.review.authoring import AUTHORED
-from m4forge.review.desk import Desk
 from m4forge.review.drafts import Draft
 from m4forge.review.leases import Filters
 from m4forge.review.log import Decision, Status
 from m4forge.review.paths import Rewording
+from m4forge.review.session import ReviewSession
 from m4forge.schemas.base import Model
 
 
@@ -16,7 +16,7 @@ class Action(Model):
     """Names the screen that the reviewer was looking at."""
 
     @abstractmethod
-    def apply(self, desk: Desk) -> object: ...
+    def apply(self, session: ReviewSession) -> object: ...
 
 
 class Start(Action):
@@ -24,28 +24,28 @@ class Start(Action):
     flagged: bool
     status: Status
 
-    def apply(self, desk: Desk) -> object:
-        return desk.start(Filters(self.task, self.flagged, self.status))
+    def apply(self, session: ReviewSession) -> object:
+        return session.start(Filters(self.task, self.flagged, self.status))
 
 
 class Undo(Action):
-    def apply(self, desk: Desk) -> object:
-        return desk.undo()
+    def apply(self, session: ReviewSession) -> object:
+        return session.undo()
 
 
 class Skip(Action):
     id: str
 
-    def apply(self, desk: Desk) -> object:
-        return desk.skip(self.id)
+    def apply(self, session: ReviewSession) -> object:
+        return session.skip(self.id)
 
 
 class Answer(Action):
     id: str
     letter: str
 
-    def apply(self, desk: Desk) -> object:
-        return desk.answer(self.id, self.letter)
+    def apply(self, session: ReviewSession) -> object:
+        return session.answer(self.id, self.letter)
 
 
 class Decide(Action):
@@ -53,8 +53,8 @@ class Decide(Action):
     decision: Decision
     reason: str | None = None
 
-    def apply(self, desk: Desk) -> object:
-        return desk.decide(self.id, self.decision, self.reason)
+    def apply(self, session: ReviewSession) -> object:
+        return session.decide(self.id, self.decision, self.reason)
 
 
 class Edit(Action):
@@ -62,16 +62,16 @@ class Edit(Action):
     draft: Draft
     note: str | None = None
 
-    def apply(self, desk: Desk) -> object:
-        return desk.edit(self.id, self.draft.with_options({}), self.note)
+    def apply(self, session: ReviewSession) -> object:
+        return session.edit(self.id, self.draft.with_options({}), self.note)
 
 
 class Correct(Action):
     id: str
     steps: tuple[Rewording, ...]
 
-    def apply(self, desk: Desk) -> object:
-        return desk.correct(self.id, self.steps)
+    def apply(self, session: ReviewSession) -> object:
+        return session.correct(self.id, self.steps)
 
 
 class Author(Action):
@@ -79,8 +79,8 @@ class Author(Action):
     draft: Draft
     task: str = AUTHORED
 
-    def apply(self, desk: Desk) -> object:
-        return desk.author(self.id, self.draft.with_options({}), self.task)
+    def apply(self, session: ReviewSession) -> object:
+        return session.author(self.id, self.draft.with_options({}), self.task)
 
 
 ACTIONS: dict[str, type[Action]] = {

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 from m4forge.errors import InputError, M4ForgeError
 from m4forge.review.web.actions import ACTIONS
 from m4forge.review.web.guards import Guarded
-from m4forge.review.web.sitting import Sitting, StaleTurn
+from m4forge.review.web.shared_session import SharedSession, StaleTurn
 from m4forge.review.web.tokens import owner_of
 from m4forge.schemas.base import Problem
 from m4forge.store.images import ImageStore
@@ -34,16 +34,16 @@ _MOST_BYTES = 1 << 20
 
 
 def application(
-    sittings: Mapping[str, Sitting], tokens: Mapping[str, str], images: ImageStore
+    sessions: Mapping[str, SharedSession], tokens: Mapping[str, str], images: ImageStore
 ) -> ASGIApp:
     assets = {file.name: file for file in _STATIC.iterdir() if file.suffix in _TYPES}
 
-    def sitting_of(request: Request) -> Sitting:
+    def session_of(request: Request) -> SharedSession:
         # A header, not a cookie: cookies go to every other port of localhost too.
         offered = request.headers.get("authorization", "").removeprefix("Bearer ")
         if (name := owner_of(offered, tokens)) is None:
             raise HTTPException(401, "Open the link that `m4forge review web` printed for you.")
-        return sittings[name]
+        return sessions[name]
 
     def asset(request: Request) -> Response:
         if (file := assets.get(request.path_params.get("name", "index.html"))) is None:
@@ -51,7 +51,7 @@ def application(
         return FileResponse(file, media_type=_TYPES[file.suffix])
 
     def image(request: Request) -> Response:
-        sitting_of(request)
+        session_of(request)
         file = request.path_params["file"]
         if not _STORED_IMAGE.fullmatch(file) or not images.path(file).is_file():
             raise HTTPException(404, "The workspace has no such image.")
@@ -59,13 +59,13 @@ def application(
         return Response(images.path(file).read_bytes(), media_type="application/octet-stream")
 
     def state(request: Request) -> Response:
-        return JSONResponse(sitting_of(request).state())
+        return JSONResponse(session_of(request).state())
 
     def progress(request: Request) -> Response:
-        return JSONResponse(sitting_of(request).progress())
+        return JSONResponse(session_of(request).progress())
 
     async def act(request: Request) -> Response:
-        sitting = sitting_of(request)
+        shared = session_of(request)
         if (kind := ACTIONS.get(request.path_params["action"])) is None:
             raise HTTPException(404)
         try:
@@ -73,10 +73,10 @@ def application(
         except ValidationError as error:
             raise InputError(f"The request is not valid: {Problem.of(error).what}.") from error
         try:
-            return JSONResponse(await run_in_threadpool(sitting.act, action))
+            return JSONResponse(await run_in_threadpool(shared.act, action))
         except StaleTurn:
-            message = "That was not applied: your sitting had moved on. This is where it stands."
-            current = await run_in_threadpool(sitting.state)
+            message = "That was not applied: your session had moved on. This is where it stands."
+            current = await run_in_threadpool(shared.state)
             return JSONResponse({"error": message, "state": current}, 409)
 
     routes = [

@@ -10,11 +10,11 @@ import uvicorn
 
 from m4forge.errors import InputError
 from m4forge.review import log
-from m4forge.review.desk import Desk
 from m4forge.review.leases import Filters
 from m4forge.review.queue import ReviewQueue
+from m4forge.review.session import ReviewSession
 from m4forge.review.web.routes import application
-from m4forge.review.web.sitting import Sitting
+from m4forge.review.web.shared_session import SharedSession
 from m4forge.review.web.tokens import tokens_for
 from m4forge.store.workspace import Workspace
 
@@ -34,11 +34,12 @@ class ReviewServer:
     ) -> None:
         ReviewQueue(workspace).require_task(task)
         tokens = tokens_for(workspace, [log.person(name) for name in reviewers])
-        self._sittings = {
-            name: Sitting(Desk(workspace, name, Filters(task), answer_first)) for name in tokens
+        self._sessions = {
+            name: SharedSession(ReviewSession(workspace, name, Filters(task), answer_first))
+            for name in tokens
         }
         config = uvicorn.Config(
-            application(self._sittings, tokens, workspace.images),
+            application(self._sessions, tokens, workspace.images),
             log_level="warning",
             access_log=False,
             lifespan="off",
@@ -57,8 +58,8 @@ class ReviewServer:
             with self._socket, suppress(KeyboardInterrupt):
                 self._server.run([self._socket])
         finally:
-            for sitting in self._sittings.values():
-                sitting.close()
+            for shared in self._sessions.values():
+                shared.close()
 
     def stop(self) -> None:
         """From another thread."""

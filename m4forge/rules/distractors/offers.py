@@ -6,13 +6,13 @@ from functools import partial
 from itertools import chain, product
 from typing import NamedTuple
 
-from m4forge.rules.dice import Dice
 from m4forge.rules.distractors.forms import Form, alternative, opposite, other_images
 from m4forge.rules.distractors.lending import Kind, Lender, Row
 from m4forge.rules.distractors.numbers import spread_ranks
 from m4forge.rules.distractors.orderings import wrong_orderings
 from m4forge.rules.equivalence import plain_form
 from m4forge.rules.pools import grouped, make_pools, unit_of
+from m4forge.rules.rng import KeyedRng
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.sample import Sample
 
@@ -44,9 +44,9 @@ class Offers:
     dropped: list[Drop] = field(default_factory=list)
 
 
-def make_offers(rows: Sequence[Row], options: int, by_model: bool, dice: Dice) -> Offers:
+def make_offers(rows: Sequence[Row], options: int, by_model: bool, rng: KeyedRng) -> Offers:
     """`by_model`: open answers get their distractors from a model, and these only if it fails."""
-    pools, lender = _pools(rows, dice), Lender(rows)
+    pools, lender = _pools(rows, rng), Lender(rows)
     offers = Offers({row: name for name, members in pools.items() for row in members})
     shared: set[Row] = set()
     for members in pools.values():
@@ -64,7 +64,7 @@ def make_offers(rows: Sequence[Row], options: int, by_model: bool, dice: Dice) -
     singles = chain(
         _numbers([row for row in alone if row.form is Form.NUMBER], options),
         (
-            _single(row, pools[offers.pool_of[row]], lender, options, dice)
+            _single(row, pools[offers.pool_of[row]], lender, options, rng)
             for row in alone
             if row.form not in (Form.YES_NO, Form.NUMBER)
         ),
@@ -84,7 +84,7 @@ def make_offers(rows: Sequence[Row], options: int, by_model: bool, dice: Dice) -
     return offers
 
 
-def _pools(rows: Sequence[Row], dice: Dice) -> dict[str, list[Row]]:
+def _pools(rows: Sequence[Row], rng: KeyedRng) -> dict[str, list[Row]]:
     """Images that have one kind of question are pooled by it, so that they can share options."""
     by_id = {row.sample.id: row for row in rows}
     kinds = {
@@ -99,7 +99,7 @@ def _pools(rows: Sequence[Row], dice: Dice) -> dict[str, list[Row]]:
     def enough(samples: Sequence[Sample]) -> bool:
         return len(samples) >= _POOL_SIZE and len(set(map(unit_of, samples))) > 1
 
-    pools = make_pools((row.sample for row in rows), dice, kind=kind, enough=enough)
+    pools = make_pools((row.sample for row in rows), rng, kind=kind, enough=enough)
     return {pool.id: [by_id[sample.id] for sample in pool.samples] for pool in pools}
 
 
@@ -154,8 +154,8 @@ def _not_in(meanings: set[str], texts: Iterable[str]) -> list[str]:
     return [text for text in texts if plain_form(text) not in meanings]
 
 
-def _single(row: Row, pool: Sequence[Row], lender: Lender, options: int, dice: Dice) -> Offer:
-    question, answer, random = row.question, row.answer, dice.generator("offer", row.sample.id)
+def _single(row: Row, pool: Sequence[Row], lender: Lender, options: int, rng: KeyedRng) -> Offer:
+    question, answer, random = row.question, row.answer, rng.generator("offer", row.sample.id)
     accepted = set(map(plain_form, question.accepted))
     match row.form:
         case Form.GIVEN:

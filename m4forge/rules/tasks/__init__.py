@@ -1,1 +1,1 @@
-"""The tasks, one a file."""
+"""The tasks by family, each family with its helpers and presets."""

@@ -11,9 +11,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from m4forge.rules.dice import Dice
 from m4forge.rules.options import is_catch_all, to_item
 from m4forge.rules.pools import grouped
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.task import Task
 from m4forge.rules.twins.strategies import Changes, Strategies, swap_key_words
 from m4forge.schemas.drops import Drop
@@ -57,10 +57,10 @@ class _Twinning(NamedTuple):
         return len(_plain_options(self.original)) + self.adds_none - 2
 
 
-def forms_of(record: Record, task: Task, dice: Dice) -> list[Item]:
+def forms_of(record: Record, task: Task, rng: KeyedRng) -> list[Item]:
     """Every answerable item that a record can become, whatever the share of twins."""
     beside_none = (
-        [_beside_none(record, adds, task, dice) for adds in (False, True)]
+        [_beside_none(record, adds, task, rng) for adds in (False, True)]
         if _may_show_none(record)
         else []
     )
@@ -68,37 +68,37 @@ def forms_of(record: Record, task: Task, dice: Dice) -> list[Item]:
 
 
 def make_items(
-    records: Sequence[Record], task: Task, dice: Dice, rejected: Collection[str]
+    records: Sequence[Record], task: Task, rng: KeyedRng, rejected: Collection[str]
 ) -> Families:
     families, share = Families(), task.unanswerable
     wanted = min(task.twin_count, math.floor(len(records) * share / (1 - share) + 0.5))
     plain = {record.id: record for record in records}
     layouts = grouped(filter(_may_show_none, records if wanted else ()), _layout)
-    strategies = Strategies(records, dice, task.proves_twins)
-    chooser = _Chooser(task, dice, strategies, rejected, families.rejected)
+    strategies = Strategies(records, rng, task.proves_twins)
+    chooser = _Chooser(task, rng, strategies, rejected, families.rejected)
     sizes = {layout: len(own) for layout, own in layouts.items()}
     # Those that keep all their options give twins least surely, so the others make up for them.
     for layout in sorted(layouts, key=lambda layout: layout.may_lose_an_option):
-        line = _lined_up(layouts[layout], dice)
+        line = _lined_up(layouts[layout], rng)
         twinnings = chooser.choose(line, _quotas(sizes, wanted)[layout])
         wanted -= len(twinnings)
         del sizes[layout]
         originals = {twinning.original.id for twinning in twinnings}
         companions = (record for record in line if record.id not in originals)
         for twinning in twinnings:
-            original = _beside_none(twinning.original, twinning.adds_none, task, dice)
+            original = _beside_none(twinning.original, twinning.adds_none, task, rng)
             twin = _twin(twinning, original, task)
             linked = original.changed(counterpart_id=twin.id)
             families.made += [Made(item, twinning.original) for item in (linked, twin)]
             del plain[twinning.original.id]
             for record in (next(companions) for _ in range(twinning.companions)):
                 families.made.append(
-                    Made(_beside_none(record, twinning.adds_none, task, dice), record)
+                    Made(_beside_none(record, twinning.adds_none, task, rng), record)
                 )
                 del plain[record.id]
 
     families.dropped += [Drop("a twin that no strategy could make", task.config)] * wanted
-    kept = _evenly(list(plain.values()), task.count - len(families.made), bool(families.made), dice)
+    kept = _evenly(list(plain.values()), task.count - len(families.made), bool(families.made), rng)
     families.made += [Made(to_item(record), record) for record in kept]
     spare = plain.keys() - {record.id for record in kept}
     families.dropped += [Drop("left out to make room for twins", id) for id in sorted(spare)]
@@ -108,7 +108,7 @@ def make_items(
 @dataclass(frozen=True)
 class _Chooser:
     task: Task
-    dice: Dice
+    rng: KeyedRng
     strategies: Strategies
     rejected: Collection[str]
     refused: list[Item]
@@ -152,7 +152,7 @@ class _Chooser:
         return swaps
 
     def _ways(self, record: Record, swaps: dict[str, Changes]) -> Iterator[_Twinning]:
-        order = self.dice.shuffled(self.task.twin_strategies, key=lambda name: (name, record.id))
+        order = self.rng.shuffled(self.task.twin_strategies, key=lambda name: (name, record.id))
         for name in order:
             if name == "remove_option" and not _may_lose_an_option(record):
                 continue
@@ -162,7 +162,7 @@ class _Chooser:
                 yield _Twinning(record, name, changes)
 
     def _is_welcome(self, twinning: _Twinning) -> bool:
-        original = _beside_none(twinning.original, twinning.adds_none, self.task, self.dice)
+        original = _beside_none(twinning.original, twinning.adds_none, self.task, self.rng)
         twin = _twin(twinning, original, self.task)
         if twin.id in self.rejected:
             self.refused.append(twin)
@@ -199,7 +199,7 @@ def _quotas(sizes: dict[_Layout, int], wanted: int) -> Counter[_Layout]:
     return quotas
 
 
-def _lined_up(records: Sequence[Record], dice: Dice) -> list[Record]:
+def _lined_up(records: Sequence[Record], rng: KeyedRng) -> list[Record]:
     """In hash order, but with Yes and No in turn, so that any stretch has both equally."""
     turns = Counter[str]()
 
@@ -208,14 +208,14 @@ def _lined_up(records: Sequence[Record], dice: Dice) -> list[Record]:
         turns[answer] += 1
         return turns[answer]
 
-    return sorted(dice.shuffled(records, key=lambda record: ("line", record.id)), key=turn)
+    return sorted(rng.shuffled(records, key=lambda record: ("line", record.id)), key=turn)
 
 
-def _beside_none(record: Record, adds_none: bool, task: Task, dice: Dice) -> Item:
+def _beside_none(record: Record, adds_none: bool, task: Task, rng: KeyedRng) -> Item:
     options = _plain_options(record)
     if not adds_none:
         wrong = [option for option in options if option != record.answer]
-        options.remove(min(wrong, key=lambda option: dice.roll(record.id, record.render(option))))
+        options.remove(min(wrong, key=lambda option: rng.roll(record.id, record.render(option))))
     return _offering(to_item(record), options, context=_allowing_none(record.context, task))
 
 
@@ -244,11 +244,11 @@ def _offering(item: Item, options: Sequence[str], **changes: object) -> Item:
     return item.changed(options=offered, candidates=offered, regions=regions, **changes)
 
 
-def _evenly(records: list[Record], count: int, rebalance: bool, dice: Dice) -> list[Record]:
+def _evenly(records: list[Record], count: int, rebalance: bool, rng: KeyedRng) -> list[Record]:
     """Up to `count`. The families took only changed pairs, so unchanged ones are cut to match."""
     if not rebalance:
         return records[:count]
-    order = dice.shuffled(records, key=lambda record: ("plain", record.id))
+    order = rng.shuffled(records, key=lambda record: ("plain", record.id))
     unchanged = [record for record in order if record.answer == NO_DIFFERENCE]
     others = [record for record in order if record.answer != NO_DIFFERENCE]
     if unchanged:

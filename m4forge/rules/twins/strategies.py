@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from m4forge.rules.dice import Dice
 from m4forge.rules.pools import grouped
+from m4forge.rules.rng import KeyedRng
 from m4forge.schemas.record import KeyWord, Picture, Record, Strategy
 
 Changes = dict[str, Any]
@@ -32,8 +32,8 @@ _WIDE = frozenset(
 
 
 class Strategies:
-    def __init__(self, records: Sequence[Record], dice: Dice, proven_only: bool) -> None:
-        self._records, self._dice, self._proven_only = records, dice, proven_only
+    def __init__(self, records: Sequence[Record], rng: KeyedRng, proven_only: bool) -> None:
+        self._records, self._rng, self._proven_only = records, rng, proven_only
         self._pools = grouped(records, lambda record: record.group_id)
 
     def apply(self, strategy: Strategy, original: Record) -> Changes | None:
@@ -81,7 +81,7 @@ class Strategies:
     def _shuffle(self, original: Record) -> Changes | None:
         if not original.ordered or original.option_images or len(original.images) < 3:
             return None
-        random, images = self._dice.generator("shuffle", original.id), original.images
+        random, images = self._rng.generator("shuffle", original.id), original.images
         # Backwards is still an order.
         shuffles = (tuple(random.sample(images, len(images))) for _ in range(20))
         mixed = next((one for one in shuffles if one not in (images, images[::-1])), None)
@@ -108,7 +108,7 @@ class Strategies:
                 word for word in self._attested[_setting(match)] if word.casefold() not in said
             ]
             if words:
-                word = self._dice.generator("key word", original.id).choice(sorted(words))
+                word = self._rng.generator("key word", original.id).choice(sorted(words))
                 question = (
                     original.question[: match.start(2)] + word + original.question[match.end(2) :]
                 )
@@ -118,7 +118,7 @@ class Strategies:
     def _poolmates(self, original: Record) -> list[Record]:
         """Images move only within a pool, as groups share none."""
         others = (record for record in self._pools[original.group_id] if record is not original)
-        return self._dice.shuffled(others, key=lambda record: (original.id, record.id))
+        return self._rng.shuffled(others, key=lambda record: (original.id, record.id))
 
     @cached_property
     def _said_of(self) -> dict[str, set[str]]:

@@ -26,9 +26,9 @@ from m4forge.sources.benchmarks.published import (
 from m4forge.sources.benchmarks.reading import Part, Reading
 from m4forge.sources.benchmarks.roles import expected_columns
 from m4forge.sources.benchmarks.tables import open_table
-from m4forge.sources.hub import COMMIT
-from m4forge.sources.hub_client import resolve_commit
-from m4forge.sources.intake import Unusable
+from m4forge.sources.image_checks import Unusable
+from m4forge.sources.io.hub_client import resolve_commit
+from m4forge.sources.readers.hub import COMMIT
 from m4forge.store.images import ImageStore
 from m4forge.store.workspace import Workspace
 

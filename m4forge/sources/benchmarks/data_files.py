@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from m4forge.errors import InputError, suggest
 from m4forge.sources.benchmarks.reading import Reading
-from m4forge.sources.text import open_text
+from m4forge.sources.io.text import open_text
 
 CARD = "README.md"
 
@@ -95,7 +95,7 @@ def _configs_in(card: Path | None, name: str) -> Any:
         return []
     import yaml
 
-    from m4forge.sources.yaml_text import parse_yaml
+    from m4forge.sources.io.yaml_text import parse_yaml
 
     with open_text(card) as file:
         front = _FRONT_MATTER.match(file.read())

@@ -8,8 +8,8 @@ from m4forge.schemas.record import IMAGE_MARK
 from m4forge.sources.benchmarks.images import ImageCells, Pictured, holds_image
 from m4forge.sources.benchmarks.reading import Part
 from m4forge.sources.benchmarks.roles import Roles
-from m4forge.sources.options import apart, listed_in, without_letters
-from m4forge.sources.tabular import Row, Table, cell_id, cell_text
+from m4forge.sources.tables.options import apart, listed_in, without_letters
+from m4forge.sources.tables.tabular import Row, Table, cell_id, cell_text
 from m4forge.store.images import ImageStore
 
 

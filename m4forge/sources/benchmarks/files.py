@@ -7,11 +7,11 @@ from pathlib import Path, PurePosixPath
 from m4forge.errors import InputError
 from m4forge.schemas.sample import SourceImage
 from m4forge.schemas.settings import is_url
-from m4forge.sources.archives import BadArchive, open_archive
 from m4forge.sources.benchmarks.entries import Entry
 from m4forge.sources.benchmarks.images import Pictured, path_on_the_hub
 from m4forge.sources.benchmarks.reading import Part
-from m4forge.sources.intake import Unusable
+from m4forge.sources.image_checks import Unusable
+from m4forge.sources.io.archives import BadArchive, open_archive
 from m4forge.store.images import ImageStore
 
 

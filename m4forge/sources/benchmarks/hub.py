@@ -11,8 +11,8 @@ from typing import Self
 from m4forge.sources.benchmarks.data_files import CARD, TABLE_SUFFIXES, data_files
 from m4forge.sources.benchmarks.local import finder_within
 from m4forge.sources.benchmarks.reading import Part, Reading
-from m4forge.sources.hub_client import download_files, list_files, resolve_commit
-from m4forge.sources.image_files import is_hidden
+from m4forge.sources.io.hub_client import download_files, list_files, resolve_commit
+from m4forge.sources.io.image_files import is_hidden
 
 HUB_PAGES = "https://huggingface.co/datasets/"
 _HUB_ID = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}")

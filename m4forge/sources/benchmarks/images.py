@@ -12,8 +12,8 @@ from urllib.parse import unquote
 from m4forge.schemas.settings import is_url
 from m4forge.sources.benchmarks.reading import ImageFinder
 from m4forge.sources.benchmarks.roles import Roles
-from m4forge.sources.cells import unpacked
-from m4forge.sources.tabular import cell_id, cell_text
+from m4forge.sources.tables.cells import unpacked
+from m4forge.sources.tables.tabular import cell_id, cell_text
 from m4forge.store.images import ImageStore
 
 _DATA_URL = re.compile(r"data:[\w/+.-]*;base64,")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from m4forge.sources.cells import unpacked
-from m4forge.sources.tabular import Row, Table, plain_name
+from m4forge.sources.tables.cells import unpacked
+from m4forge.sources.tables.tabular import Row, Table, plain_name
 
 
 class Layout(NamedTuple):

@@ -7,10 +7,10 @@ from functools import cache, lru_cache
 import cv2
 import numpy as np
 
+from m4forge.imaging.duplicates import CopyIndex, thumbnail
+from m4forge.imaging.pixels import Pixels, UnreadableImage, decode, size_of
 from m4forge.schemas.sample import SourceImage
-from m4forge.sources.intake import Unusable, fetch
-from m4forge.store.duplicates import CopyIndex, thumbnail
-from m4forge.store.pixels import Pixels, UnreadableImage, decode, size_of
+from m4forge.sources.image_checks import Unusable, fetch
 from m4forge.store.workspace import Workspace
 
 # A thumbnail would hide the marked point or the small change that a question is about.

@@ -7,7 +7,7 @@ from m4forge.errors import InputError
 from m4forge.schemas.row import NAMINGS
 from m4forge.sources.benchmarks.data_files import CARD, TABLE_SUFFIXES, data_files
 from m4forge.sources.benchmarks.reading import ImageFinder, Part, Reading
-from m4forge.sources.image_files import files_under, is_file
+from m4forge.sources.io.image_files import files_under, is_file
 
 # MMIU's paths start with the name of their zip, which unpacks without that folder.
 _MMIU_ARCHIVE = re.compile(r"^(?:\./)?[\w-]+-(?:semantic|temporal|spatial)/")

@@ -10,7 +10,7 @@ from m4forge.schemas.sample import Question
 from m4forge.sources.benchmarks.likeness import Likenesses
 from m4forge.sources.benchmarks.published import Published
 from m4forge.sources.benchmarks.wording import sentences_of
-from m4forge.sources.spelling import plain_label
+from m4forge.sources.labels.spelling import plain_label
 from m4forge.store.workspace import Workspace
 
 _AN_IMAGE = re.compile(r"Image ([1-9]\d*)")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from m4forge.schemas.geometry import Box
-from m4forge.sources.tabular import Row, Table
+from m4forge.sources.tables.tabular import Row, Table
 
 _PLACEHOLDER = re.compile(r"<(?:([A-Z])_)?bbox(:\d)?>")
 

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 from m4forge.schemas.record import IMAGE_MARK
 from m4forge.schemas.sample import Question, SourceImage
-from m4forge.sources.answers import KINDS, Answered, is_withheld
 from m4forge.sources.benchmarks.entries import Entry, read_entries
 from m4forge.sources.benchmarks.layouts import MMIU, OWN, Layout
 from m4forge.sources.benchmarks.reading import Part
 from m4forge.sources.benchmarks.roles import find_roles
 from m4forge.sources.benchmarks.wording import Wording, marked, unlettered
-from m4forge.sources.columns import metadata_in
-from m4forge.sources.intake import Unusable
-from m4forge.sources.questions import answers_in
-from m4forge.sources.tabular import Row, Table, cell_text
-from m4forge.sources.truths import truth_in
+from m4forge.sources.image_checks import Unusable
+from m4forge.sources.tables.answers import KINDS, Answered, is_withheld
+from m4forge.sources.tables.columns import metadata_in
+from m4forge.sources.tables.questions import answers_in
+from m4forge.sources.tables.tabular import Row, Table, cell_text
+from m4forge.sources.tables.truths import truth_in
 from m4forge.store.images import ImageStore
 
 # What a release works out anew for each of its rows.

@@ -8,7 +8,7 @@ from m4forge.sources.benchmarks.layouts import layout_with
 from m4forge.sources.benchmarks.local import local_parts
 from m4forge.sources.benchmarks.reading import Part, Reading
 from m4forge.sources.benchmarks.tables import open_table
-from m4forge.sources.text import open_text
+from m4forge.sources.io.text import open_text
 
 _MOST_TABLES = 8
 _CHARACTERS_READ = 1 << 18

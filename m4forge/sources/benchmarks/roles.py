@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from m4forge.errors import InputError, suggest
-from m4forge.sources.answers import KINDS
-from m4forge.sources.tabular import Table
+from m4forge.sources.tables.answers import KINDS
+from m4forge.sources.tables.tabular import Table
 
 # Likeliest first. Case, spaces, hyphens and underscores don't count.
 _COMMON_NAMES = {

@@ -8,8 +8,8 @@ from m4forge.errors import InputError
 from m4forge.sources.benchmarks.layouts import unnested
 from m4forge.sources.benchmarks.placeholders import with_boxes
 from m4forge.sources.benchmarks.reading import Part
-from m4forge.sources.tabular import Row, Table, read_table
-from m4forge.sources.text import bounded_json
+from m4forge.sources.io.text import bounded_json
+from m4forge.sources.tables.tabular import Row, Table, read_table
 
 
 def open_table(part: Part, expected: Collection[str], encoding: str | None = None) -> Table:

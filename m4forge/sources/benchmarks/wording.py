@@ -6,8 +6,8 @@ from itertools import count
 from typing import NamedTuple
 
 from m4forge.schemas.record import IMAGE_MARK, LETTERS
-from m4forge.sources.intake import Unusable
-from m4forge.sources.options import lettered_in
+from m4forge.sources.image_checks import Unusable
+from m4forge.sources.tables.options import lettered_in
 
 _ANY_MARK = r"(?:<image>|\{image#\d{1,3}\})"
 _MARK = re.compile(r"<image>|\{image#(\d{1,3})\}")
@@ -22,7 +22,7 @@ _INTRODUCTION = re.compile(
     r"(?m)(?:^Image \d+: <image>\n)+|^<image>\n"
     r"|^The \d+ images are numbered from 1 in the order shown\. "
 )
-# "Options A to D" and "option A, B or C" stay true whichever way the letters are dealt.
+# "Options A to D" and "option A, B or C" stay true whichever way the letters are assigned.
 _NAMES_A_LETTER = re.compile(
     r"\b(?i:option|choice) \(?[A-H]\b(?!\)?(?:,? (?:or|and|to)|[,/-]) ?\(?[A-H]\b)"
 )
@@ -44,7 +44,7 @@ def unlettered(wording: Wording) -> Wording:
         if any(_lists(part, len(options)) for part in (context, text)):
             raise Unusable("its text lists other options than its own")
         if any(map(_NAMES_A_LETTER.search, (context, text, *options))):
-            raise Unusable("its text names an option by its letter, which is dealt anew")
+            raise Unusable("its text names an option by its letter, which is assigned anew")
     return Wording(context, text, options) if text else Wording("", context, options)
 
 

@@ -10,7 +10,7 @@ addEventListener("hashchange", () => location.reload());
 
 const headers = { Authorization: `Bearer ${encodeURIComponent(sessionStorage.getItem("token"))}` };
 
-/** Posts if there is a body. An error has `state` if the sitting had moved on. */
+/** Posts if there is a body. An error has `state` if the session had moved on. */
 export async function call(name, body) {
   const request = body && { method: "POST", body: JSON.stringify(body) };
   let response, reply;

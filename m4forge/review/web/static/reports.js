@@ -26,7 +26,7 @@ export function progressView(reviewer, filters, { counts, needed, decided }) {
   const facts = [
     ...Object.entries(counts).map(([status, count]) => `${count} ${status}`),
     needed !== null && `sample needs ${needed} more`,
-    `${decided} in this sitting`,
+    `${decided} in this session`,
   ];
   return [
     element("b", {}, reviewer),

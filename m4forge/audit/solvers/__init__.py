@@ -1,1 +1,0 @@
-"""The solvers, by what they are allowed to see."""

@@ -1,0 +1,1 @@
+"""Pixels and geometry. Nothing here knows of a task."""

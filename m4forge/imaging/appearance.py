@@ -1,0 +1,31 @@
+"""How different two whole images look, in CIELAB units."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from m4forge.imaging.edits import lab_of
+from m4forge.imaging.pixels import Pixels
+from m4forge.imaging.views import resize
+from m4forge.schemas.geometry import Size
+
+Colours = NDArray[np.float32]
+
+_GLANCE = Size(32, 32)
+
+
+def colour_gaps(one: Colours, other: Colours) -> Colours:
+    return np.asarray(np.linalg.norm(one - other, axis=-1), np.float32)
+
+
+def glance(pixels: Pixels) -> Colours:
+    """Coarse enough that grain and compression average out."""
+    return lab_of(resize(pixels, _GLANCE))
+
+
+def overall_gap(one: Colours, other: Colours) -> float:
+    return float(colour_gaps(one, other).mean())
+
+
+def plainest_gap(one: Colours, other: Colours) -> float:
+    """Over the four cells of two glances that differ most, so that no speck decides it."""
+    return float(np.sort(colour_gaps(one, other), axis=None)[-4:].mean())

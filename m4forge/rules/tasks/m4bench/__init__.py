@@ -1,0 +1,1 @@
+"""M4Bench's five comparisons of two images."""

@@ -1,0 +1,23 @@
+from m4forge.rules.task import TASKS
+from m4forge.rules.tasks.m4bench.quartets import SameOrDifferent
+from m4forge.schemas.sample import Annotation
+
+
+@TASKS.register("state_invariance")
+class StateInvariance(SameOrDifferent):
+    """Is it the same object, whatever its state? Negatives are look-alikes of its category."""
+
+    needs = ((Annotation.IMAGE,), (Annotation.IDENTITY,), (Annotation.CATEGORY,))
+    covers = ("m4bench:State_Invariance",)
+    compared = "identity"
+    distracting = "state"
+    questions = (
+        "Do both images show the very same {category}? Its state and setting may differ.",
+        "Setting aside its state and the viewpoint, is the {category} in image 2 the one from "
+        "image 1?",
+        "Is this one and the same {category} seen twice, rather than two that look alike?",
+        "The {category} may have changed state between the images. Is it the same individual one?",
+    )
+
+    def fills_a_pool(self, class_sizes: list[int]) -> bool:
+        return sum(size >= 2 for size in class_sizes) >= 2

@@ -1,0 +1,1 @@
+"""MPF-Bench's question: which patch fills the masked cell?"""

@@ -1,0 +1,1 @@
+"""Puzzles that are made from single photographs."""

@@ -1,0 +1,1 @@
+"""Which image matches a query?"""

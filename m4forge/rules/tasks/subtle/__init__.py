@@ -1,0 +1,1 @@
+"""VLM-SubtleBench's ten kinds of difference."""

@@ -1,0 +1,60 @@
+"""What the subtle differences that are made from one image have in common."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from m4forge.imaging.pixels import Pixels
+from m4forge.imaging.views import View, within
+from m4forge.rules.studio import Studio
+from m4forge.rules.task import Skip, Unusable
+from m4forge.rules.tasks.subtle.base import Subtle
+from m4forge.rules.tasks.subtle.things import Inventory
+from m4forge.schemas.record import Record
+
+Measure = Callable[[Pixels, Pixels], float]
+"""A difference between two images, in multiples of the least that a person can see."""
+
+SMALLEST_SIDE = 448
+HEADROOM = 1.2
+"""Every candidate must measure this much before encoding. The last check, which sees only the
+answer's, then hardly ever fails, and so cannot favour an outcome."""
+
+
+class MadeSubtle(Subtle):
+    def shown(self, studio: Studio) -> View:
+        view = studio.view(studio.samples[0])
+        return view.resized(within(view.size, SMALLEST_SIDE, self.max_side))
+
+    def inventory(self, studio: Studio) -> Inventory:
+        sample = studio.samples[0]
+        found = studio.memo(
+            ("inventory", sample.id),
+            lambda: Inventory(self.shown(studio), studio.view(sample).size),
+        )
+        if not any(map(found.is_whole, found.things)):
+            raise Unusable("no object is whole, clear and of a fit size")
+        return found
+
+    def pair(
+        self,
+        studio: Studio,
+        views: Sequence[View],
+        change: str | None,
+        measure: Measure,
+        caption: str,
+        ballast: Sequence[View] = (),
+        **fields: Any,
+    ) -> Record:
+        """Releases two views that differ by `change`, if that can still be seen once encoded.
+
+        `ballast` is not shown, but the files are padded to its length too.
+        """
+        grained = [
+            view.with_grain(studio.random).filed_under(view.stem, change or "unchanged")
+            for view in views
+        ]
+        pictures = studio.release(grained, ballast)
+        visibility = measure(*map(studio.seen, pictures))
+        if change and visibility < 1:
+            raise Skip("the difference is too faint once encoded")
+        return self.captioned(studio, pictures, caption, visibility, **fields)

@@ -1,0 +1,1 @@
+"""Questions, captions, statements and labels that a source gives in words."""

@@ -1,0 +1,1 @@
+"""Finding a point, an object or a moment again."""

@@ -1,0 +1,52 @@
+"""What the rules share that ask where something in a clip has got to."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from pydantic import Field
+
+from m4forge.imaging.views import within
+from m4forge.rules.generator import Generator
+from m4forge.rules.rng import KeyedRng
+from m4forge.rules.studio import Studio
+from m4forge.rules.task import Plan, Unusable
+from m4forge.schemas.geometry import Box, Size
+from m4forge.schemas.limits import MOST_IMAGES
+from m4forge.schemas.record import Region
+from m4forge.schemas.sample import Sample
+
+_SHORTEST_FRAME = 448
+_THINNEST_BOX = 12
+_MOST_OVERLAP = 0.2
+
+
+class ClipGenerator(Generator):
+    """A draw is one clip, and gives an item for each of its options."""
+
+    def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
+        return replace(self.plan_singly(samples, rng, 1), records_per_draw=self.options)
+
+    def sizes(self, sample: Sample, studio: Studio) -> tuple[Size, Size]:
+        """Of the clip's frames, and of the released ones."""
+        size = studio.view(sample).size
+        if any(image.size != size for image in sample.images):
+            raise Unusable("frames of different sizes")
+        return size, within(size, min(_SHORTEST_FRAME, self.max_side), self.max_side)
+
+
+class Following(ClipGenerator):
+    frames: int = Field(10, ge=2, le=MOST_IMAGES)
+    """How many frames to show, if the clip has so many."""
+
+
+def are_clear(boxes: Sequence[Box]) -> bool:
+    """Whether each is large enough to see into, and none could be taken for another."""
+    return all(min(box.width, box.height) >= _THINNEST_BOX for box in boxes) and all(
+        one.intersection(other).area <= _MOST_OVERLAP * min(one.area, other.area)
+        for one, other in combinations(boxes, 2)
+    )
+
+
+def box_options(boxes: Sequence[Box], image: int) -> list[Region]:
+    return [Region(name=f"r{at}", image=image, box=box) for at, box in enumerate(boxes)]

@@ -1,0 +1,85 @@
+from itertools import combinations
+
+from pydantic import Field
+
+from m4forge.rules.distractors.sameness import overlap
+from m4forge.rules.pools import grouped
+from m4forge.rules.showing import spread
+from m4forge.rules.studio import Studio
+from m4forge.rules.task import TASKS, Draw, Skip, Unusable
+from m4forge.rules.tasks.tracking.following import Following, are_clear, box_options
+from m4forge.rules.tasks.tracking.takes import Take, can_be_followed, trail_of
+from m4forge.rules.wording import box_convention, spoken
+from m4forge.schemas.limits import MOST_IMAGES
+from m4forge.schemas.record import Record
+from m4forge.schemas.sample import Annotation, Track
+
+_TRIES = 30
+
+
+@TASKS.register("track_described")
+class TrackDescribed(Following):
+    """Which box in the last frame holds the object whose motion is described?
+
+    The options are described objects of one category. Their items differ only in the words.
+    """
+
+    needs = ((Annotation.SEQUENCE,), (Annotation.TRACKS,))
+    usual_wording = (
+        "Where is {description} in image {last}?",
+        "Find {description}. Which box holds it in image {last}?",
+        "Which box in image {last} is on {description}?",
+    )
+    usual_context = "The images are frames of one clip, in order."
+    blanks = ("description", "last")
+    vital_blanks = ("description",)
+
+    frames: int = Field(16, ge=2, le=MOST_IMAGES)
+    """How many frames to show, from all of the clip. Too few may miss a brief motion."""
+
+    def make(self, draw: Draw, studio: Studio) -> list[Record]:
+        [sample] = draw.samples
+        size, frame = self.sizes(sample, studio)
+        indices = spread(sample, self.frames)
+        take = Take.still(indices, size, frame)
+        tracks = self._rivals(sample.tracks, take, studio)
+        pictures = studio.release(take.filmed(studio.view(sample, at) for at in indices))
+        offered = box_options([take.box(trail_of(one), -1) for one in tracks], len(indices) - 1)
+        return [
+            self.ask(
+                studio,
+                pictures,
+                {"description": _told(track), "last": len(pictures)},
+                box_convention(pictures),
+                regions=offered,
+                candidates=[region.mark for region in offered],
+                answer=own.mark,
+                ordered=True,
+                evidence={"track": track.id, "frames": list(indices)},
+            )
+            for track, own in zip(tracks, offered, strict=True)
+        ]
+
+    def _rivals(self, tracks: tuple[Track, ...], take: Take, studio: Studio) -> list[Track]:
+        trails = list(map(trail_of, tracks))
+        described = [
+            track
+            for track, trail in zip(tracks, trails, strict=True)
+            if _told(track) and can_be_followed(trail, trails, take.indices)
+        ]
+        kinds = grouped(described, lambda track: track.category).values()
+        if not (crowds := [alike for alike in kinds if len(alike) >= self.options]):
+            raise Unusable(
+                f"fewer than {self.options} described objects of one category that can be followed"
+            )
+        for _ in range(_TRIES):
+            chosen = studio.random.sample(studio.random.choice(crowds), self.options)
+            if are_clear([take.box(trail_of(track), -1) for track in chosen]) and not any(
+                overlap(*two) for two in combinations(map(_told, chosen), 2)
+            ):
+                return chosen
+        raise Skip("objects that end up too small or too close, or are described alike")
+
+
+def _told(track: Track) -> str:
+    return spoken(track.description or "").rstrip(".")

@@ -1,0 +1,123 @@
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import NamedTuple
+
+from m4forge.imaging.rings import with_box
+from m4forge.rules.studio import Studio
+from m4forge.rules.task import TASKS, Draw, Skip, Unusable
+from m4forge.rules.tasks.tracking.doubles import Double, find_doubles, with_doubles
+from m4forge.rules.tasks.tracking.following import Following, are_clear, box_options
+from m4forge.rules.tasks.tracking.takes import (
+    Take,
+    Trail,
+    can_be_followed,
+    place_tells_nothing,
+    size_tells_nothing,
+    some_frames,
+    takes_of,
+    trail_of,
+)
+from m4forge.rules.wording import box_convention
+from m4forge.schemas.geometry import Box, Size
+from m4forge.schemas.record import Record, Region
+from m4forge.schemas.sample import Annotation, Track
+
+_TRIES_WITH_DOUBLES = 200
+
+
+class _Staging(NamedTuple):
+    take: Take
+    offered: Sequence[Trail]
+    everything: Sequence[Trail]
+    doubles: Sequence[Double] = ()
+
+    def boxes(self, at: int) -> list[Box]:
+        return [self.take.box(trail, at) for trail in self.offered]
+
+    def is_fair(self) -> bool:
+        starts, ends = self.boxes(0), self.boxes(-1)
+        return (
+            are_clear(ends)
+            and are_clear(starts)
+            and place_tells_nothing([box.centre for box in starts], [box.centre for box in ends])
+            and size_tells_nothing(starts, ends)
+            and all(can_be_followed(t, self.everything, self.take.indices) for t in self.offered)
+        )
+
+
+@TASKS.register("track_object")
+class TrackObject(Following):
+    """Which box in the last frame holds the object that is boxed in the first?
+
+    The options are where other objects end up. Their items share all frames but the first.
+    """
+
+    needs = ((Annotation.SEQUENCE,), (Annotation.TRACKS,))
+    usual_wording = (
+        "Follow the object at {box} in image 1. Where is it in image {last}?",
+        "In image 1 an object is outlined at {box}. Which box holds it in image {last}?",
+        "Which box in image {last} is on the object that starts at {box} in image 1?",
+    )
+    usual_context = "The images are frames of one clip, in order."
+    blanks = ("box", "last")
+
+    doubles: bool = True
+    """Makes up for too few tracks with moving copies of an object, if it has masks."""
+
+    def make(self, draw: Draw, studio: Studio) -> list[Record]:
+        [sample] = draw.samples
+        size, frame = self.sizes(sample, studio)
+        masked = any(own and own.mask for track in sample.tracks for own in track.outlines)
+        if len(sample.tracks) >= self.options:
+            stagings = self._as_filmed(sample.tracks, size, frame, studio.random)
+        elif self.doubles and masked:
+            stagings = self._with_doubles(sample.tracks, size, frame, studio.random)
+        else:
+            raise Unusable(f"fewer than {self.options} tracks")
+        for staging in filter(_Staging.is_fair, stagings):
+            return self._records(staging, studio)
+        raise Skip(f"no {self.options} clear objects whose starts do not give their ends away")
+
+    def _as_filmed(
+        self, tracks: Sequence[Track], size: Size, frame: Size, random: Random
+    ) -> Iterator[_Staging]:
+        trails = list(map(trail_of, tracks))
+        for take, chosen in takes_of(trails, self.options, self.frames, size, frame, random):
+            yield _Staging(take, [trails[at] for at in chosen], trails)
+
+    def _with_doubles(
+        self, tracks: Sequence[Track], size: Size, frame: Size, random: Random
+    ) -> Iterator[_Staging]:
+        real = list(map(trail_of, tracks))
+        for _ in range(_TRIES_WITH_DOUBLES):
+            indices = some_frames(len(real[0]), self.frames, random)
+            shown = [trail for trail in real if all(trail[at] for at in indices)]
+            doubles = find_doubles(tracks, self.options - len(shown), indices, size, random)
+            pasted = [double.trail for double in doubles]
+            if len(shown + pasted) == self.options:
+                yield _Staging(
+                    Take.still(indices, size, frame), shown + pasted, real + pasted, doubles
+                )
+
+    def _records(self, staging: _Staging, studio: Studio) -> list[Record]:
+        take, starts, [sample] = staging.take, staging.boxes(0), studio.samples
+        first, *rest = take.filmed(
+            with_doubles(studio.view(sample, at), at, staging.doubles) for at in take.indices
+        )
+        pictures = studio.release([*(with_box(first, box) for box in starts), *rest])
+        offered = box_options(staging.boxes(-1), len(rest))
+        given = [Region(name="start", image=0, box=box, role="object") for box in starts]
+        return [
+            self.ask(
+                studio,
+                [pictures[at], *pictures[len(starts) :]],
+                {"box": start.mark, "last": len(take.indices)},
+                box_convention(pictures),
+                regions=[start, *offered],
+                candidates=[region.mark for region in offered],
+                answer=end.mark,
+                ordered=True,
+                evidence={"frames": list(take.indices), "doubles": len(staging.doubles)},
+            )
+            for at, (start, end) in enumerate(zip(given, offered, strict=True))
+        ]

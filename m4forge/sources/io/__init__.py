@@ -1,0 +1,1 @@
+"""Files as people save them: text, archives, downloads and folders of images."""

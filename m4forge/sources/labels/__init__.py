@@ -1,0 +1,1 @@
+"""What several readers do with masks, changes, sequences and names."""

@@ -1,6 +1,0 @@
-"""The kinds of object, one function each. Importing a module registers its kinds."""
-
-from m4forge.sources.scenes.kinds import buildings, characters, household, vehicles
-from m4forge.sources.scenes.kinds.base import KINDS, Kind
-
-__all__ = ["KINDS", "Kind", "buildings", "characters", "household", "vehicles"]

@@ -1,0 +1,1 @@
+"""The one table reader, and what turns its rows into samples."""

@@ -1,0 +1,1 @@
+"""Seeded drawings with exact annotations: the offline source."""
