@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from m4forge.audit.benchmark import Question, Shown
 from m4forge.audit.dataset import AuditDataset
-from m4forge.audit.image_features import GAPS, QUALITIES, REGION_QUALITIES, Looks, Seen
+from m4forge.audit.image_features import GAPS, QUALITIES, REGION_QUALITIES, ImageFeatures, Seen
 from m4forge.audit.judging import Case, judge
 from m4forge.audit.places import places_in
 from m4forge.schemas.geometry import Size
@@ -73,7 +73,7 @@ class World:
         shape = len(options), len(REGION_QUALITIES)
         seen = (one._replace(regions=placed * self.random.normal(size=shape)) for one in images)
         no_gaps = np.full((len(options), len(GAPS)), np.nan)
-        self.rows.append((question, Looks(tuple(seen), no_gaps[0], no_gaps)))
+        self.rows.append((question, ImageFeatures(tuple(seen), no_gaps[0], no_gaps)))
 
     def fill(self, design, count):
         while len(self.rows) < count:
@@ -138,8 +138,8 @@ def same_folder(question, _):
     return question.options.index("Yes" if len(folders) == 1 else "No")
 
 
-def larger_file(question, looks):
-    first, second = looks.images
+def larger_file(question, image_features):
+    first, second = image_features.images
     return question.options.index("Yes" if first.length > second.length else "No")
 
 
@@ -151,7 +151,7 @@ LEAKS = {
     "the larger file, of two": (yes_or_no, larger_file),
     "the lightest region in image 2, of four": (
         boxes_or_none,
-        lambda _, looks: np.nanargmax(looks.images[1].regions[:, 0]),
+        lambda _, image_features: np.nanargmax(image_features.images[1].regions[:, 0]),
     ),
 }
 
@@ -170,9 +170,12 @@ def leaky_task(job):
     name, seed = job
     (design, cue), world = LEAKS[name], World(1, seed, list(LEAKS).index(name))
     world.fill(design, 1000)
-    for row, (question, looks) in enumerate(world.rows):
+    for row, (question, image_features) in enumerate(world.rows):
         if world.random.random() < 0.1 / (1 - 1 / len(question.options)):
-            world.rows[row] = replace(question, key=int(cue(question, looks))), looks
+            world.rows[row] = (
+                replace(question, key=int(cue(question, image_features))),
+                image_features,
+            )
     return world.verdict()
 
 

@@ -14,13 +14,14 @@ import yaml
 from PIL import Image
 
 from m4forge.pipeline.build import run_build
+from m4forge.pipeline.ingest import Stored
 from m4forge.pipeline.recipe import load_recipe
 from m4forge.pipeline.recipe_files import find_recipe
 from m4forge.pipeline.release import run_release
 from m4forge.pipeline.runner import Runner
 from m4forge.review.queue import ReviewQueue
 from m4forge.schemas.report import BuildReport
-from m4forge.schemas.sample import Sample
+from m4forge.store.parts import read_part
 from m4forge.store.workspace import Workspace
 
 
@@ -43,13 +44,10 @@ class Built:
         return {item.id: item for item, _ in self.queue.items() if name in (None, item.task)}
 
     def samples(self):
-        lines = (
-            line
-            for shard in self.workspace.samples.glob("*/*.jsonl")
-            for line in shard.read_text().splitlines()
-        )
-        samples = (Sample.model_validate_json(line) for line in lines if line.startswith("{"))
-        return {sample.id: sample for sample in samples}
+        parts = sorted(self.workspace.parts("ingest").glob("*.parquet"))
+        read = (part for part in parts if "drop" in pq.read_schema(part).names)
+        rows = (row for part in read for row in read_part(part, "fields", "objects") if row[0])
+        return {sample.id: sample for sample in (Stored(*row).sample() for row in rows)}
 
     def dropped(self):
         reports = (*self.report.sources, *self.report.tasks)

@@ -3,8 +3,13 @@
 import shutil
 
 from m4forge.review.queue import ReviewQueue
+from m4forge.review.requeue import Queued, requeue
 from m4forge.schemas.recipe import ReviewSettings
 from m4forge.store.workspace import Workspace
+
+
+def enqueue(queue, items, settings=None, guessable=()):
+    requeue(queue.workspace, map(Queued.of, items), settings or ReviewSettings(), guessable)
 
 
 def queue_of(items, folder, images_from, **settings):
@@ -14,7 +19,7 @@ def queue_of(items, folder, images_from, **settings):
         workspace.images.path(file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(images_from.images.path(file), workspace.images.path(file))
     queue = ReviewQueue(workspace)
-    queue.replace_items(items, ReviewSettings(**settings))
+    enqueue(queue, items, ReviewSettings(**settings))
     return queue
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from m4forge.audit.benchmark import Question
-from m4forge.audit.image_features import Floats, Looks
+from m4forge.audit.image_features import Floats, ImageFeatures
 from m4forge.schemas.base import digest
 from m4forge.schemas.record import LETTERS
 
@@ -30,7 +30,7 @@ class AuditDataset:
     """Arrays have a row for each question and, if two-dimensional, a column for each letter."""
 
     questions: Sequence[Question]
-    looks: Sequence[Looks]
+    image_features: Sequence[ImageFeatures]
     seed: int = 0
     """Another seed gives other folds."""
 
@@ -103,12 +103,15 @@ class AuditDataset:
 
     @cached_property
     def _group_names(self) -> list[str]:
-        def name(question: Question, looks: Looks) -> str | None:
+        def name(question: Question, image_features: ImageFeatures) -> str | None:
             if question.group or not question.images:
                 return question.group
-            return seen.sha256 if (seen := looks.images[0]) else question.images[0].name
+            return seen.sha256 if (seen := image_features.images[0]) else question.images[0].name
 
-        return [name(q, looks) or q.id for q, looks in zip(self.questions, self.looks, strict=True)]
+        return [
+            name(q, image_features) or q.id
+            for q, image_features in zip(self.questions, self.image_features, strict=True)
+        ]
 
 
 def _letter(index: int) -> str:

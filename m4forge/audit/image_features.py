@@ -18,7 +18,6 @@ from m4forge.imaging.patches import seam_errors
 from m4forge.imaging.pixels import Decoded, Pixels, UnreadableImage, decode, size_of
 from m4forge.imaging.views import resize
 from m4forge.rules.studio import Memo
-from m4forge.schemas.base import digest
 from m4forge.schemas.geometry import Box, Size
 
 Floats = NDArray[np.float64]
@@ -53,7 +52,7 @@ class Seen(NamedTuple):
     """For finding copies across splits; empty if the question is in none."""
 
 
-class Looks(NamedTuple):
+class ImageFeatures(NamedTuple):
     images: tuple[Seen | None, ...]
     """None for an image that is absent or unreadable."""
     gaps: Floats
@@ -62,22 +61,39 @@ class Looks(NamedTuple):
     """Options x GAPS between the two things that an option points at."""
 
 
-def look_at(questions: Sequence[Question], lossless: Mapping[Path, Pixels] = {}) -> list[Looks]:
-    """`lossless` has the pixels of PNG files that were just written, which spares decoding them."""
+def measure(
+    questions: Sequence[Question], known: Mapping[Path, Pixels] = {}
+) -> list[ImageFeatures]:
+    """`known` has the pixels of stored files that were just written, which spares decoding them."""
     memo = Memo()
 
     def opened(file: Path | None) -> _Opened | None:
-        return memo(file, partial(_open, file, lossless.get(file))) if file else None
+        return memo(file, partial(_open, file, known.get(file))) if file else None
 
     return [
         _look(question, [opened(file) for _, file in question.images]) for question in questions
     ]
 
 
-def looks_key(question: Question) -> str:
-    """Questions with the same key have the same Looks."""
-    files = [file and str(file) for _, file in question.images]
-    return digest(files, question.places, question.hole, bool(question.split))[:32]
+def rearranged(features: ImageFeatures, was: Question, now: Question) -> ImageFeatures | None:
+    """For the same images with the options in another order, or with fewer. None if they differ."""
+
+    def setting(question: Question) -> object:
+        wholes = {place for places in question.places for place in places if not place.box}
+        return [file for _, file in question.images], question.hole, wholes
+
+    if setting(was) != setting(now) or any(one and one not in was.places for one in now.places):
+        return None
+    order = [was.places.index(places) if places else -1 for places in now.places]
+
+    def picked(table: Floats) -> Floats:
+        return np.vstack([table, np.full(table.shape[1], np.nan)])[order]
+
+    images = (
+        seen and seen._replace(regions=None if seen.regions is None else picked(seen.regions))
+        for seen in features.images
+    )
+    return ImageFeatures(tuple(images), features.gaps, picked(features.option_gaps))
 
 
 class _Patch(NamedTuple):
@@ -147,11 +163,15 @@ class _Opened:
 
 
 def _open(file: Path, known: Pixels | None) -> _Opened | None:
-    try:
-        data = file.read_bytes()
-        decoded = decode(data) if known is None else Decoded(known, 1, "PNG")
-    except (OSError, UnreadableImage):
-        return None
+    if known is None:
+        try:
+            decoded = decode(data := file.read_bytes())
+        except (OSError, UnreadableImage):
+            return None
+        sha256, length = hashlib.sha256(data).hexdigest(), len(data)
+    else:
+        decoded = Decoded(known, 1, "PNG" if file.suffix == ".png" else "JPEG")
+        sha256, length = file.stem, file.stat().st_size
     size = size_of(decoded.pixels)
     # OpenCV averages several times faster by a whole factor.
     factor = min(math.ceil(max(size) / _WORKING_SIDE), *size)
@@ -168,8 +188,8 @@ def _open(file: Path, known: Pixels | None) -> _Opened | None:
     )
     maps = (np.asarray(one, np.uint8) for one in (colour, texture))
     return _Opened(
-        hashlib.sha256(data).hexdigest(),
-        len(data),
+        sha256,
+        length,
         decoded.format,
         size,
         decoded.pixels,
@@ -178,13 +198,13 @@ def _open(file: Path, known: Pixels | None) -> _Opened | None:
     )
 
 
-def _look(question: Question, opened: Sequence[_Opened | None]) -> Looks:
+def _look(question: Question, opened: Sequence[_Opened | None]) -> ImageFeatures:
     wholes = [Place(index) for index in range(len(opened))]
     offered = {place for places in question.places for place in places}
     # An option that is one image is compared with the first image that is no option.
     query = [place for place in wholes if place not in offered][:1]
     to_others = [_gaps(opened, [wholes[0], other]) for other in wholes[1:]]
-    return Looks(
+    return ImageFeatures(
         tuple(
             _seen(image, index, question) if image else None for index, image in enumerate(opened)
         ),

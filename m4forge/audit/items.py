@@ -1,33 +1,16 @@
 """Our own items, as the audit sees them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from itertools import starmap, zip_longest
 
 from m4forge.audit.benchmark import Place, Question, Shown
 from m4forge.audit.dataset import AuditDataset
-from m4forge.audit.image_features import look_at
+from m4forge.audit.image_features import measure
 from m4forge.audit.places import places_in
-from m4forge.audit.validity import faults_of
+from m4forge.audit.validity import File, faults_of
 from m4forge.rules.pools import grouped
 from m4forge.schemas.record import LETTERS, Item
-from m4forge.schemas.row import Row
 from m4forge.store.images import ImageStore
-
-
-class RowQuestions(Mapping[str, Sequence[Question]]):
-    """By task, in the neutral naming. They are made when asked for, and not kept."""
-
-    def __init__(self, rows: Sequence[Row], store: ImageStore) -> None:
-        self.rows, self._store = grouped(rows, lambda row: row.item.task), store
-
-    def __getitem__(self, task: str) -> list[Question]:
-        return [as_question(row.item, self._store, row.names["neutral"]) for row in self.rows[task]]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.rows)
-
-    def __len__(self) -> int:
-        return len(self.rows)
 
 
 def as_question(item: Item, store: ImageStore, names: Sequence[str] = ()) -> Question:
@@ -58,6 +41,11 @@ def _labelled_places(item: Item) -> tuple[tuple[Place, ...], ...]:
     )
 
 
+def files_shown(item: Item) -> list[File]:
+    """What is known of them without opening them."""
+    return [File(picture.file.partition(".")[0], picture.size) for picture in item.images]
+
+
 def faults_of_item(item: Item, store: ImageStore) -> list[str]:
     questions = [as_question(item, store)]
-    return [fault.reason for fault in faults_of(AuditDataset(questions, look_at(questions)))]
+    return [fault.reason for fault in faults_of(AuditDataset(questions, measure(questions)))]

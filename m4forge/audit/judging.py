@@ -1,6 +1,6 @@
 """Runs every probe on one task, and gives the verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, get_args
 
@@ -38,7 +38,7 @@ class Terms:
     leaks: Sequence[Finding] = ()
     """Found earlier in its entry's items, and not cleared since."""
 
-    def holds_to_comparing(self, questions: Sequence[Question]) -> bool:
+    def holds_to_comparing(self, questions: Iterable[Question]) -> bool:
         if self.compares_images is None:
             return all(len(question.images) > 1 for question in questions)
         return self.compares_images
@@ -55,6 +55,8 @@ class Case:
     """Each question's descriptive image names, whose leak is measured but not gated."""
     later_attempts: int = 0
     """How many more will be made outside `judge`, for the correction to cover."""
+    total: int = 0
+    """Of how many items the dataset is a sample. The known faults are then those of them all."""
 
 
 class Lead(NamedTuple):
@@ -103,7 +105,9 @@ def judge(case: Case) -> Judgement:
     gates = [finding for finding in findings if finding.role == "gate"]
     verdict, reasons = _verdict(dataset, gates, every)
     guessable = _most_guessable(dataset, every)
-    found = [*case.known_faults, *faults_of(dataset)]
+    found = list(dict.fromkeys([*case.known_faults, *faults_of(dataset)]))
+    if case.total > len(dataset):
+        notes.append(f"The probes saw {len(dataset)} of its {case.total} items, by whole groups.")
     audit = TaskAudit(
         task=case.task,
         n=len(dataset),
@@ -126,7 +130,9 @@ def judge(case: Case) -> Judgement:
 def _run_probes(case: Case) -> tuple[dict[str, tuple[Role, list[Trial]]], list[str]]:
     dataset = case.dataset
     shown = [image for question in dataset.questions for image in question.images]
-    unseen = sum(seen is None for looks in dataset.looks for seen in looks.images)
+    unseen = sum(
+        seen is None for image_features in dataset.image_features for seen in image_features.images
+    )
     compares = case.terms.holds_to_comparing(dataset.questions)
     roles: dict[str, Role] = {
         "all images": "baseline",

@@ -1,7 +1,8 @@
 """Asks a language model to answer with no image, and with one: it knows what rules cannot."""
 
+import heapq
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,8 +14,8 @@ from pydantic import BaseModel, create_model
 from m4forge.audit.benchmark import Question, Shown
 from m4forge.audit.dataset import AuditDataset
 from m4forge.audit.findings import Trial, best_of, finding_of
-from m4forge.audit.image_features import look_at
-from m4forge.audit.judging import Judgement, Terms
+from m4forge.audit.image_features import measure
+from m4forge.audit.judging import Judgement
 from m4forge.audit.probe import BLIND_MODEL, ONE_IMAGE_MODEL, Attempt
 from m4forge.audit.statistics import score
 from m4forge.errors import M4ForgeError
@@ -38,7 +39,7 @@ Guesses = dict[str, int]
 
 def guess(
     probe: str,
-    questions: Sequence[Question],
+    questions: Iterable[Question],
     most: int,
     client: Client,
     progress: Callable[[int, int], None],
@@ -47,12 +48,12 @@ def guess(
 
     Raises M4ForgeError if over one request in twenty failed, as the rest are then no fair sample.
     """
-    fitting = [
+    fitting = (
         q
         for q in questions
         if len(q.options) <= len(LETTERS) and (probe == BLIND_MODEL or _at_hand(q))
-    ]
-    asked = sorted(fitting, key=lambda question: digest(question.id))[:most]
+    )
+    asked = heapq.nsmallest(most, fitting, key=lambda question: digest(question.id))
     requests = [request_for(q, [] if probe == BLIND_MODEL else [_one_image(q)]) for q in asked]
     # A server that fails every request would otherwise hold the build up with retries.
     replies = [] if client.settings.batch else client.ask_all(requests[:_TRIAL_REQUESTS])
@@ -92,8 +93,7 @@ def choice_in(reply: Reply | Failure) -> int | None:
 
 def with_guesses(
     judgement: Judgement,
-    questions: Sequence[Question],
-    terms: Terms,
+    questions: Iterable[Question],
     probe: str,
     how: str,
     guesses: Guesses,
@@ -103,7 +103,7 @@ def with_guesses(
     asked = [_unopened(question) for question in questions if question.id in guesses]
     if not asked:
         return judgement.amended(notes=(*audit.notes, f"{probe} got no usable reply."))
-    dataset = AuditDataset(asked, look_at(asked))
+    dataset = AuditDataset(asked, measure(asked))
     kept = np.arange(dataset.offered.shape[1]) == np.array([[guesses[q.id]] for q in asked])
     attempt = Attempt(f"on {len(asked)} items, {how}", kept)
     trial = Trial(attempt, score(dataset, attempt))

@@ -1,42 +1,56 @@
 """Finds items that are faulty whatever their images show."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 from m4forge.audit.benchmark import Place, Question
 from m4forge.audit.dataset import AuditDataset
-from m4forge.audit.image_features import Looks
+from m4forge.audit.image_features import Seen
 from m4forge.imaging.duplicates import CopyIndex
 from m4forge.rules.equivalence import plain_form
+from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.geometry import Box
+from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import IMAGE_MARK
 
 _MOST_OVERLAP = 0.5
 
 
+class File(NamedTuple):
+    sha256: str
+    size: Size
+
+
+_Files = Sequence[File | Seen | None]
+"""A question's images; None for one that is absent or unreadable."""
+
+
 def faults_of(dataset: AuditDataset) -> Iterator[Drop]:
+    files = (features.images for features in dataset.image_features)
+    return faults_in(zip(dataset.questions, files, strict=True))
+
+
+def faults_in(questions: Iterable[tuple[Question, _Files]]) -> Iterator[Drop]:
     """Each names one question by its id."""
     earlier = set()
-    for question, looks in zip(dataset.questions, dataset.looks, strict=True):
-        for reason in dict.fromkeys([*_option_faults(question), *_image_faults(question, looks)]):
+    for question, files in questions:
+        for reason in dict.fromkeys([*_option_faults(question), *_image_faults(question, files)]):
             yield Drop(reason, question.id)
-        images = tuple(_identities(question, looks))
-        content = (images, question.context, question.text, tuple(sorted(question.options)))
+        images = tuple(_identities(question, files))
+        content = int(digest(images, question.context, question.text, sorted(question.options)), 16)
         if images and all(images) and content in earlier:
             yield Drop("the same as another item", question.id)
         earlier.add(content)
 
 
-def faults_across_splits(
-    tasks: Mapping[str, Iterable[tuple[Question, Looks]]],
-) -> dict[str, list[Drop]]:
+def faults_across_splits(tasks: Mapping[str, AuditDataset]) -> dict[str, list[Drop]]:
     """By task. A model that trains on one split of any task has seen that split's images."""
     uses = [
         (task, question, identity, seen.thumbnail if seen else None)
-        for task, questions in tasks.items()
-        for question, looks in questions
-        for identity, seen in zip(_identities(question, looks), looks.images, strict=True)
+        for task, dataset in tasks.items()
+        for question, (files, *_) in zip(dataset.questions, dataset.image_features, strict=True)
+        for identity, seen in zip(_identities(question, files), files, strict=True)
         if question.split and identity
     ]
     if len({question.split for _, question, _, _ in uses}) < 2:
@@ -51,8 +65,8 @@ def faults_across_splits(
     return {task: list(found) for task, found in faults.items()}
 
 
-def _identities(question: Question, looks: Looks) -> Iterator[str | None]:
-    for shown, seen in zip(question.images, looks.images, strict=True):
+def _identities(question: Question, files: _Files) -> Iterator[str | None]:
+    for shown, seen in zip(question.images, files, strict=True):
         yield seen.sha256 if seen else shown.name
 
 
@@ -77,13 +91,13 @@ def _coincide(one: Place, other: Place) -> bool:
     return one.box.iou(other.box) > _MOST_OVERLAP
 
 
-def _image_faults(question: Question, looks: Looks) -> Iterator[str]:
+def _image_faults(question: Question, files: _Files) -> Iterator[str]:
     if not question.images:
         return
     texts = [question.context, question.text, *question.options]
     if sum(text.count(IMAGE_MARK) for text in texts) not in (0, len(question.images)):
         yield "more or fewer image marks than images"
-    for shown, seen in zip(question.images, looks.images, strict=True):
+    for shown, seen in zip(question.images, files, strict=True):
         if shown.file and not seen:
             yield "an image that cannot be read"
     for image, box in (place for places in question.places for place in places):
@@ -91,9 +105,5 @@ def _image_faults(question: Question, looks: Looks) -> Iterator[str]:
             yield "an option that refers to an image that is not there"
         elif box and not box.area:
             yield "an empty box"
-        elif (
-            box
-            and (seen := looks.images[image])
-            and not Box.whole(seen.size).grown(1).contains(box)
-        ):
+        elif box and (seen := files[image]) and not Box.whole(seen.size).grown(1).contains(box):
             yield "a box that reaches outside its image"

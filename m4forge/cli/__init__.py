@@ -21,7 +21,7 @@ from m4forge.cli import (
     suggesting,
 )
 from m4forge.errors import InputError, M4ForgeError, printable
-from m4forge.store.full_disk import explaining_a_full_disk
+from m4forge.store.files import explaining_a_full_disk
 
 _INTERRUPTED = 130
 

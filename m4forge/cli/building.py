@@ -88,7 +88,7 @@ def build(
             say("The recipe is valid and its local inputs are in place. Nothing was written.")
         return
 
-    with progress_bars("start Prefect") as progress:
+    with progress_bars("start") as progress:
         report = launch.build(
             recipe,
             workspace=workspace,

@@ -185,7 +185,7 @@ def _print_release(release: "Release") -> None:
 
     from m4forge.cli.output import print_table, say
     from m4forge.pipeline.survivors import left_out_by_release
-    from m4forge.rules.licenses import license_warnings
+    from m4forge.rules.licenses import license_warnings, licenses_of
     from m4forge.schemas.record import SPLITS
 
     manifest, items = release.manifest, [row.item for row in release.rows]
@@ -207,5 +207,5 @@ def _print_release(release: "Release") -> None:
         )
         if reworded := sum(change.id == change.supersedes for change in log.errata):
             say(f"Items of which only the reasoning paths changed: {reworded}.")
-    for warning in license_warnings(items, manifest.sources):
+    for warning in license_warnings(licenses_of(items), manifest.sources):
         say(warning)

@@ -9,16 +9,14 @@ from typing import Any
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from m4forge.exports.card_pictures import examples
-from m4forge.exports.columns import card_features, columns_of, shown_fields
+from m4forge.exports.columns import card_features, shown_fields
+from m4forge.exports.contents import Contents
 from m4forge.exports.dataset import shard_pattern
-from m4forge.exports.release import Release
 from m4forge.rules.licenses import license_warnings
-from m4forge.rules.pools import grouped
 from m4forge.rules.wording import without_images
 from m4forge.schemas.manifest import LISTED, Manifest
 from m4forge.schemas.record import LETTERS, SPLITS, Item
-from m4forge.schemas.row import Naming, Row
+from m4forge.schemas.row import Naming
 
 CARD = "README.md"
 
@@ -40,7 +38,9 @@ class Listing:
     """The folders in the repository that hold other formats."""
 
 
-def render_card(release: Release, naming: Naming, listing: Listing | None = None) -> str:
+def render_card(
+    manifest: Manifest, contents: Contents, naming: Naming, listing: Listing | None = None
+) -> str:
     templates = Environment(
         loader=PackageLoader("m4forge.exports"),
         undefined=StrictUndefined,
@@ -49,35 +49,30 @@ def render_card(release: Release, naming: Naming, listing: Listing | None = None
         keep_trailing_newline=True,
     )
     templates.filters |= {"text": markdown_text, "percent": "{:.0%}".format, "counts": _counts}
-    manifest, items = release.manifest, [row.item for row in release.rows]
-    tasks, withheld = grouped(items, lambda item: item.task), bool(listing and listing.withheld)
+    tasks, withheld = contents.tasks, bool(listing and listing.withheld)
     body = templates.get_template("card.md.jinja").render(
         manifest=manifest,
         naming=naming,
         listing=listing,
         withheld=withheld,
         audits=manifest.audit.tasks if manifest.audit else (),
-        total=len(items),
-        splits=[split for split in SPLITS if any(item.split == split for item in items)],
-        reviewed=sum(row.reviewed for row in release.rows),
-        doubted=sum(bool(row.item.flags) and not row.reviewed for row in release.rows),
-        figures={name: _figures(members) for name, members in tasks.items()},
+        total=sum(own.splits.total() for own in tasks.values()),
+        splits=[split for split in SPLITS if any(own.splits[split] for own in tasks.values())],
+        reviewed=contents.reviewed,
+        doubted=contents.doubted,
+        figures=tasks,
         listed=Counter(
             {t.name: d.count for t in manifest.tasks for d in t.dropped if d.reason == LISTED}
         ),
-        reasoning={
-            name: _reasoning(rows)
-            for name, rows in release.tasks.items()
-            if any(row.reasoning for row in rows)
-        },
-        examples={path: _example(item, withheld) for path, item in examples(release).items()},
-        terms={name: _terms(own) for name, own in grouped(items, lambda i: i.source).items()},
+        reasoning={name: own for name, own in tasks.items() if own.reasoned},
+        examples={path: _example(item, withheld) for path, item in contents.examples.items()},
+        terms={source: _terms(source, contents) for source in contents.credits},
         reports={source.name: source for source in manifest.sources},
-        warnings=list(license_warnings(items, manifest.sources, cures=False)),
+        warnings=list(license_warnings(contents.licenses, manifest.sources, cures=False)),
         citation=_citation(manifest, listing),
         longest_errata=_LONGEST_ERRATA_TABLE,
     )
-    header = yaml.safe_dump(_front_matter(release), sort_keys=False, allow_unicode=True)
+    header = yaml.safe_dump(_front_matter(manifest, contents), sort_keys=False, allow_unicode=True)
     return f"---\n{header}---\n\n{body}"
 
 
@@ -87,8 +82,7 @@ def markdown_text(value: object) -> str:
     return re.sub(r"[\\`*\[\]<>|&]|(?<!\w)_|_(?!\w)", r"\\\g<0>", line)
 
 
-def _front_matter(release: Release) -> dict[str, Any]:
-    manifest = release.manifest
+def _front_matter(manifest: Manifest, contents: Contents) -> dict[str, Any]:
     license = "-".join((manifest.about.license or "").lower().split())
     return {
         "pretty_name": manifest.name,
@@ -99,40 +93,15 @@ def _front_matter(release: Release) -> dict[str, Any]:
             {
                 "config_name": name,
                 "data_files": [
-                    {"split": split, "path": shard_pattern(name, split)}
-                    for split in dict.fromkeys(row.item.split for row in rows)
+                    {"split": split, "path": shard_pattern(name, split)} for split in own.splits
                 ],
             }
-            for name, rows in release.tasks.items()
+            for name, own in contents.tasks.items()
         ],
         "dataset_info": [
-            {"config_name": name, "features": card_features(columns_of(rows))}
-            for name, rows in release.tasks.items()
+            {"config_name": name, "features": card_features(own.carried.columns)}
+            for name, own in contents.tasks.items()
         ],
-    }
-
-
-def _figures(items: Sequence[Item]) -> dict[str, object]:
-    uses = Counter(origin for item in items for origin in {p.origin for p in item.images})
-    return {
-        "chance": sum(1 / len(item.options) for item in items) / len(items),
-        "splits": Counter(item.split for item in items),
-        "makers": Counter(map(_maker, items)),
-        "corrected": sum(bool(item.edited_from) for item in items),
-        "strategies": Counter(item.strategy for item in items if item.strategy),
-        "groups": len({item.group_id for item in items}),
-        "images": len(uses),
-        "mean_uses": uses.total() / len(uses),
-        "most_uses": max(uses.values()),
-    }
-
-
-def _reasoning(rows: Sequence[Row]) -> dict[str, object]:
-    paths = [path for row in rows for path in row.reasoning]
-    return {
-        "reasoned": sum(bool(row.reasoning) for row in rows),
-        "labels": Counter(path.label for path in paths),
-        "models": Counter(f"{path.model}, prompt {path.prompt}" for path in paths),
     }
 
 
@@ -146,21 +115,15 @@ def _example(item: Item, withheld: bool) -> dict[str, object]:
     }
 
 
-def _maker(item: Item) -> str:
-    if item.options_by == "model":
-        return f"model-made by {item.options_model}, prompts {item.options_prompt}"
-    return item.options_by
-
-
 def _counts(counts: Counter[str]) -> str:
     return "; ".join(f"{markdown_text(name)} ({count})" for name, count in sorted(counts.items()))
 
 
-def _terms(items: Sequence[Item]) -> dict[str, Any]:
-    return {
-        "licenses": Counter(license for item in items for license in item.license.split("; ")),
-        "credits": sorted({credit for item in items for credit in item.credits}),
-    }
+def _terms(source: str, contents: Contents) -> dict[str, Any]:
+    licenses = Counter[str]()
+    for (owner, names), count in contents.licenses.items():
+        licenses.update(dict.fromkeys(names.split("; "), count) if owner == source else {})
+    return {"licenses": licenses, "credits": sorted(contents.credits[source])}
 
 
 def _citation(manifest: Manifest, listing: Listing | None) -> str:

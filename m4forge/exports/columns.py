@@ -1,7 +1,8 @@
 """A release's columns, typed three ways: for Arrow, for `datasets` and for the card."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -30,8 +31,8 @@ def _list(element: Column) -> Column:
 
 def _struct(**fields: Column) -> Column:
     return Column(
-        pa.struct({name: field.arrow for name, field in fields.items()}),
-        {name: field.feature for name, field in fields.items()},
+        pa.struct({name: one.arrow for name, one in fields.items()}),
+        {name: one.feature for name, one in fields.items()},
         {"struct": card_features(fields)},
     )
 
@@ -83,12 +84,31 @@ KEYLESS = COLUMNS.keys() - {"answer", "answerable", "counterpart_id", "strategy"
 }
 
 
-def columns_of(rows: Sequence[Row]) -> dict[str, Column]:
-    items = [row.item for row in rows]
-    own = COLUMNS | ({PATHS: _PATHS} if any(row.reasoning for row in rows) else {})
-    carried = sorted({name for item in items for name in item.metadata} - {*COLUMNS, PATHS})
-    scores = dict.fromkeys(name for item in items for name in item.scores)
-    return own | dict.fromkeys(carried, _TEXT) | dict.fromkeys(scores, _value("float64"))
+@dataclass
+class Carried:
+    """The columns that a task has beside the usual ones."""
+
+    paths: bool = False
+    metadata: list[str] = field(default_factory=list)
+    scores: list[str] = field(default_factory=list)
+
+    @classmethod
+    def by(cls, rows: Iterable[Row]) -> "Carried":
+        carried = cls()
+        for row in rows:
+            carried.add(row.item, bool(row.reasoning))
+        return carried
+
+    def add(self, item: Item, has_paths: bool = False) -> None:
+        self.paths |= has_paths
+        self.metadata += [name for name in item.metadata if name not in self.metadata]
+        self.scores += [name for name in item.scores if name not in self.scores]
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        own = COLUMNS | ({PATHS: _PATHS} if self.paths else {})
+        texts = sorted(set(self.metadata) - {*COLUMNS, PATHS})
+        return own | dict.fromkeys(texts, _TEXT) | dict.fromkeys(self.scores, _value("float64"))
 
 
 def arrow_schema(columns: Mapping[str, Column]) -> pa.Schema:

@@ -1,7 +1,7 @@
 """The Parquet shards of a Hugging Face dataset with embedded images: names, sizes and settings."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,8 +26,14 @@ def shard_name(split: str, number: int, count: int) -> str:
     return f"{split}-{number:05}-of-{count:05}.parquet"
 
 
-def shards_of(rows: Sequence[T], weight: Callable[[T], int]) -> Iterator[list[T]]:
-    return _runs(rows, weight, _SHARD_BYTES, len(rows))
+def shard_spans(rows: Sequence[tuple[str, int]]) -> dict[str, range]:
+    """From a task's rows, as their splits and their images' bytes: each shard's, by its name."""
+    spans = {}
+    for split, own in groupby(range(len(rows)), lambda at: rows[at][0]):
+        runs = list(_runs(own, lambda at: rows[at][1], _SHARD_BYTES, len(rows)))
+        for number, run in enumerate(runs):
+            spans[shard_name(split, number, len(runs))] = range(run[0], run[-1] + 1)
+    return spans
 
 
 def row_groups_of(rows: Iterable[T], weight: Callable[[T], int]) -> Iterator[list[T]]:

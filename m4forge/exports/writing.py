@@ -1,21 +1,26 @@
 """Writes a release's folder, whole or not at all."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+import hashlib
+import io
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from m4forge.audit.benchmark import Benchmark
+from m4forge.audit.items import as_question
 from m4forge.audit.page import render_page
+from m4forge.audit.page.selection import Shortlist
 from m4forge.errors import M4ForgeError
 from m4forge.exports.card import CARD, render_card
-from m4forge.exports.card_pictures import card_pictures
-from m4forge.exports.release import MANIFEST, ROWS, SAMPLES, Release
-from m4forge.exports.shards import ShardWriter
+from m4forge.exports.contents import Contents
+from m4forge.exports.release import MANIFEST, ROWS, SAMPLES
+from m4forge.exports.sheets import draw_sheet
 from m4forge.exports.verify import file_hashes
 from m4forge.schemas.audit import TOO_FEW, AuditReport
 from m4forge.schemas.base import Model, digest
 from m4forge.schemas.documents import to_document
 from m4forge.schemas.manifest import DRAFT, Manifest
+from m4forge.schemas.record import Item
 from m4forge.schemas.row import NAMINGS, Row
 from m4forge.schemas.sample import Sample
 from m4forge.store.files import flush_folder, replacing_folder
@@ -25,34 +30,54 @@ _AUDIT_PAGE = "audit.html"
 
 
 def write_release(
-    release: Release,
-    samples: Iterable[Sample],
-    audited: Benchmark,
+    folder: Path,
+    manifest: Manifest,
+    rows: Iterable[Row],
+    samples: Callable[[Sequence[tuple[str, str]]], Iterable[Sample]],
     store: ImageStore,
-    shards: ShardWriter,
-) -> Release:
-    """`audited` is the rows as the manifest's audit saw them. Returns it with the files' hashes."""
-    manifest, rows = release.manifest, release.rows
+    shards: Callable[[Path], Mapping[str, str]],
+) -> Manifest:
+    """Goes through the rows once. Returns the manifest with its hashes.
+
+    `samples` finds them by their sources and ids. `shards` fills a folder with both namings, and
+    gives the files' SHA-256 by their paths in it.
+    """
     if manifest.audit is None:
         raise ValueError("a release needs an audit")
     if manifest.version != DRAFT:
         _require_a_pass(manifest.version, manifest.audit)
-    pictures = card_pictures(release, store)
-    with replacing_folder(release.folder) as partial:
-        hashes = shards.deliver(rows, partial)
+    contents, content, shown = Contents(), ContentHash(manifest), set[tuple[str, str]]()
+    audits = {audit.task: audit for audit in manifest.audit.tasks}
+    exhibits = {task: Shortlist[Row](audit) for task, audit in audits.items()}
+    with replacing_folder(folder) as partial:
+        with (partial / ROWS).open("wb") as file:
+            for row in rows:
+                file.write(_line(row))
+                contents.add(row)
+                content.add(row)
+                exhibits[row.item.task].add(row.item.id, row)
+                shown.update((row.item.source, picture.sample) for picture in row.item.images)
+        with (partial / SAMPLES).open("wb") as file:
+            file.writelines(_line(_placeless(sample)) for sample in samples(sorted(shown)))
+        pictures = {path: _sheet(item, store) for path, item in contents.examples.items()}
         for naming in NAMINGS:
-            for name, data in {CARD: render_card(release, naming).encode(), **pictures}.items():
-                (partial / naming / name).parent.mkdir(exist_ok=True)
+            card = render_card(manifest, contents, naming).encode()
+            for name, data in {CARD: card, **pictures}.items():
+                (partial / naming / name).parent.mkdir(parents=True, exist_ok=True)
                 (partial / naming / name).write_bytes(data)
-        _write_lines(rows, partial / ROWS)
-        _write_lines(shown_in(rows, samples), partial / SAMPLES)
+        questions = {
+            task: [as_question(row.item, store, row.names["neutral"]) for row in own]
+            for task, own in exhibits.items()
+        }
+        audited = Benchmark(manifest.name, questions)
         page = render_page(manifest.audit, audited, manifest.sources, manifest.tasks)
         (partial / _AUDIT_PAGE).write_bytes(page.encode())
-        manifest = manifest.model_copy(update={"files": file_hashes(partial, hashes)})
+        hashes = {"files": file_hashes(partial, shards(partial)), "content": content.hexdigest()}
+        manifest = manifest.model_copy(update=hashes)
         (partial / MANIFEST).write_bytes(to_document(manifest, indent=2).encode())
         if manifest.version != DRAFT:
             flush_folder(partial)
-    return replace(release, manifest=manifest)
+    return manifest
 
 
 def outputs_of(folder: Path) -> list[Path]:
@@ -60,38 +85,40 @@ def outputs_of(folder: Path) -> list[Path]:
     return [folder / name for name in (*NAMINGS, _AUDIT_PAGE)]
 
 
-def content_of(manifest: Manifest, rows: Sequence[Row]) -> str:
-    """Blind to the verdicts' dates and to the tool's version, which change no row."""
-    # Rows without paths hash as they did before rows could have any.
-    lines = [
-        digest(
-            row.model_dump_json(exclude={"events"} if row.reasoning else {"events", "reasoning"})
-        )
-        for row in rows
-    ]
-    return digest(manifest.recipe, lines)
+class ContentHash:
+    """Of the recipe and the rows. Blind to the verdicts' dates and to the tool's version."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        # Piece by piece, this is `digest(recipe, [the digest of each row])`.
+        recipe = json.dumps(manifest.recipe, sort_keys=True, separators=(",", ":"))
+        self._hash, self._comma = hashlib.sha256(f"[{recipe},[".encode()), ""
+
+    def add(self, row: Row) -> None:
+        # Rows without paths hash as they did before rows could have any.
+        text = row.model_dump_json(exclude={"events"} if row.reasoning else {"events", "reasoning"})
+        self._hash.update(f'{self._comma}"{digest(text)}"'.encode())
+        self._comma = ","
+
+    def hexdigest(self) -> str:
+        (closed := self._hash.copy()).update(b"]]")
+        return closed.hexdigest()
 
 
-def accepted_by_command(rows: Sequence[Row], accepted: Collection[str]) -> int:
-    return sum(row.item.id in accepted and not row.reviewed for row in rows)
-
-
-def shown_in(rows: Sequence[Row], samples: Iterable[Sample]) -> list[Sample]:
-    """Without their places on this machine."""
-    shown = {(row.item.source, picture.sample) for row in rows for picture in row.item.images}
-    found = {(s.source, s.id): s for s in samples if (s.source, s.id) in shown}
-    return [_placeless(sample) for _, sample in sorted(found.items())]
+def _sheet(item: Item, store: ImageStore) -> bytes:
+    files, buffer = [store.path(picture.file).read_bytes() for picture in item.images], io.BytesIO()
+    draw_sheet(item, files).save(buffer, "JPEG", quality=85)
+    return buffer.getvalue()
 
 
 def _placeless(sample: Sample) -> Sample:
+    """Without its places on this machine."""
     images = (one.model_copy(update={"location": one.name}) for one in sample.images)
     depths = (d and d.model_copy(update={"location": Path(d.location).name}) for d in sample.depths)
     return sample.model_copy(update={"images": tuple(images), "depths": tuple(depths)})
 
 
-def _write_lines(models: Iterable[Model], path: Path) -> None:
-    with path.open("wb") as file:
-        file.writelines(m.model_dump_json(exclude_defaults=True).encode() + b"\n" for m in models)
+def _line(model: Model) -> bytes:
+    return model.model_dump_json(exclude_defaults=True).encode() + b"\n"
 
 
 def _require_a_pass(version: str, audit: AuditReport) -> None:

@@ -1,6 +1,5 @@
 """The `m4bench` flow."""
 
-from contextlib import ExitStack
 from functools import partial
 from typing import Literal
 
@@ -11,13 +10,13 @@ from m4forge.errors import InputError
 from m4forge.exports.hub.destinations import open_destinations
 from m4forge.exports.hub.request import Request
 from m4forge.flows import cluster
+from m4forge.flows.launch import build_with
 from m4forge.flows.publish import publish_stage
-from m4forge.flows.runner import prefect_runner, run_stage
-from m4forge.pipeline.build import run_build
+from m4forge.flows.tasks import prefect_runner, run_stage
 from m4forge.pipeline.recipe import CheckedRecipe, load_recipe
 from m4forge.pipeline.recipe_files import find_recipe
 from m4forge.pipeline.release import require_version, run_release
-from m4forge.pipeline.runner import usable_cores
+from m4forge.pipeline.runner import ThreadRunner, usable_cores
 from m4forge.pipeline.summary import require_success, summary_markdown
 from m4forge.schemas.report import BuildReport
 from m4forge.store.remote import Remote
@@ -77,21 +76,13 @@ def build(
         _require_a_way_to_publish(checked, version, request)
 
     get_run_logger().info("Building %s", file.description)
-    checked.require_inputs()
-    place.create()
-    if remote := remote or place.images.remote:
-        place.images.keep_at(remote)
-    with ExitStack() as stack:
-        runner = stack.enter_context(prefect_runner(workers or usable_cores()))
-        if dask:
-            from m4forge.flows.cluster.runner import cluster_runner
-
-            runner = stack.enter_context(cluster_runner(dask, checked, place, runner))
-        report = run_build(checked, place, runner, until)
-        create_markdown_artifact(summary_markdown(report), key="build-summary")
-        require_success(report)
-        if version:
-            get_run_logger().info("Released %s", run_release(version, place, runner).folder)
+    with prefect_runner(workers or usable_cores()) as runner:
+        report = build_with(runner, checked, place, until, dask, remote, get_run_logger().info)
+    create_markdown_artifact(summary_markdown(report), key="build-summary")
+    require_success(report)
+    if version:
+        release = partial(run_release, version, place, ThreadRunner(workers=workers))
+        get_run_logger().info("Released %s", run_stage("release", version, release).folder)
     if version and request:
         publish_stage(version, place, request)
     return report

@@ -11,7 +11,7 @@ from m4forge.audit.targets import Reading
 from m4forge.errors import M4ForgeError
 from m4forge.evaluation.protocol import Filters, Protocol
 from m4forge.evaluation.scores import marked
-from m4forge.flows.runner import run_stage
+from m4forge.flows.tasks import run_stage
 from m4forge.pipeline.evaluating import Helpers, greedy_client, run_evaluation
 from m4forge.pipeline.runner import Result, Runner
 from m4forge.pipeline.scoring import run_remarks, score_table

@@ -1,7 +1,7 @@
-"""Starts the flows: here and now, or as served deployments. Imports Prefect only then."""
+"""Starts a build, or serves the flows. Imports Prefect only if there is a server to report to."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -9,8 +9,12 @@ from typing import Literal
 
 from m4forge.errors import InputError
 from m4forge.flows import cluster
-from m4forge.flows.servers import is_up, temporary_server
-from m4forge.pipeline.runner import Progress
+from m4forge.flows.processes import PoolRunner, process_pool
+from m4forge.pipeline.build import Until, run_build
+from m4forge.pipeline.recipe import CheckedRecipe, load_recipe
+from m4forge.pipeline.recipe_files import find_recipe
+from m4forge.pipeline.runner import Progress, Runner, usable_cores
+from m4forge.pipeline.summary import require_success
 from m4forge.schemas.report import BuildReport
 from m4forge.store.remote import Remote
 from m4forge.store.workspace import Workspace
@@ -32,24 +36,25 @@ def build(
     images: str | Path | None = None,
     progress: Progress | None = None,
 ) -> BuildReport:
-    """Runs the flow, as `m4forge build` does. Call it under `if __name__ == "__main__":`.
+    """Builds as `m4forge build` does. Call it under `if __name__ == "__main__":`.
 
-    Reports to the server at PREFECT_API_URL if that is set, and else to a temporary one.
+    If PREFECT_API_URL is set, it is a run of the flow on that server.
     """
     # Before Prefect records them.
     if dask is not None:
         cluster.require_usable(dask)
-    images = None if images is None else Remote.named(str(images)).url
-    place = Workspace.at(workspace)
-    place.create()
+    remote = None if images is None else Remote.named(str(images))
+    place, named = Workspace.at(workspace), str(recipe) if recipe else None
+    if not (url := os.environ.get("PREFECT_API_URL")):
+        checked, workers = load_recipe(find_recipe(named)), workers or usable_cores()
+        with process_pool(workers) as pool:
+            runner = PoolRunner(pool, workers, progress)
+            report = build_with(runner, checked, place, until, dask, remote)
+        require_success(report)
+        return report
+
+    _require_server(url, "Start it, or unset PREFECT_API_URL to build without one.")
     with ExitStack() as stack:
-        if url := os.environ.get("PREFECT_API_URL"):
-            _require_server(url, "Start it, or unset PREFECT_API_URL to build without one.")
-            server = None
-        else:
-            server = stack.enter_context(temporary_server())
-            url = server.url
-            stack.enter_context(_environment(PREFECT_API_URL=url, PREFECT_HOME=str(server.home)))
         # The caller shows progress and errors; the server still gets the full log.
         stack.enter_context(_environment(PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="CRITICAL"))
 
@@ -58,16 +63,47 @@ def build(
         from prefect.settings import PREFECT_API_URL, temporary_settings
 
         from m4forge.flows.build import build as flow
-        from m4forge.flows.runner import progress_listener
+        from m4forge.flows.tasks import progress_listener
 
-        if server:
-            server.wait()
         stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
         stack.callback(EventsWorker.drain_all)
         stack.callback(APILogWorker.drain_all)
         stack.callback(progress_listener.reset, progress_listener.set(progress))
-        named = str(recipe) if recipe else None
+        images = remote.url if remote else None
         return flow(named, str(place.root), workers, until, dask=dask, images=images)
+
+
+def build_with(
+    runner: Runner,
+    recipe: CheckedRecipe,
+    workspace: Workspace,
+    until: Until | None,
+    dask: str | None,
+    remote: Remote | None,
+    log: Callable[[str], None] | None = None,
+) -> BuildReport:
+    """`log` is the flow run's, if this is one."""
+    recipe.require_inputs()
+    workspace.create()
+    if remote := remote or workspace.images.remote:
+        workspace.images.keep_at(remote)
+    if not dask:
+        return run_build(recipe, workspace, runner, until)
+    from m4forge.flows.cluster.runner import cluster_runner
+
+    with cluster_runner(dask, recipe, workspace, runner, log) as on_cluster:
+        return run_build(recipe, workspace, on_cluster, until)
+
+
+def is_up(api_url: str) -> bool:
+    """Any answer counts, as a server may want a key first."""
+    import httpx
+
+    try:
+        httpx.get(f"{api_url}/health", timeout=10)
+    except (httpx.TransportError, httpx.InvalidURL):
+        return False
+    return True
 
 
 def serve(workspace: Workspace) -> None:

@@ -1,55 +1,51 @@
-"""Sets up a build's processes. Children end with their parent, even if it is killed."""
+"""A pool of worker processes, which end with their parent even if it is killed."""
 
-import ctypes
 import gc
 import multiprocessing
 import os
-import platform
 import signal
 import threading
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 
-_Result = TypeVar("_Result")
-
-# From glibc's malloc.h.
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+from m4forge.errors import M4ForgeError
+from m4forge.pipeline.runner import Job, Pending, Progress, Result, Runner, retried
 
 
-def exit_after(wait: Callable[[], object]) -> None:
-    """Also leaves Ctrl-C to the parent, which reports it once."""
+class PoolRunner(Runner):
+    """For a build that no Prefect server hears of."""
 
-    def watch() -> None:
-        wait()
-        os._exit(0)
+    def __init__(self, pool: Executor | None, workers: int, progress: Progress | None) -> None:
+        super().__init__(progress)
+        self.pool, self.workers = pool, workers
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    def submit(self, job: Job) -> Pending:
+        return self.pool.submit(retried, job).result if self.pool else super().submit(job)
+
+    def call(self, stage: str, subject: str, function: Callable[[], Result]) -> Result:
+        return retried(function)
+
+
+@contextmanager
+def process_pool(workers: int) -> Iterator[Executor | None]:
+    """None for a single worker, which is then the driver itself."""
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _prepare_worker)
+    try:
+        yield pool if workers > 1 else None
+    except BrokenProcessPool:
+        raise M4ForgeError(
+            "A worker process died, as one does when memory runs out. Finished work is kept: "
+            "build again, with fewer --workers if memory is short."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def collect_garbage_rarely() -> None:
-    """A build holds millions of small objects without cycles, which each collection walks."""
+    """A build makes millions of small objects without cycles, which each collection walks."""
     gc.set_threshold(100_000, 20, 20)
-
-
-def reuse_freed_memory() -> None:
-    """glibc would hand each freed image back to the system, and fault the next in page by page."""
-    if glibc := _glibc():
-        glibc.mallopt(_M_MMAP_THRESHOLD, 8 << 20)
-        glibc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
-
-
-def run_and_tidy(work: Callable[[], _Result]) -> _Result:
-    """Or a worker would keep the memory of its largest job to the end."""
-    try:
-        return work()
-    finally:
-        if glibc := _glibc():
-            glibc.malloc_trim(0)
-
-
-def _glibc() -> ctypes.CDLL | None:
-    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def use_one_thread() -> None:
@@ -61,9 +57,13 @@ def use_one_thread() -> None:
     threadpool_limits(1)
 
 
-def prepare_worker() -> None:
+def _prepare_worker() -> None:
+    def exit_with_the_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent reports it, once.
+    threading.Thread(target=exit_with_the_parent, daemon=True).start()
     use_one_thread()
     collect_garbage_rarely()
-    reuse_freed_memory()
-    if parent := multiprocessing.parent_process():
-        exit_after(parent.join)

@@ -10,7 +10,7 @@ from m4forge.exports.card import markdown_text
 from m4forge.exports.hub import publishing
 from m4forge.exports.hub.report import PublishReport
 from m4forge.exports.hub.request import Request
-from m4forge.flows.runner import run_stage
+from m4forge.flows.tasks import run_stage
 from m4forge.store.workspace import Workspace
 
 

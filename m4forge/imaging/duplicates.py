@@ -5,7 +5,7 @@ two images at a time, and also finds cropped, shifted, mirrored and brightened o
 the spot that differs most, because two photographs may be alike but for the detail asked about.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import cv2
@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from m4forge.imaging.pixels import Pixels, size_of
+from m4forge.store.spool import Spool
 
 _Floats = NDArray[np.float32]
 
@@ -36,29 +37,23 @@ def thumbnail(pixels: Pixels) -> bytes:
 class CopyIndex:
     def __init__(self) -> None:
         self._names: list[str] = []
-        self._thumbnails: list[NDArray[np.uint8]] = []
-        self._coarse: list[NDArray[np.float64]] = []
+        self._thumbnails = Spool[int, bytes]()
+        self._coarse = np.empty((0, 4 * 4 * 3), np.float32)
         self._is_copy: set[int] = set()
 
     def add(self, images: Sequence[tuple[str, bytes]]) -> dict[str, str]:
         """Takes names and thumbnails. Maps each new copy to the earlier image that it repeats."""
-        from scipy.spatial import KDTree
-
         if not images:
             return {}
-        first = len(self._names)
-        for name, data in images:
-            small = np.frombuffer(data, np.uint8)
-            cells = small.reshape(4, _THUMBNAIL_SIDE // 4, 4, _THUMBNAIL_SIDE // 4, 3)
-            self._names.append(name)
-            self._thumbnails.append(small)
-            self._coarse.append(cells.mean(axis=(1, 3)).ravel())
-        tree = KDTree(self._coarse)
+        first, cell = len(self._names), _THUMBNAIL_SIDE // 4
+        self._names += [name for name, _ in images]
+        self._thumbnails.update(enumerate((data for _, data in images), start=first))
+        pixels = np.frombuffer(b"".join(data for _, data in images), np.uint8)
+        coarse = pixels.reshape(-1, 4, cell, 4, cell, 3).mean(axis=(2, 4), dtype=np.float32)
+        self._coarse = np.concatenate([self._coarse, coarse.reshape(len(images), -1)])
         copies = {}
-        for new in range(first, len(self._names)):
-            for old in sorted(
-                tree.query_ball_point(self._coarse[new], _COARSE_TOLERANCE, p=np.inf)
-            ):
+        for new, near in enumerate(_near(self._coarse, first), start=first):
+            for old in near:
                 if old < new and old not in self._is_copy and self._look_the_same(old, new):
                     copies[self._names[new]] = self._names[old]
                     self._is_copy.add(new)
@@ -66,8 +61,18 @@ class CopyIndex:
         return copies
 
     def _look_the_same(self, one: int, other: int) -> bool:
-        gap = cv2.norm(self._thumbnails[one], self._thumbnails[other], cv2.NORM_INF)
-        return gap <= _THUMBNAIL_TOLERANCE
+        ours, theirs = (np.frombuffer(self._thumbnails[at], np.uint8) for at in (one, other))
+        return cv2.norm(ours, theirs, cv2.NORM_INF) <= _THUMBNAIL_TOLERANCE
+
+
+def _near(points: _Floats, first: int) -> Iterator[list[int]]:
+    """For each point from the `first` on, those that are within the tolerance, in order."""
+    from scipy.spatial import KDTree
+
+    tree = KDTree(points)
+    return (
+        sorted(tree.query_ball_point(one, _COARSE_TOLERANCE, p=np.inf)) for one in points[first:]
+    )
 
 
 class Likeness:

@@ -53,8 +53,7 @@ def audit_target(
         # A stranger's manifest must not say where this user's key is sent.
         own = manifest if _is_within(Path(target), str(workspace.root)) else None
         client, most = model_for(llm, own, workspace)
-        audit = replace(audit, terms=terms, asks_a_model=bool(client and most))
-        report = audit.report(audit.with_model(audit.run(runner), client, most, runner))
+        report = replace(audit, terms=terms).run(runner, client, most)
         funnel = (manifest.sources, manifest.tasks) if manifest else ((), ())
         html = render_page(report, audit.benchmark, *funnel)
     # Other readings, such as one of the path-named version, say nothing of what is released.

@@ -1,62 +1,51 @@
-"""A build, from a checked recipe to the queue and both draft versions."""
+"""A build: hands out the five stages' jobs, from a checked recipe to the queue and the draft."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
-from m4forge.audit.judging import FEWEST_ITEMS, Judgement
+from m4forge.audit.benchmark import Question
+from m4forge.audit.items import as_question
+from m4forge.audit.judging import FEWEST_ITEMS, Judgement, Terms
+from m4forge.audit.model_probes import HOW
 from m4forge.audit.verdicts import widened
 from m4forge.errors import InputError
-from m4forge.exports.naming import named_rows
-from m4forge.exports.release import Release
-from m4forge.exports.shards import ShardWriter
-from m4forge.exports.writing import (
-    accepted_by_command,
-    content_of,
-    outputs_of,
-    shown_in,
-    write_release,
-)
+from m4forge.exports.writing import outputs_of
 from m4forge.llm.client import Client
 from m4forge.llm.prompts import load_prompts
-from m4forge.pipeline.auditing import Audit
-from m4forge.pipeline.filling import Filler
-from m4forge.pipeline.fingerprints import Fingerprints, file_state
-from m4forge.pipeline.making import Maker
-from m4forge.pipeline.model_options import ModelOptions
+from m4forge.pipeline.auditing import audit_report, with_model
+from m4forge.pipeline.entry import Entry, Selected, select_authored
 from m4forge.pipeline.models import client_for
-from m4forge.pipeline.reasoning import Reasoned, reason_about
+from m4forge.pipeline.quotas import Context, Quotas
+from m4forge.pipeline.reasoning import reason_about
 from m4forge.pipeline.recipe import CheckedRecipe
 from m4forge.pipeline.repair import repair, replace_invalid
 from m4forge.pipeline.runner import Runner
-from m4forge.pipeline.stock import Stock
-from m4forge.pipeline.supply import Supplied, Supply, written_report
-from m4forge.pipeline.trial import open_stock
+from m4forge.pipeline.sample_table import open_tables
+from m4forge.pipeline.select_and_audit import Probing, items_in
+from m4forge.pipeline.write import Draft, WriteShard
 from m4forge.review.log import Status
 from m4forge.review.paths import replace_paths
 from m4forge.review.queue import ReviewQueue
+from m4forge.review.requeue import Queued, requeue
 from m4forge.rules import reasoning
 from m4forge.rules.licenses import license_warnings
-from m4forge.rules.options import assign_letters
 from m4forge.rules.pools import grouped
-from m4forge.rules.rng import KeyedRng
 from m4forge.rules.task import Task
-from m4forge.rules.twins.families import make_items
 from m4forge.schemas.audit import TOO_FEW, AuditReport, TaskAudit
 from m4forge.schemas.documents import to_document
 from m4forge.schemas.manifest import DRAFT, Manifest
 from m4forge.schemas.reasoning import Paths
 from m4forge.schemas.recipe import About
-from m4forge.schemas.record import Item, Record
 from m4forge.schemas.report import BuildReport, TaskReport
 from m4forge.store.builds import log_build
-from m4forge.store.cache import Cache, Entry, open_cache
-from m4forge.store.files import remove_partials, replacing_folder
-from m4forge.store.full_disk import explaining_a_full_disk
+from m4forge.store.files import explaining_a_full_disk, remove_partials, replacing_folder
 from m4forge.store.leaks import forget_leaks
+from m4forge.store.parts import read_part
 from m4forge.store.workspace import Workspace
 
 Until = Literal["records"]
@@ -72,193 +61,170 @@ def run_build(
     asks = recipe.settings.reasoning or any(task.distractors == "llm" for task in recipe.tasks)
     if client and not until and asks:
         client.require_key()
-    with (
-        explaining_a_full_disk(),
-        workspace.sole_build(),
-        open_cache(workspace.finished_work) as cache,
-    ):
+    with explaining_a_full_disk(), workspace.sole_build():
+        workspace.cache.mkdir(exist_ok=True)
         (began := workspace.cache / "began").touch()
         remove_partials(workspace.release(DRAFT).parent)
-        build = _Build(recipe, workspace, runner, client, cache)
+        build = _Build(recipe, workspace, runner, client)
         if until == "records":
             return build.records()
-        edition = Fingerprints("shards").of()
-        with ShardWriter(workspace.images, workspace.kept_shards, edition) as shards:
-            report = build.draft(shards)
-        if report.outputs:
-            cache.want_only_what_was_used()
+        if (report := build.draft()).outputs:
             began.replace(workspace.last_build)
         return report
 
 
 class _Build:
     def __init__(
-        self,
-        recipe: CheckedRecipe,
-        workspace: Workspace,
-        runner: Runner,
-        client: Client | None,
-        cache: Cache,
+        self, recipe: CheckedRecipe, workspace: Workspace, runner: Runner, client: Client | None
     ) -> None:
-        self._recipe, self._workspace, self._runner = recipe, workspace, runner
-        self._client, self._cache = client, cache
+        self._recipe, self._settings = recipe, recipe.settings
+        self._workspace, self._runner, self._client = workspace, runner, client
+        self._context = Context(recipe.settings, workspace, runner)
         self._queue = ReviewQueue(workspace)
-        self._edits, statuses = self._queue.edits(), self._queue.judged(recipe.settings.review)
-        self._rejected = self._edits.roots_among(_having(Status.REJECTED, statuses))
-        self._reviewed = self._queue.reviewed(recipe.settings.review)
-        self._in_review = self._queue.draws_in_review()
-        self._stocks = {
-            name: open_stock(name, source, recipe.settings, workspace, runner, cache)
-            for name, source in recipe.sources.items()
-        }
+        self._review = self._queue.state(recipe.settings.review)
+        self._authored = grouped(self._review.edits.authored, lambda item: item.task)
         for task in recipe.tasks:
-            _require_annotations(task, self._stocks[task.source])
-        self._taken: set[str] = set()
+            if task.config.casefold() in map(str.casefold, self._authored):
+                raise InputError(
+                    f"Reviewers have written a task '{task.config}'. Rename the recipe's entry."
+                )
+        self._tables = open_tables(recipe.sources, recipe.settings, workspace, runner)
 
     def records(self) -> BuildReport:
-        fillers = {t.config: self._filler(t, t.count, self._taken) for t in self._recipe.tasks}
-        records = {name: filler.fill() for name, filler in fillers.items()}
-        tasks = [fillers[name].report(len(made)) for name, made in records.items()]
-        if not any(records.values()):
+        entries = self._started([(task, task.count) for task in self._recipe.tasks], self._context)
+        drawn = {entry: entry.quotas.fill() for entry in entries}
+        tasks = [entry.report(len(own)) for entry, own in drawn.items()]
+        if not any(drawn.values()):
             return self._report(tasks)
-        write = partial(_write_records, records, self._workspace)
-        return self._report(tasks, outputs=self._runner.call("write records", "", write))
+        names = [f"{entry.task.config}.jsonl" for entry in entries]
+        with replacing_folder(self._workspace.records) as folder:
+            for name, (entry, own) in zip(names, drawn.items(), strict=True):
+                with (folder / name).open("w", encoding="utf-8") as file:
+                    file.writelines(to_document(record) + "\n" for record in entry.records(own))
+        return self._report(tasks, outputs=[self._workspace.records / name for name in names])
 
-    def draft(self, shards: ShardWriter) -> BuildReport:
-        written = self._written()
-        supplies = {task.config: self._supply(task) for task in self._recipe.tasks}
-        supplied: dict[str, Supplied] = {}
-        for name, supply in supplies.items():
-            preceding = sum(map(len, _items(supplied)))
-            supplied[name] = supply.fill()
-            if not self._recipe.settings.paths_for(name):
-                shards.start(named_rows([supplied[name].items], self._reviewed, preceding))
-        if not any(one.items for one in supplied.values()):
-            return self._report([one.report for one in supplied.values()])
+    def draft(self) -> BuildReport:
+        draft, rejected = Draft(self._workspace, self._runner), self._review.rejected
+        counts = [(task, task.record_count) for task in self._recipe.tasks]
+        entries = {entry.task.config: entry for entry in self._started(counts, self._context)}
+        waiting = {name: entry.select(self._probing(name)) for name, entry in entries.items()}
+        for name, items in self._authored.items():
+            kept = [item for item in items if item.root not in rejected]
+            waiting[name] = select_authored(name, kept, self._probing(name), self._context)
 
-        supplied, audit, judgements = self._vetted(supplies, supplied | written)
-        settings = self._recipe.settings.audit
-        judgements = self._with_further_items(supplied, judgements)
-        judgements = audit.with_model(judgements, self._client, settings.model_items, self._runner)
-        tasks, verdicts = [one.report for one in supplied.values()], audit.report(judgements)
+        selected: dict[str, Selected] = {}
+        for done, (name, wait) in enumerate(waiting.items(), start=1):
+            preceding = sum(one.notes.built for one in selected.values())
+            selected[name] = self._vetted(entries[name], wait()) if name in entries else wait()
+            self._runner.progress("select_and_audit", "", done, len(waiting))
+            if not self._settings.paths_for(name):
+                draft.start(selected[name], preceding, self._review.reviewed, {})
+        tasks = [one.report for one in selected.values()]
+        if not any(selected[name].notes.built for name in entries):
+            return self._report(tasks[: len(entries)])
 
-        reasoned = self._reasoned(supplied)
+        judgements = self._judgements(selected)
+        # Last of all, so that only items that stay are paid for, and from what budget is left.
+        reasoned = {
+            name: reason_about(
+                list(items_in(one.part)), count, self._client, self._workspace.images, self._runner
+            )
+            for name, one in selected.items()
+            if self._client and one.notes.built and (count := self._settings.paths_for(name))
+        }
         # Before the items, so that nobody is handed one whose paths are yet to come.
         if paths := {id: own for one in reasoned.values() for id, own in one.paths.items()}:
             self._runner.call("keep paths", "", partial(replace_paths, self._workspace, paths))
-
-        queued = [
-            item for name in supplies for item in supplied[name].items + supplied[name].rejected
-        ]
         guessable = {id for judgement in judgements.values() for id in judgement.guessable}
-        enqueue = partial(
-            self._queue.replace_items, queued, self._recipe.settings.review, guessable
+        queued = partial(_queued, [selected[name] for name in entries])
+        self._runner.call(
+            "queue items",
+            "",
+            lambda: requeue(self._workspace, queued(), self._settings.review, guessable),
         )
-        self._runner.call("queue items", "", enqueue)
-        write = partial(
-            self._write_draft, self._report(tasks, verdicts), supplied, paths, audit, shards
+
+        audit = audit_report(self._settings.name, judgements, self._recipe.terms)
+        report = self._report(tasks, audit, outputs_of(self._workspace.release(DRAFT)))
+        self._runner.call("write draft", "", partial(self._write, draft, report, selected, paths))
+        terms = Counter[tuple[str, str]]()
+        for source, license, count in (
+            row for one in selected.values() for row in one.notes.licenses
+        ):
+            terms[source, license] += count
+        report = report.model_copy(
+            update={
+                "license_warnings": tuple(license_warnings(terms, report.sources)),
+                "reasoning": {name: one.report for name, one in reasoned.items()},
+            }
         )
-        report = self._report(tasks, verdicts, self._runner.call("write draft", "", write))
-        items = [item for one in supplied.values() for item in one.items]
-        warnings = tuple(license_warnings(items, report.sources))
-        counts = {name: one.report for name, one in reasoned.items()}
-        report = report.model_copy(update={"license_warnings": warnings, "reasoning": counts})
         forget_leaks(self._workspace)
         log_build(self._workspace, report)
         return report
 
-    def _written(self) -> dict[str, Supplied]:
-        """The items that people wrote, by task."""
-        tasks = grouped(self._edits.authored, lambda item: item.task)
-        for task in self._recipe.tasks:
-            if task.config.casefold() in map(str.casefold, tasks):
-                raise InputError(
-                    f"Reviewers have written a task '{task.config}'. Rename the recipe's entry."
-                )
-        written = {}
-        for name, own in tasks.items():
-            kept = [item for item in own if item.root not in self._rejected]
-            items = assign_letters(kept, KeyedRng(self._recipe.settings.seed, name))
-            written[name] = Supplied(items, [], written_report(name, items))
-        return written
+    def _started(self, counts: Sequence[tuple[Task, int]], context: Context) -> list[Entry]:
+        """Every entry has its plan before any image is made, as a plan may find a slip."""
+        entries, review = [], self._review
+        for task, count in counts:
+            table, in_review = self._tables[task.source], review.draws.get(task.config, {})
+            quotas = Quotas(task, count, table, context, in_review)
+            if not table.is_checked:
+                quotas.await_plan()  # It holds all of a large source, so one at a time.
+            entries.append(
+                Entry(task, quotas, context, self._client, review.rejected, review.edits)
+            )
+        for entry in entries:
+            entry.quotas.await_plan()
+        for entry in entries:
+            # Otherwise the order of the entries decides which of two copies is checked first.
+            if self._tables[entry.task.source].is_checked:
+                entry.quotas.start()
+        return entries
 
-    def _rng(self, task: Task) -> KeyedRng:
-        return KeyedRng(self._recipe.settings.seed, task.config)
+    def _probing(self, name: str) -> Probing:
+        asks_a_model = bool(self._settings.llm and self._settings.audit.model_items)
+        tasks = len(self._recipe.tasks) + len(self._authored)
+        return Probing(self._recipe.terms.get(name, Terms()), tasks, len(HOW) * asks_a_model)
 
-    def _filler(self, task: Task, count: int, taken: set[str]) -> Filler:
-        is_shared = sum(other.source == task.source for other in self._recipe.tasks) > 1
-        scratch = self._workspace.scratch if is_shared else None
-        maker = Maker(task, self._rng(task), self._workspace.images, scratch)
-        stock, in_review = self._stocks[task.source], self._in_review.get(task.config, {})
-        return Filler(maker, stock, self._runner, count, taken, self._cache, in_review)
+    def _vetted(self, entry: Entry, selected: Selected) -> Selected:
+        probing = self._probing(entry.task.config)
+        selected = replace_invalid(entry, selected, probing)
+        return repair(entry, selected, probing) if self._settings.audit.repair else selected
 
-    def _supply(self, task: Task) -> Supply:
-        return Supply(
-            task,
-            self._rng(task),
-            self._filler(task, task.record_count, self._taken),
-            ModelOptions(self._client, self._workspace.images, self._runner),
-            self._rejected,
-            self._edits,
-        )
+    def _judgements(self, selected: Mapping[str, Selected]) -> dict[str, Judgement]:
+        def questions(name: str) -> Iterator[Question]:
+            store = self._workspace.images
+            return (as_question(item, store) for item in items_in(selected[name].part))
 
-    def _audit_of(self, supplied: Mapping[str, Supplied]) -> Audit:
-        rows = named_rows(_items(supplied))
-        audit = Audit.of_rows(
-            self._recipe.settings, self._recipe.terms, rows, self._workspace.images
-        )
-        return replace(audit, cache=self._cache)
-
-    def _vetted(
-        self, supplies: Mapping[str, Supply], supplied: Mapping[str, Supplied]
-    ) -> tuple[dict[str, Supplied], Audit, dict[str, Judgement]]:
-        current = dict(supplied)
-
-        def rejudge(name: str, instead: Supplied, seed: int) -> Judgement:
-            return self._audit_of(current | {name: instead}).run(self._runner, [name], seed)[name]
-
-        audit = self._audit_of(current)
-        judgements = audit.run(self._runner)
-        for step in [replace_invalid, *[repair] * self._recipe.settings.audit.repair]:
-            for name in filter(judgements.__contains__, supplies):
-                again = partial(rejudge, name)
-                current[name], judgements[name] = step(
-                    supplies[name], current[name], judgements[name], again
-                )
-        unchanged = all(current[name] is first for name, first in supplied.items())
-        return current, audit if unchanged else self._audit_of(current), judgements
+        judgements = {name: one.judgement for name, one in selected.items() if one.notes.built}
+        for name, wait in self._with_further_items(selected).items():
+            if (further := wait()).notes.built:
+                audit = widened(judgements[name].audit, further.judgement.audit)
+                judgements[name] = judgements[name]._replace(audit=audit)
+        most, terms = self._settings.audit.model_items, self._recipe.terms
+        return with_model(judgements, questions, terms, self._client, most, self._runner)
 
     def _with_further_items(
-        self, supplied: Mapping[str, Supplied], judgements: Mapping[str, Judgement]
-    ) -> dict[str, Judgement]:
+        self, selected: Mapping[str, Selected]
+    ) -> dict[str, Callable[[], Selected]]:
         """Judges each task that is too small again, among items that are made for that alone."""
-        count, larger = self._recipe.settings.audit.further_items, {}
-        free = (task for task in self._recipe.tasks if count and task.distractors != "llm")
-        for task in (task for task in free if task.config in judgements):
-            own, audit = supplied[task.config], judgements[task.config].audit
-            if _is_open(audit) and (further := self._further_items(task, count)):
-                larger[task.config] = replace(own, items=own.items + further)
-        if not larger:
-            return dict(judgements)
-        wider = self._audit_of({**supplied, **larger}).run(self._runner, larger.keys())
-        return dict(judgements) | {
-            name: judgements[name]._replace(audit=widened(judgements[name].audit, one.audit))
-            for name, one in wider.items()
-        }
-
-    def _further_items(self, task: Task, count: int) -> list[Item]:
-        """Nobody is tested on them, so they may use an image more often."""
-        more = task.model_copy(update={"count": count, "max_draws": task.max_draws * _MORE_DRAWS})
-        records = self._filler(more, more.record_count, set(self._taken)).fill()
-        families = make_items(records, more, self._rng(task), rejected=())
-        return assign_letters([made.item for made in families.made], self._rng(task))
-
-    def _reasoned(self, supplied: Mapping[str, Supplied]) -> dict[str, Reasoned]:
-        """Last of all, so that only items that stay are paid for, and from what budget is left."""
+        count, entries = self._settings.audit.further_items, {}
+        for task in (task for task in self._recipe.tasks if count and task.distractors != "llm"):
+            if selected[task.config].notes.built and _is_open(
+                selected[task.config].judgement.audit
+            ):
+                # Nobody is tested on them, so they may use an image more often.
+                more = {"count": count, "max_draws": task.max_draws * _MORE_DRAWS}
+                larger, table = task.model_copy(update=more), self._tables[task.source]
+                context = replace(self._context, taken=set(self._context.taken))
+                in_review = self._review.draws.get(task.config, {})
+                quotas = Quotas(larger, larger.record_count, table, context, in_review)
+                entries[task.config] = Entry(larger, quotas, context)
+        for entry in entries.values():
+            if self._tables[entry.task.source].is_checked:
+                entry.quotas.start()
         return {
-            name: reason_about(one.items, count, self._client, self._workspace.images, self._runner)
-            for name, one in supplied.items()
-            if self._client and one.items and (count := self._recipe.settings.paths_for(name))
+            name: entry.select(replace(self._probing(name), beside=selected[name].part))
+            for name, entry in entries.items()
         }
 
     def _report(
@@ -268,8 +234,8 @@ class _Build:
         outputs: Sequence[Path] = (),
     ) -> BuildReport:
         return BuildReport(
-            name=self._recipe.settings.name,
-            sources=tuple(stock.report() for stock in self._stocks.values()),
+            name=self._settings.name,
+            sources=tuple(table.report() for table in self._tables.values()),
             tasks=tuple(tasks),
             audit=audit,
             llm=self._client.usage if self._client else None,
@@ -277,15 +243,23 @@ class _Build:
             outputs=tuple(map(str, outputs)),
         )
 
-    def _write_draft(
+    def _write(
         self,
+        draft: Draft,
         report: BuildReport,
-        supplied: Mapping[str, Supplied],
+        selected: Mapping[str, Selected],
         paths: Mapping[str, Paths],
-        audit: Audit,
-        shards: ShardWriter,
-    ) -> list[Path]:
-        settings = self._recipe.settings
+    ) -> None:
+        # Reviewers may have gone on during the build.
+        settings, review = self._settings, self._queue.state(self._settings.review)
+        unseen = {id for id, own in review.statuses.items() if own is Status.ACCEPTED}
+        unseen -= review.reviewed
+        shards: dict[str, WriteShard] = {}
+        preceding = by_command = 0
+        for one in selected.values():
+            shards |= draft.start(one, preceding, review.reviewed, paths)
+            preceding += one.notes.built
+            by_command += sum(id in unseen for (id,) in read_part(one.part, "id")) if unseen else 0
         loaded = [load_prompts(settings.llm)] if settings.llm else []
         prompts = {one.version: asdict(one) for one in loaded}
         if settings.reasoning:
@@ -302,27 +276,9 @@ class _Build:
             sources=report.sources,
             tasks=report.tasks,
             audit=report.audit,
+            accepted_by_command=by_command,
         )
-        # Reviewers may have gone on during the build.
-        rows = named_rows(_items(supplied), self._queue.reviewed())
-        # Without corrections, so that they follow from the recipe and the replies.
-        rows = [
-            row.model_copy(update={"reasoning": own}) if (own := paths.get(row.item.id)) else row
-            for row in rows
-        ]
-        by_command = accepted_by_command(rows, _having(Status.ACCEPTED, self._queue.judged()))
-        manifest = manifest.model_copy(
-            update={"content": content_of(manifest, rows), "accepted_by_command": by_command}
-        )
-        draft = Release(self._workspace.release(DRAFT), manifest, rows)
-        samples = (sample for stock in self._stocks.values() for sample in stock.samples)
-        shown, prints = shown_in(rows, samples), Fingerprints("draft", manifest.model_dump_json())
-        key = prints.of([prints.of_text(sample.model_dump_json()) for sample in shown])
-        if (entry := self._cache.get(key)) is None or entry.value != _states(draft.folder):
-            write_release(draft, shown, audit.benchmark, self._workspace.images, shards)
-            shards.forget_the_rest()
-            self._cache.put([Entry(key, _states(draft.folder))])
-        return outputs_of(draft.folder)
+        draft.write(manifest, shards, self._tables)
 
 
 def _is_open(audit: TaskAudit) -> bool:
@@ -330,36 +286,7 @@ def _is_open(audit: TaskAudit) -> bool:
     return audit.verdict == TOO_FEW or (audit.standing == "waived" and audit.n < FEWEST_ITEMS)
 
 
-def _states(folder: Path) -> dict[str, object]:
-    return {str(path): file_state(path) for path in folder.rglob("*") if path.is_file()}
-
-
-def _having(status: Status, statuses: Mapping[str, Status]) -> set[str]:
-    return {id for id, own in statuses.items() if own is status}
-
-
-def _items(supplied: Mapping[str, Supplied]) -> list[list[Item]]:
-    return [one.items for one in supplied.values()]
-
-
-def _require_annotations(task: Task, stock: Stock) -> None:
-    """A source that fits no part of a task is a slip in the recipe, not a shortfall."""
-    unmet = [task.unmet_need(sample) for sample in stock.samples]
-    if not unmet:
-        dropped = stock.report().dropped
-        why = "".join(f"\n  {d.count} x {d.reason}: {', '.join(d.examples)}" for d in dropped)
-        raise InputError(f"Source '{task.source}' has no usable samples. Check its settings.{why}")
-    if all(unmet):
-        raise InputError(
-            f"Task '{task.config}' needs {', '.join(task.described_needs())}, but source "
-            f"'{task.source}' gives no {unmet[0]}. Map a column or folder to it, or choose a task "
-            "that fits from `m4forge tasks`."
-        )
-
-
-def _write_records(records: Mapping[str, Sequence[Record]], workspace: Workspace) -> list[Path]:
-    with replacing_folder(workspace.records) as folder:
-        for name, made in records.items():
-            with (folder / f"{name}.jsonl").open("w", encoding="utf-8") as file:
-                file.writelines(to_document(record) + "\n" for record in made)
-    return [workspace.records / f"{name}.jsonl" for name in records]
+def _queued(entries: Sequence[Selected]) -> Iterator[Queued]:
+    for one in entries:
+        yield from map(Queued._make, read_part(one.part, *Queued._fields))
+        yield from one.notes.rejected

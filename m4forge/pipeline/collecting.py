@@ -3,19 +3,21 @@
 import re
 import shutil
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
+from typing import get_args
 
 from m4forge.errors import InputError
 from m4forge.exports.release import ROWS
+from m4forge.pipeline.fingerprints import file_state
+from m4forge.pipeline.runner import Stage
 from m4forge.review.authoring import authoring_lock
 from m4forge.schemas.base import Model
-from m4forge.store.cache import open_cache
 from m4forge.store.database import transaction
+from m4forge.store.parts import files_named_in
 from m4forge.store.workspace import Workspace
 
 _IMAGE = re.compile(r"[0-9a-f]{64}\.[a-z0-9]+")
-_PULLED = "[0-9a-f]" * 16
-"""The names that a pull gives its folders. A workspace may also be a user's own folder."""
 
 
 class Freed(Model):
@@ -28,30 +30,25 @@ class Freed(Model):
 
 def collect_garbage(workspace: Workspace, dry_run: bool = False) -> Freed:
     """Keeps what the queue, any release, or a build since the last whole one has used."""
-    if not (workspace.database.exists() or workspace.finished_work.exists()):
+    if not (workspace.database.exists() or workspace.marker.exists()):
         raise InputError(f"{workspace.root} is no workspace. Name one with --workspace.")
     store = workspace.images
-    with (
-        workspace.sole_build(),
-        authoring_lock(workspace),
-        open_cache(workspace.finished_work) as cache,
-    ):
-        stale = _stale_samples(workspace)
+    with workspace.sole_build(), authoring_lock(workspace):
+        stale = _stale_files(workspace)
+        parts = (one for one in _cached(workspace) - stale if one.suffix == ".parquet")
         texts = [
-            *(shard for shard in workspace.samples.glob("*/*.jsonl") if shard.parent not in stale),
             *workspace.records.glob("*.jsonl"),
             *workspace.release("*").parent.glob(f"*/{ROWS}"),
         ]
-        wanted = cache.wanted_images() | _named_in(_queued(workspace)) | _named_in(_lines(texts))
+        wanted = _named_in(chain(_queued(workspace), _lines(texts), *map(files_named_in, parts)))
         stored = [path for path in store.root.glob("*/*") if _IMAGE.fullmatch(path.name)]
         # Nothing in a shared folder says which workspace needs which image.
         unwanted = [] if store.is_shared else [path for path in stored if path.name not in wanted]
-        litter = [*unwanted, *stale, *_leftovers(workspace)]
+        litter = {*unwanted, *stale, *_leftovers(workspace)}
         size = sum(map(_size, litter))
         if not dry_run:
             for path in litter:
                 shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
-            cache.prune()  # Last, as it needs some room of its own.
     shared = str(store.root) if store.is_shared else None
     return Freed(
         images=len(unwanted),
@@ -61,23 +58,26 @@ def collect_garbage(workspace: Workspace, dry_run: bool = False) -> Freed:
     )
 
 
-def _stale_samples(workspace: Workspace) -> list[Path]:
-    """A build touches the folders that it reads."""
+def _cached(workspace: Workspace) -> set[Path]:
+    return {file for stage in get_args(Stage) for file in workspace.parts(stage).rglob("*.*")}
+
+
+def _stale_files(workspace: Workspace) -> set[Path]:
+    """A build touches the parts that it uses. A shard goes by the part beside it."""
     if not workspace.last_build.exists():
-        return []
+        return set()
     since = workspace.last_build.stat().st_mtime_ns
-    return [one for one in workspace.samples.glob(_PULLED) if one.stat().st_mtime_ns < since]
+    dated = ((file, file_state(file.with_suffix(".parquet"))) for file in _cached(workspace))
+    return {file for file, state in dated if state is None or state[1] < since}
 
 
 def _leftovers(workspace: Workspace) -> Iterator[Path]:
-    """Of killed builds, and the shards of a draft that was deleted."""
+    """Of killed builds."""
     yield from workspace.downloads.glob("*/.*.partial")
     if not workspace.images.is_shared:
         yield from workspace.images.root.glob("*/.*.partial")
     for folder in (workspace.root, workspace.release("*").parent):
         yield from folder.glob(".*.partial")
-    shards = workspace.kept_shards.glob("*")
-    yield from (shard for shard in shards if shard.stat().st_nlink == 1)
 
 
 def _queued(workspace: Workspace) -> list[str]:

@@ -1,11 +1,11 @@
-"""Keys for the cache: hashes of all that a piece of work depends on, the code included."""
+"""Hashes of all that a part depends on, the code included."""
 
 import hashlib
-import inspect
 import os
 import pickle
+import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from importlib.metadata import version
@@ -13,53 +13,40 @@ from pathlib import Path, PurePath
 
 from pydantic import BaseModel
 
-from m4forge.schemas.sample import Sample
-
-_OURS = Path(__file__).parents[1]
 LIBRARIES = (
     *("numpy", "scipy", "scikit-learn", "pillow", "opencv-python-headless", "isal"),
     *("simplejpeg", "pycocotools", "pyarrow", "pydantic"),
 )
+PACKAGE = Path(__file__).parents[1]
 _CODE = (".py", ".yaml", ".jinja", ".css", ".txt")
 _ATOMS = str | bytes | int | float | PurePath | None
+_IMPORT = re.compile(r"(?m)^ *from m4forge\.([\w.]+) import (.*)")
+# Its layouts are found by a registry and its shapes lie in YAML files, so no import names them.
+_TAKEN_WHOLE = PACKAGE / "synthetic"
 
 
-class Fingerprints:
-    """Spells out each sample once, as thousands of draws may name it."""
+def fingerprint(*things: object, known: Mapping[int, str] = {}) -> str:
+    """The same for equal things, in any process. `known` has those of some objects, by `id`."""
 
-    def __init__(self, *common: object) -> None:
-        self._samples: dict[int, tuple[Sample, str]] = {}
-        self._common = _hash(repr((_code_version(), self._plain(common))))
-
-    def of(self, *things: object) -> str:
-        return _hash(self._common + repr(self._plain(things)))
-
-    def of_text(self, text: str) -> str:
-        return _hash(self._common + text)
-
-    def _plain(self, thing: object) -> object:
-        """Equal things give the same `repr`, in any process."""
+    def plain(thing: object) -> object:
         if isinstance(thing, _ATOMS):
             return thing
-        if isinstance(thing, Sample):
-            if id(thing) not in self._samples:
-                depths = [file_state(depth.location) for depth in thing.depths if depth]
-                self._samples[id(thing)] = thing, _hash(f"{thing.model_dump_json()}{depths}")
-            return self._samples[id(thing)][1]
+        if id(thing) in known:
+            return known[id(thing)]
         if isinstance(thing, tuple | list):
-            return [self._plain(one) for one in thing]
+            return [plain(one) for one in thing]
         if isinstance(thing, set | frozenset):
-            return sorted(repr(self._plain(one)) for one in thing)
+            return sorted(repr(plain(one)) for one in thing)
         if isinstance(thing, Mapping):
-            return self._plain(list(thing.items()))
+            return plain(list(thing.items()))
         if isinstance(thing, BaseModel):
-            return type(thing).__name__, self._plain(list(thing))
+            return type(thing).__name__, plain(list(thing))
         if is_dataclass(thing) and not isinstance(thing, type):
-            return type(thing).__name__, self._plain(
-                [getattr(thing, f.name) for f in fields(thing)]
-            )
+            return type(thing).__name__, plain([getattr(thing, f.name) for f in fields(thing)])
         # Equal things may pickle unequally, which costs only a miss.
         return pickle.dumps(thing)
+
+    return hashlib.sha256(ascii(plain(things)).encode()).hexdigest()[:32]
 
 
 def file_state(path: str | Path) -> tuple[int, int, int] | None:
@@ -72,24 +59,17 @@ def file_state(path: str | Path) -> tuple[int, int, int] | None:
 
 
 def code_of(*classes: type) -> str:
-    """Of classes from outside m4forge: their file, or the whole package that they come from."""
-    places = set()
+    """Of our own classes, their modules and all that those import. Of others, their package."""
+    places: set[Path] = set()
     for module in {base.__module__ for one in classes for base in one.__mro__}:
         package = module.partition(".")[0]
-        if module.startswith("m4forge.rules.task_files."):
-            places.add(Path(inspect.getfile(sys.modules[module])))
-        elif package not in ("m4forge", *LIBRARIES, *sys.stdlib_module_names):
-            top = Path(
-                getattr(sys.modules[package], "__file__", None)
-                or inspect.getfile(sys.modules[module])
-            )
+        if package == "m4forge":
+            places |= _imported_by(Path(str(sys.modules[module].__file__)))
+        elif package not in (*LIBRARIES, *sys.stdlib_module_names) or package == "__main__":
+            top = Path(sys.modules[package].__file__ or str(sys.modules[module].__file__))
             places.add(top.parent if top.name == "__init__.py" else top)
-    return _hash("".join(map(code_in, sorted(places))))
-
-
-@cache
-def _code_version() -> str:
-    return _hash(repr((code_in(_OURS), sys.version, [version(name) for name in LIBRARIES])))
+    hashes = (_own_code(one) if PACKAGE in one.parents else code_in(one) for one in sorted(places))
+    return fingerprint(_libraries(), *hashes)
 
 
 def code_in(place: Path) -> str:
@@ -97,5 +77,32 @@ def code_in(place: Path) -> str:
     return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
 
 
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
+_own_code = cache(code_in)
+
+
+@cache
+def _libraries() -> list[str]:
+    return [sys.version, *map(version, LIBRARIES)]
+
+
+@cache
+def _imported_by(root: Path) -> frozenset[Path]:
+    found, waiting = {root}, [root]
+    while waiting:
+        new = _imports(waiting.pop()) - found
+        found |= new
+        waiting += new
+    return frozenset(_TAKEN_WHOLE if _TAKEN_WHOLE in one.parents else one for one in found)
+
+
+@cache
+def _imports(file: Path) -> set[Path]:
+    def files(module: str, names: str) -> Iterator[Path]:
+        place = PACKAGE.joinpath(*module.split("."))
+        if not place.is_dir():
+            yield place.with_suffix(".py")
+        else:
+            inner = (place / f"{name}.py" for name in ("__init__", *re.findall(r"\w+", names)))
+            yield from filter(Path.exists, inner)
+
+    return {one for found in _IMPORT.findall(file.read_text("utf-8")) for one in files(*found)}

@@ -3,12 +3,15 @@
 import uuid
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib import metadata
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from m4forge.audit.judging import Terms
 from m4forge.errors import InputError, M4ForgeError, suggest
 from m4forge.exports.changes import diff_rows
+from m4forge.exports.columns import Carried
+from m4forge.exports.dataset import shard_spans
 from m4forge.exports.embedded import EmbeddedImages
 from m4forge.exports.release import (
     VERSION,
@@ -18,14 +21,14 @@ from m4forge.exports.release import (
     read_manifest,
     versions_in,
 )
-from m4forge.exports.shards import ShardWriter
+from m4forge.exports.shards import weight_of, write_shard
 from m4forge.exports.verify import require_intact
-from m4forge.exports.writing import accepted_by_command, content_of, write_release
+from m4forge.exports.writing import ContentHash, write_release
 from m4forge.pipeline.auditing import Audit
+from m4forge.pipeline.entry import written_report
 from m4forge.pipeline.models import client_for
 from m4forge.pipeline.recorded import recorded_recipe, recorded_terms
 from m4forge.pipeline.runner import Runner
-from m4forge.pipeline.supply import written_report
 from m4forge.pipeline.survivors import arranged
 from m4forge.review.authoring import AUTHORED
 from m4forge.review.errata import amended
@@ -43,7 +46,7 @@ from m4forge.schemas.manifest import DRAFT, RELEASE_FORMAT, Manifest
 from m4forge.schemas.recipe import Recipe
 from m4forge.schemas.record import Item, Split
 from m4forge.schemas.report import TaskReport
-from m4forge.schemas.row import Row
+from m4forge.schemas.row import NAMINGS, Row
 from m4forge.store.builds import latest_build
 from m4forge.store.files import remove_partials
 from m4forge.store.leaks import note_leaks, noted_leaks
@@ -170,19 +173,22 @@ class _Freezer:
     def _freeze(self, source: Release, terms: Mapping[str, Terms], history: History) -> Release:
         """`source` has the new rows, and the folder of the release that they come from."""
         folder, store = self._workspace.release(self._version), self._workspace.images
-        content = content_of(source.manifest, source.rows)
+        hashed = ContentHash(source.manifest)
+        for row in source.rows:
+            hashed.add(row)
+        content = hashed.hexdigest()
         if folder.exists():
             return self._existing(content)
         items = [row.item for row in source.rows]
         rows = [row.model_copy(update={"events": history.events(row.item)}) for row in source.rows]
         recipe = self._recipe_of(source.manifest)
-        audit = Audit.of_rows(recipe, self._with_waivers(terms, source), rows, store)
-        client, most = client_for(recipe, self._workspace), recipe.audit.model_items
-        judged = audit.with_model(audit.run(self._runner), client, most, self._runner)
-        for task in source.manifest.audit.tasks if source.manifest.audit else ():
-            if task.task in judged:
-                judged[task.task] = judged[task.task].amended(repaired=task.repaired)
-        report = audit.report(judged)
+        audit = Audit.of_rows(recipe.name, self._with_waivers(terms, source), rows, store)
+        client = client_for(recipe, self._workspace)
+        report = audit.run(self._runner, client, recipe.audit.model_items)
+        earlier = source.manifest.audit.tasks if source.manifest.audit else ()
+        repaired = {task.task: task.repaired for task in earlier}
+        tasks = (t.model_copy(update={"repaired": repaired.get(t.task, 0)}) for t in report.tasks)
+        report = report.model_copy(update={"tasks": tuple(tasks)})
         if source.manifest.version == DRAFT:
             note_leaks(self._workspace, report)
         accepted = {item.id for item in items if history.status(item) is Status.ACCEPTED}
@@ -195,15 +201,36 @@ class _Freezer:
                 "version": self._version,
                 "tool_version": metadata.version("m4forge"),
                 "audit": report,
-                "accepted_by_command": accepted_by_command(rows, accepted),
+                "accepted_by_command": sum(r.item.id in accepted and not r.reviewed for r in rows),
                 "human": human_scores(self._workspace, items),
                 "canary": source.manifest.canary or canary,
-                "content": content,
             }
         )
-        release = Release(folder, manifest, rows)
-        with ShardWriter(store, self._workspace.scratch) as shards:
-            return write_release(release, source.samples(), audit.benchmark, store, shards)
+        samples = {(sample.source, sample.id): sample for sample in source.samples()}
+        manifest = write_release(
+            folder,
+            manifest,
+            rows,
+            lambda names: (samples[name] for name in names if name in samples),
+            store,
+            partial(self._write_shards, rows),
+        )
+        return Release(folder, manifest, rows)
+
+    def _write_shards(self, rows: Sequence[Row], folder: Path) -> dict[str, str]:
+        store, shards = self._workspace.images, []
+        for task, own in grouped(rows, lambda row: row.item.task).items():
+            carried, weights = Carried.by(own), [(r.item.split, weight_of(r, store)) for r in own]
+            for name, span in shard_spans(weights).items():
+                shards.append((f"{task}/{name}", own[span.start : span.stop], carried))
+
+        def write(shard: tuple[str, list[Row], Carried]) -> dict[str, str]:
+            name, members, carried = shard
+            files = {naming: folder / naming / name for naming in NAMINGS}
+            hashes = write_shard(members, carried, store, files)
+            return {f"{naming}/{name}": sha256 for naming, sha256 in hashes.items()}
+
+        return {path: one for own in self._runner.map(write, shards) for path, one in own.items()}
 
     def _existing(self, content: str) -> Release:
         folder = self._workspace.release(self._version)

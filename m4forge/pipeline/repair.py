@@ -1,13 +1,10 @@
 """Replaces a task's invalid items, and its most guessable ones if it leaks."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from itertools import count
 
-from m4forge.audit.judging import Judgement
-from m4forge.pipeline.supply import Supplied, Supply
-
-Rejudge = Callable[[Supplied, int], Judgement]
-"""Audits the task with these items in place of its own, on the folds of this seed."""
+from m4forge.pipeline.entry import Entry, Selected
+from m4forge.pipeline.select_and_audit import Probing
 
 _ROUNDS = 8
 # Fresh draws leak as much as the old ones, so each round leaves this share of the work, or less.
@@ -16,46 +13,49 @@ _LARGEST_SHARE_REPLACED = 0.6
 _STANDARD_ERRORS_LEFT = 2
 
 
-def replace_invalid(
-    supply: Supply, supplied: Supplied, judgement: Judgement, rejudge: Rejudge
-) -> tuple[Supplied, Judgement]:
+def replace_invalid(entry: Entry, selected: Selected, probing: Probing) -> Selected:
     for _ in range(_ROUNDS):
-        if not judgement.faults:
+        if not (selected.notes.built and selected.judgement.faults):
             break
-        supplied = supply.replace({id: reason for reason, id in judgement.faults})
-        judgement = rejudge(supplied, 0)
-    return supplied, judgement
+        entry.discard(selected, {id: reason for reason, id in selected.judgement.faults})
+        selected = entry.select(replace(probing, seed=0))()
+    return selected
 
 
-def repair(
-    supply: Supply, supplied: Supplied, judgement: Judgement, rejudge: Rejudge
-) -> tuple[Supplied, Judgement]:
+def repair(entry: Entry, selected: Selected, probing: Probing) -> Selected:
     """All or nothing: in a task that shrank, the leak would only be harder to see."""
 
-    def abandoned(why: str) -> tuple[Supplied, Judgement]:
-        notes = (*judgement.audit.notes, f"Repair was abandoned, as {why}.")
-        return supplied, judgement.amended(notes=notes)
+    def abandoned(why: str) -> Selected:
+        return selected.amended(
+            notes=(*selected.judgement.audit.notes, f"Repair was abandoned, as {why}.")
+        )
 
-    mended, latest, replaced = supplied, judgement, 0
-    suspects: set[str] = set()
-    seeds = count(1)
+    if not (selected.notes.built and selected.judgement.audit.blocking):
+        return selected
+    # Mending only the sample that was probed would hide the leak of the rest.
+    probing, mended, replaced = replace(probing, is_whole=True), selected, 0
+    if selected.judgement.audit.n < selected.notes.built:
+        mended = entry.select(probing)()
+    suspects = {finding.probe for finding in selected.judgement.audit.blocking}
+    folds = (replace(probing, seed=seed) for seed in count(1))
     for _ in range(_ROUNDS):
+        latest = mended.judgement
         suspects.update(finding.probe for finding in latest.audit.blocking)
         leads = [latest.leads[probe] for probe in sorted(suspects & latest.leads.keys())]
         worst = max(leads, key=lambda lead: lead.excess, default=None)
         if worst is None or worst.excess < _STANDARD_ERRORS_LEFT:
             break
-        if len(worst.surplus) > _LARGEST_SHARE_REPLACED * len(supplied.items):
+        if len(worst.surplus) > _LARGEST_SHARE_REPLACED * selected.notes.built:
             return abandoned("most items give their answer away")
-        mended = supply.replace(dict.fromkeys(worst.surplus, "too easy to guess"))
-        mended, latest = replace_invalid(supply, mended, rejudge(mended, next(seeds)), rejudge)
+        entry.discard(mended, dict.fromkeys(worst.surplus, "too easy to guess"))
+        mended = replace_invalid(entry, entry.select(next(folds))(), probing)
         replaced += len(worst.surplus)
-        if len(mended.items) < len(supplied.items):
+        if mended.notes.built < selected.notes.built:
             return abandoned("the source has too few fresh items")
     if not replaced:
-        return supplied, judgement
+        return selected
     # The folds that said "stop" cannot also give the verdict.
-    final = rejudge(mended, next(seeds))
-    if final.audit.blocking:
+    final = entry.select(next(folds))()
+    if final.judgement.audit.blocking:
         return abandoned(f"the task still leaked after {replaced} items were replaced")
-    return mended, final.amended(repaired=replaced)
+    return final.amended(repaired=replaced)

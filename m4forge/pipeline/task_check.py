@@ -2,18 +2,17 @@
 
 import multiprocessing
 import pickle
+import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from m4forge.exports.naming import named_rows
 from m4forge.imaging.pixels import Pixels, load_pixels
-from m4forge.pipeline.auditing import Audit
 from m4forge.pipeline.recipe import CheckedRecipe, check_recipe
-from m4forge.pipeline.runner import Job, Result, Runner, ThreadRunner
-from m4forge.pipeline.trial import Trial, open_stock, try_task
+from m4forge.pipeline.runner import Job, Pending, Runner, Thing, ThreadRunner
+from m4forge.pipeline.trial import Trial, try_task
 from m4forge.rules.task import Task
 from m4forge.schemas.audit import TaskAudit
 from m4forge.schemas.record import NONE_OF_THESE, Item
@@ -43,9 +42,9 @@ def check_task(
     recipe.require_inputs()
     with TemporaryDirectory(prefix="m4forge-") as folder:
         workspace = Workspace.at(folder)
-        trial = _trial(recipe, workspace, ThreadRunner)
+        trial = try_task(recipe, workspace, ThreadRunner(), audits=True)
         faults = [*_shortfall(trial), *_differences(trial.items, recipe, workspace)]
-        audit = _audit(trial.items, recipe, workspace) if trial.items else None
+        audit = trial.audit
         faults += _wrong_keys(trial.items, key, workspace) if key else []
     faults += _objections(audit) if audit else []
     if faults or not audit:
@@ -56,12 +55,20 @@ def check_task(
 class _BackwardsRunner(Runner):
     """Shows up a task whose draws depend on those before them."""
 
-    def map(
-        self, stage: str, subject: str, function: Callable[[Job], Result], jobs: Sequence[Job]
-    ) -> Iterator[Result]:
-        return reversed([function(job) for job in reversed(jobs)])
+    def __init__(self) -> None:
+        super().__init__()
+        self._waiting: list[Job] = []
 
-    def batches(self, things: Sequence[Job], fewest: int, most: int) -> list[Sequence[Job]]:
+    def submit(self, job: Job) -> Pending:
+        def wait() -> Path:
+            while self._waiting:
+                self._waiting.pop().run()
+            return job.output
+
+        self._waiting.append(job)
+        return wait
+
+    def batches(self, things: Sequence[Thing], fewest: int, most: int) -> list[Sequence[Thing]]:
         return [[thing] for thing in things]
 
 
@@ -75,10 +82,10 @@ def _reference(task: type[Task]) -> str:
     return f"{task.__module__}:{task.__name__}"
 
 
-def _trial(recipe: CheckedRecipe, workspace: Workspace, running: type[Runner]) -> Trial:
-    runner = running()
-    stock = open_stock(_SOURCE, recipe.sources[_SOURCE], recipe.settings, workspace, runner)
-    return try_task(recipe.tasks[0], stock, recipe.settings.seed, workspace.images, runner)
+def _backwards(recipe: CheckedRecipe, workspace: Workspace) -> list[Item]:
+    for stage in ("partition", "generate", "select_and_audit"):
+        shutil.rmtree(workspace.parts(stage), ignore_errors=True)
+    return try_task(recipe, workspace, _BackwardsRunner()).items
 
 
 def _shortfall(trial: Trial) -> Iterator[str]:
@@ -90,7 +97,7 @@ def _shortfall(trial: Trial) -> Iterator[str]:
 def _differences(items: list[Item], recipe: CheckedRecipe, workspace: Workspace) -> Iterator[str]:
     # Another process also has another order in its sets.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        again = pool.submit(_trial, recipe, workspace, _BackwardsRunner).result().items
+        again = pool.submit(_backwards, recipe, workspace).result()
     if again != items:
         by_id = {item.id: item for item in again}
         differing = sum(item != by_id.get(item.id) for item in items)
@@ -98,11 +105,6 @@ def _differences(items: list[Item], recipe: CheckedRecipe, workspace: Workspace)
             f"Not deterministic: {differing} of {len(items)} items came out differently the second "
             "time. Take all randomness from `studio.random`, keep no state, and sort any set."
         )
-
-
-def _audit(items: list[Item], recipe: CheckedRecipe, workspace: Workspace) -> TaskAudit:
-    audit = Audit.of_rows(recipe.settings, recipe.terms, named_rows([items]), workspace.images)
-    return audit.run(ThreadRunner())[recipe.tasks[0].config].audit
 
 
 def _wrong_keys(items: Sequence[Item], key: Key, workspace: Workspace) -> list[str]:

@@ -1,6 +1,7 @@
 """The log of corrections and of items that people wrote, which every build lays over its own."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Self
 
@@ -24,9 +25,12 @@ class Edit(NamedTuple):
     after: Item
 
 
+@dataclass
 class Edits:
-    def __init__(self, log: Sequence[Edit] = ()) -> None:
-        self._log = log
+    _log: Sequence[Edit] = ()
+
+    def __post_init__(self) -> None:
+        log = self._log
         self._latest = {edit.after.root: edit.after for edit in log}
         self._roots = {edit.after.id: edit.after.root for edit in log}
         self._histories = grouped(log, lambda edit: edit.after.root)
@@ -55,6 +59,9 @@ class Edits:
     def first_version(self, item: Item) -> Item:
         history = self.history(item)
         return (history[0].before or history[0].after) if history else item
+
+    def touches(self, id: str | None) -> bool:
+        return id in self._roots or id in self._latest
 
     def current_id(self, id: str) -> str:
         """Of whichever version has this id."""

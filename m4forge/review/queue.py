@@ -1,6 +1,6 @@
 """The review queue, for builds and scripts. People work at it through a ReviewSession."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -15,15 +15,12 @@ from m4forge.review.edits import Edit, Edits, add_edit, has_other_key
 from m4forge.review.label_flags import DOUBTED, label_flags_on
 from m4forge.review.log import Decision, Status, Verdict
 from m4forge.review.paths import Correction, Rewording, correct, corrections_to, paths_of
-from m4forge.review.pins import in_order, released_orders
 from m4forge.schemas.documents import to_document
 from m4forge.schemas.reasoning import Paths
 from m4forge.schemas.recipe import ReviewSettings
 from m4forge.schemas.record import Item
 from m4forge.store.database import now, transaction
 from m4forge.store.workspace import Workspace
-
-_ITEMS_AT_ONCE = 2000
 
 
 class Urgency(IntEnum):
@@ -52,61 +49,37 @@ class Dossier(NamedTuple):
     corrections: list[Correction]
 
 
+class ReviewState(NamedTuple):
+    """What a build must know of the review so far."""
+
+    edits: Edits
+    statuses: dict[str, Status]
+    rejected: frozenset[str]
+    """By the ids that the build gives, before any edit."""
+    reviewed: frozenset[str]
+    draws: dict[str, dict[str, int]]
+    """By task, once it has a verdict or an edit: how many items each `evidence.draw` has."""
+
+
 @dataclass(frozen=True)
 class ReviewQueue:
     workspace: Workspace
 
-    def replace_items(
-        self,
-        items: Sequence[Item],
-        settings: ReviewSettings | None = None,
-        guessable: Collection[str] = (),
-    ) -> None:
-        """Makes these, and those that people wrote, the queue.
-
-        Judged and released items that leave it are kept.
-        """
-        # Checking every item against the schema is slow, and reviewers must not wait for it.
-        for item in items:
-            to_document(item)
+    def state(self, settings: ReviewSettings) -> ReviewState:
         with transaction(self.workspace, create=True) as database:
-            # Edits may have been made while the build ran.
-            edits = Edits.read(database)
-            orders = released_orders(database)
-            queued = {
-                item.id: in_order(item, orders.get(item.id))
-                for item in edits.apply([*items, *edits.authored])
-            }
-            _requeue(database, list(queued.values()), guessable)
-            database.execute("DELETE FROM settings")
-            review = (settings or ReviewSettings()).model_dump_json()
-            database.execute("INSERT INTO settings VALUES (?)", [review])
-
-    def judged(self, settings: ReviewSettings | None = None) -> dict[str, Status]:
-        """The status of every item that has a verdict, whether or not it is still queued."""
-        with transaction(self.workspace, create=True) as database:
-            source = log.statuses(settings or log.settings_in(database))
-            rows = database.execute(f"SELECT item_id, status FROM {source}").fetchall()
-        return {id: Status(status) for id, status in rows}
-
-    def reviewed(self, settings: ReviewSettings | None = None) -> frozenset[str]:
-        with transaction(self.workspace, create=True) as database:
-            return log.reviewed(database, settings or log.settings_in(database))
-
-    def draws_in_review(self) -> dict[str, dict[str, int]]:
-        """By task, once it has a verdict or an edit: how many items each `evidence.draw` has."""
-        with transaction(self.workspace, create=True) as database:
-            rows = database.execute(
-                f"""SELECT task, histogram(draw) FROM (
-                    SELECT task, content ->> '$.evidence.draw' AS draw FROM items
-                    WHERE position IS NOT NULL AND (content ->> '$.answerable') = 'true'
-                    AND task IN (
-                        SELECT task FROM items
-                        WHERE root IS NOT NULL OR id IN (SELECT item_id FROM {log.STANDING})
-                    )
-                ) WHERE draw IS NOT NULL GROUP BY task"""
+            edits, statuses = Edits.read(database), _statuses(database, settings)
+            rejected = (id for id, status in statuses.items() if status is Status.REJECTED)
+            return ReviewState(
+                edits,
+                statuses,
+                frozenset(edits.roots_among(rejected)),
+                log.reviewed(database, settings),
+                _draws_in_review(database),
             )
-            return dict(rows.fetchall())
+
+    def judged(self) -> dict[str, Status]:
+        with transaction(self.workspace, create=True) as database:
+            return _statuses(database, log.settings_in(database))
 
     def edits(self) -> Edits:
         with transaction(self.workspace, create=True) as database:
@@ -280,34 +253,21 @@ def _insert(database: DuckDBPyConnection, item: Item, position: int | None, urge
     )
 
 
-def _requeue(
-    database: DuckDBPyConnection, items: Sequence[Item], guessable: Collection[str]
-) -> None:
-    import pyarrow as pa
+def _statuses(database: DuckDBPyConnection, settings: ReviewSettings) -> dict[str, Status]:
+    """Of every item that has a verdict, whether or not it is still queued."""
+    rows = database.execute(f"SELECT item_id, status FROM {log.statuses(settings)}").fetchall()
+    return {id: Status(status) for id, status in rows}
 
-    def urgency(item: Item) -> int:
-        usual = Urgency.GUESSABLE if item.id in guessable else Urgency.USUAL
-        return Urgency.FLAGGED if item.flags else usual
 
-    database.register("ids", pa.table({"id": pa.array([item.id for item in items], pa.string())}))
-    database.execute(
-        """
-        DELETE FROM items WHERE id IN (SELECT id FROM ids) OR id NOT IN (
-            SELECT item_id FROM verdicts UNION ALL SELECT item_id FROM answers
-            UNION ALL SELECT item_id FROM pinned
-        );
-        UPDATE items SET position = NULL;
-        """
+def _draws_in_review(database: DuckDBPyConnection) -> dict[str, dict[str, int]]:
+    rows = database.execute(
+        f"""SELECT task, histogram(draw) FROM (
+            SELECT task, content ->> '$.evidence.draw' AS draw FROM items
+            WHERE position IS NOT NULL AND (content ->> '$.answerable') = 'true'
+            AND task IN (
+                SELECT task FROM items
+                WHERE root IS NOT NULL OR id IN (SELECT item_id FROM {log.STANDING})
+            )
+        ) WHERE draw IS NOT NULL GROUP BY task"""
     )
-    for start in range(0, len(items), _ITEMS_AT_ONCE):
-        part = items[start : start + _ITEMS_AT_ONCE]
-        columns = {
-            "id": [item.id for item in part],
-            "task": [item.task for item in part],
-            "position": range(start, start + len(part)),
-            "content": [item.model_dump_json() for item in part],
-            "urgency": pa.array(map(urgency, part), pa.int8()),
-            "root": pa.array([item.edited_from for item in part], pa.string()),
-        }
-        database.register("incoming", pa.table(columns))
-        database.execute("INSERT INTO items BY NAME SELECT * FROM incoming")
+    return dict(rows.fetchall())

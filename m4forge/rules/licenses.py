@@ -2,16 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 
-from m4forge.schemas.drops import Drop
 from m4forge.schemas.licenses import NO_DERIVATIVES_PATTERN, plain_license
 from m4forge.schemas.recipe import LicenseSettings
 from m4forge.schemas.record import Item
 from m4forge.schemas.report import SourceReport
-from m4forge.schemas.sample import Sample
 
 NO_DERIVATIVES = "its licence forbids the edits that this task makes"
 
@@ -28,30 +26,22 @@ _CONCERNS = {
 }
 
 
-def by_license(
-    samples: Sequence[Sample], settings: LicenseSettings
-) -> tuple[list[Sample], list[Drop]]:
-    """Those that the recipe allows, and a Drop for each of the others."""
+@cache
+def allows(settings: LicenseSettings, licenses: str) -> bool:
+    return all(
+        _matches(one, settings.allow) and not _matches(one, settings.deny)
+        for one in licenses.split("; ")
+    )
 
-    @cache
-    def allows(licenses: str) -> bool:
-        return all(
-            _matches(one, settings.allow) and not _matches(one, settings.deny)
-            for one in licenses.split("; ")
-        )
 
-    refused = [
-        Drop(f"its licence is not allowed ({sample.license})", sample.id)
-        for sample in samples
-        if not allows(sample.license)
-    ]
-    return [sample for sample in samples if allows(sample.license)], refused
+def licenses_of(items: Iterable[Item]) -> Counter[tuple[str, str]]:
+    return Counter((item.source, item.license) for item in items)
 
 
 def license_warnings(
-    items: Sequence[Item], sources: Sequence[SourceReport], cures: bool = True
+    terms: Mapping[tuple[str, str], int], sources: Sequence[SourceReport], cures: bool = True
 ) -> Iterator[str]:
-    terms = Counter((item.source, item.license) for item in items)
+    """`terms` counts the items by their source and their licences."""
     closed = {source.name for source in sources if not source.redistributable}
     for source in dict.fromkeys(source for source, _ in terms):
         if source in closed:

@@ -1,10 +1,11 @@
 """Gives records their options and letters, and knows which options cannot move."""
 
 import re
-from collections.abc import Sequence
-from itertools import count
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
-from m4forge.rules.pools import grouped
 from m4forge.rules.rng import KeyedRng
 from m4forge.schemas.record import NO_DIFFERENCE, Item, Record
 
@@ -37,6 +38,7 @@ def names_letters(option: str) -> bool:
     return bool(_NAMES_LETTERS.search(option))
 
 
+@lru_cache(4096)
 def is_catch_all(option: str) -> bool:
     return option.casefold().removesuffix(".") == NO_DIFFERENCE.casefold() or _stays_last(option)
 
@@ -79,28 +81,45 @@ def to_item(record: Record) -> Item:
 
 
 def assign_letters(items: Sequence[Item], rng: KeyedRng) -> list[Item]:
-    """Orders each item's options so that every letter is right equally often.
-
-    That holds in each split, and for each recurring answer too: "Yes" is A as often as B. Options
-    such as "No difference" are always last, so the other answers share the letters before them.
-    """
-    assigned = [item for item in items if item.keeps_order]
-    loose = (item for item in items if not item.keeps_order)
-    for (places, pinned, _), alike in grouped(loose, _layout).items():
-        turns = count(rng.roll("first letter", places, pinned))
-        order = rng.shuffled(alike, key=lambda item: (item.id, item.answer))
-        for item in sorted(order, key=_recurring_answer):
-            movable = [option for option in item.options if not is_catch_all(option)]
-            # Were the order to follow from the seed and the id alone, the one option that is out
-            # of order would give a withheld key away.
-            secret = rng.roll([(picture.origin, picture.edits) for picture in item.images])
-            options = sorted(movable, key=lambda o: rng.roll(secret, item.id, item.render(o)))
-            if item.answer in movable:
-                options.remove(item.answer)
-                options.insert(next(turns) % places, item.answer)
-            options += filter(is_catch_all, item.options)
-            assigned.append(item.model_copy(update={"options": tuple(options)}))
+    """Orders each item's options so that every letter is right equally often. Sorts them by id."""
+    places = key_places(items, rng)
+    assigned = (lettered(item, place, rng) for item, place in zip(items, places, strict=True))
     return sorted(assigned, key=lambda item: item.id)
+
+
+def key_places(items: Iterable[Item], rng: KeyedRng) -> list[int]:
+    """Where each item's answer is to stand, if it can move.
+
+    The letters are even in each split, and for each recurring answer too: "Yes" is A as often as B.
+    Options such as "No difference" are always last, so the others share the letters before them.
+    """
+    places: list[int] = []
+    lines = defaultdict(list)
+    for at, item in enumerate(items):
+        places.append(0)
+        if not (item.keeps_order or is_catch_all(item.answer)):
+            rank = rng.roll((item.id, item.answer))
+            lines[_layout(item)].append((sys.intern(_recurring_answer(item)), rank, at))
+    for (movable, pinned, _), line in lines.items():
+        first = rng.roll("first letter", movable, pinned)
+        for turn, (_, _, at) in enumerate(sorted(line), start=first):
+            places[at] = turn % movable
+    return places
+
+
+def lettered(item: Item, key_place: int, rng: KeyedRng) -> Item:
+    if item.keeps_order:
+        return item
+    movable = [option for option in item.options if not is_catch_all(option)]
+    # Were the order to follow from the seed and the id alone, the one option that is out of order
+    # would give a withheld key away.
+    secret = rng.roll([(picture.origin, picture.edits) for picture in item.images])
+    options = sorted(movable, key=lambda option: rng.roll(secret, item.id, item.render(option)))
+    if item.answer in movable:
+        options.remove(item.answer)
+        options.insert(key_place, item.answer)
+    options += filter(is_catch_all, item.options)
+    return item.model_copy(update={"options": tuple(options)})
 
 
 def _layout(item: Item) -> tuple[int, int, str]:

@@ -1,16 +1,21 @@
 """Finds the task that a recipe names as `FILE.py:Class` or `package.module:Class`."""
 
+import copyreg
+import hashlib
 import inspect
+import sys
 import traceback
+from functools import cache
 from importlib import import_module
+from os import fsencode
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from pydantic.alias_generators import to_snake
 
 from m4forge.errors import InputError, suggest
 from m4forge.rules.task import Task
-from m4forge.rules.task_files import import_file
 
 
 def is_own(task: str) -> bool:
@@ -47,9 +52,37 @@ def _module(place: str, folder: Path) -> ModuleType:
     if place.endswith(".py") and not path.is_file():
         raise InputError(f"There is no file {path}. Its path is relative to the recipe.")
     try:
-        return import_file(path) if place.endswith(".py") else import_module(place)
+        return (
+            _run_file(path.resolve(), path.read_bytes())
+            if place.endswith(".py")
+            else import_module(place)
+        )
     except Exception as error:
         raise InputError(f"{place} cannot be imported: {_explained(error)}") from error
+
+
+@cache
+def _run_file(path: Path, text: bytes) -> ModuleType:
+    """A file that was edited is a new module. Its tasks carry its text when they are pickled."""
+    module = ModuleType(f"m4forge_task_{hashlib.sha256(fsencode(path) + text).hexdigest()[:16]}")
+    module.__file__, sys.modules[module.__name__] = str(path), module
+    exec(compile(text, path, "exec"), vars(module))
+
+    def reduced(task: Task) -> tuple[Any, ...]:
+        return _blank_task, (path, text, type(task).__name__), task.__getstate__()
+
+    for value in vars(module).values():
+        if (
+            inspect.isclass(value)
+            and issubclass(value, Task)
+            and value.__module__ == module.__name__
+        ):
+            copyreg.pickle(value, reduced)
+    return module
+
+
+def _blank_task(path: Path, text: bytes, name: str) -> object:
+    return object.__new__(getattr(_run_file(path, text), name))
 
 
 def _explained(error: Exception) -> str:

@@ -50,8 +50,8 @@ class Studio:
     image_format: ImageFormat
     scratch: Path | None = None
     """Where pixels can be kept for the build's other tasks, if any use the same source."""
-    lossless: dict[Path, Pixels] = field(default_factory=dict)
-    """The pixels of the PNG files that it has stored."""
+    released: dict[Path, Pixels] = field(default_factory=dict)
+    """The files that it has stored, with their pixels before they were encoded."""
 
     def view(self, sample: Sample, index: int = 0) -> View:
         image = sample.images[index]
@@ -87,10 +87,8 @@ class Studio:
         names = [
             self.store.put(file, EXTENSIONS[self.image_format]) for file in files[: len(views)]
         ]
-        if self.image_format == "png":
-            self.lossless.update(
-                zip(map(self.store.path, names), (v.pixels for v in views), strict=True)
-            )
+        paths = map(self.store.path, names)
+        self.released.update(zip(paths, (view.pixels for view in views), strict=True))
         return [
             Picture(
                 file=name,

@@ -2,46 +2,16 @@
 
 import hashlib
 import json
-import sys
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Self, TypeVar, cast, dataclass_transform
+from typing import NamedTuple, TypeVar, cast, dataclass_transform
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.dataclasses import dataclass
 
 _Class = TypeVar("_Class")
 
-_FIELD_SETS: dict[frozenset[str], set[str]] = {}
-
 
 class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
-
-
-class LeanModel(Model):
-    """In half the memory, for what a build has one or more of for each item.
-
-    pydantic gives each model a set of the names of the fields that it was given, which is larger
-    than its values. Frozen models can share those, and the texts that come from other processes.
-    """
-
-    def model_post_init(self, context: Any = None, /) -> None:
-        given = self.__pydantic_fields_set__
-        shared = _FIELD_SETS.setdefault(frozenset(given), given)
-        object.__setattr__(self, "__pydantic_fields_set__", shared)
-
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        copy = super().model_copy(update=update, deep=deep)
-        copy.model_post_init()
-        return copy
-
-    def __setstate__(self, state: dict[Any, Any]) -> None:
-        values = {
-            sys.intern(name): sys.intern(value) if type(value) is str else value
-            for name, value in state["__dict__"].items()
-        }
-        super().__setstate__(state | {"__dict__": values})
-        self.model_post_init()
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)

@@ -1,5 +1,6 @@
 """Things that were left out, counted by reason."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -21,15 +22,18 @@ class DropCount(Model):
     examples: tuple[str, ...]
 
 
-def count_drops(drops: Iterable[Drop]) -> tuple[DropCount, ...]:
-    by_reason: dict[str, list[str]] = {}
+def count_drops(drops: Iterable[Drop], counted: Iterable[DropCount] = ()) -> tuple[DropCount, ...]:
+    """Together with those that were counted before."""
+    counts, examples = Counter[str](), defaultdict[str, set[str]](set)
     for reason, example in drops:
-        by_reason.setdefault(reason, []).append(example)
+        counts[reason] += 1
+        examples[reason].add(example)
+    for one in counted:
+        counts[one.reason] += one.count
+        examples[one.reason].update(one.examples)
     return tuple(
         DropCount(
-            reason=reason,
-            count=len(examples),
-            examples=tuple(sorted(set(examples))[:_EXAMPLES_KEPT]),
+            reason=reason, count=count, examples=tuple(sorted(examples[reason])[:_EXAMPLES_KEPT])
         )
-        for reason, examples in sorted(by_reason.items(), key=lambda pair: (-len(pair[1]), pair[0]))
+        for reason, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
     )

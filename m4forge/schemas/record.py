@@ -8,7 +8,7 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field, JsonValue, model_validator
 
-from m4forge.schemas.base import LeanModel, Model, digest
+from m4forge.schemas.base import Model, digest
 from m4forge.schemas.geometry import Box, Size
 
 IMAGE_MARK = "<image>"
@@ -41,7 +41,7 @@ def pixel_text(box: Box, size: Size) -> str:
     return str(list(box))
 
 
-class Picture(LeanModel):
+class Picture(Model):
     """An image as it is released, and how it was made."""
 
     file: str = Field(pattern=r"^[0-9a-f]{64}\.[a-z0-9]+$")
@@ -56,7 +56,7 @@ class Picture(LeanModel):
     """Labels that become its path in the path-named version."""
 
 
-class Region(LeanModel):
+class Region(Model):
     """A box that text refers to as `<box:NAME>`, so that each export can render it its own way."""
 
     name: str = Field(pattern=r"^\w+$")
@@ -80,7 +80,7 @@ class Region(LeanModel):
         return option == self.option if self.option else self.mark in option
 
 
-class KeyWord(LeanModel):
+class KeyWord(Model):
     """The word that names what a question is about."""
 
     text: str
@@ -101,7 +101,7 @@ class Unanswerable(Model):
     regions: tuple[Region, ...] | None = None
 
 
-class Record(LeanModel):
+class Record(Model):
     task: str
     question: str = Field(min_length=1)
     answer: str = Field(min_length=1)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal, get_args
 
-from m4forge.schemas.base import LeanModel, Model
+from m4forge.schemas.base import Model
 from m4forge.schemas.reasoning import ReasoningPath
 from m4forge.schemas.record import Item
 
@@ -26,7 +26,7 @@ class Event(Model):
     """How a verdict was given."""
 
 
-class Row(LeanModel):
+class Row(Model):
     item: Item
     names: dict[Naming, tuple[str, ...]]
     """The paths of its images. One path never names two different files."""

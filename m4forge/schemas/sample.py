@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from pydantic import Field, FiniteFloat
 
-from m4forge.schemas.base import LeanModel, Model, compact
+from m4forge.schemas.base import Model, compact
 from m4forge.schemas.geometry import Box, Mask, Size
 from m4forge.schemas.space import Camera, Cuboid, Depth
 
@@ -40,7 +40,7 @@ class Annotation(StrEnum):
     CUBOIDS = "cuboids"
 
 
-class SourceImage(LeanModel):
+class SourceImage(Model):
     location: str
     """An absolute path or a URL."""
     name: str
@@ -150,7 +150,7 @@ class Question(Model):
     """The source's type of question. Questions of one kind can lend each other answers."""
 
 
-class Sample(LeanModel):
+class Sample(Model):
     id: str
     """Unique in its source, and unchanged when other samples come or go."""
     source: str

@@ -1,4 +1,4 @@
-"""Takes a sample's images in: fetches, decodes and hashes them, and fits the annotations."""
+"""Checks a sample's images: fetches, decodes and hashes them, and fits the annotations."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -19,6 +19,10 @@ from m4forge.store.workspace import Workspace
 
 # Labelling tools let a box stray a little over the edge; further out, it is a wrong label.
 _LEAST_PERCENT_INSIDE = 80
+
+_CORRUPT, _OTHER_SIZE = "corrupt image", "image size differs from its annotations"
+LASTING_FAULTS = (_CORRUPT, _OTHER_SIZE)
+"""Those that another try with the same file would find again."""
 
 _Shape = TypeVar("_Shape", Object, Part)
 
@@ -53,14 +57,10 @@ class _Checked(NamedTuple):
     thumbnail: bytes
 
 
-def take_in(sample: Sample, workspace: Workspace) -> Checked:
-    return check_images(workspace, [sample])[0]
-
-
 def check_images(workspace: Workspace, samples: Sequence[Sample]) -> list[Checked]:
     """An image that several of them share is decoded once."""
     check = cache(partial(_checked, workspace))
-    return [_intake(sample, check) for sample in samples]
+    return [_fitted(sample, check) for sample in samples]
 
 
 def _checked(workspace: Workspace, location: str) -> _Checked | Unusable:
@@ -70,12 +70,12 @@ def _checked(workspace: Workspace, location: str) -> _Checked | Unusable:
     except Unusable as problem:
         return problem
     except UnreadableImage as error:
-        return Unusable("corrupt image", str(error))
+        return Unusable(_CORRUPT, str(error))
     sha256 = hashlib.sha256(data).hexdigest()
     return _Checked(path, sha256, size_of(pixels), orientation, thumbnail(pixels))
 
 
-def _intake(sample: Sample, check: Callable[[str], _Checked | Unusable]) -> Checked:
+def _fitted(sample: Sample, check: Callable[[str], _Checked | Unusable]) -> Checked:
     images, checked = [], []
     for image in sample.images:
         found = check(image.location)
@@ -125,7 +125,7 @@ def _fitted_objects(
     stored = Size(upright.height, upright.width) if checked.orientation >= 5 else upright
     if image.size not in (None, upright, stored):
         sizes = "annotated as {}x{}, but is {}x{}".format(*image.size, *upright)
-        drops.append(Drop("image size differs from its annotations", f"{image.name} ({sizes})"))
+        drops.append(Drop(_OTHER_SIZE, f"{image.name} ({sizes})"))
         return None
     # The stated size shows which frame was annotated whenever the two frames differ in shape.
     as_stored = image.size == stored if image.size and stored != upright else not sample.upright

@@ -12,32 +12,35 @@ class QuestionGroups:
     def __init__(self) -> None:
         self._copies = CopyIndex()
         self._group_of_file: dict[str, str] = {}
-        self._joined_to: dict[str, str] = {}
+        self._links: list[tuple[str, str]] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._group_of_file)
 
     def add(self, samples: Iterable[tuple[Sample, bytes]]) -> None:
-        """Takes samples that have been taken in, each with its first image's thumbnail."""
+        """Takes checked samples, each with its first image's thumbnail."""
         unseen = []
         for sample, thumbnail in samples:
-            file, group = str(sample.images[0].sha256), self.of(sample)
+            file, group = str(sample.images[0].sha256), named_group(sample)
             if file not in self._group_of_file:
                 unseen.append((file, thumbnail))
-            self._join(self._group_of_file.setdefault(file, group), group)
+            self._links.append((self._group_of_file.setdefault(file, group), group))
         for copy, original in self._copies.add(unseen).items():
-            self._join(self._group_of_file[copy], self._group_of_file[original])
+            self._links.append((self._group_of_file[copy], self._group_of_file[original]))
 
-    def of(self, sample: Sample) -> str:
-        return self._leader(sample.group or sample.images[0].name)
+    def leaders(self) -> dict[str, str]:
+        """The least name of each joined set leads it, so the order of joining does not show."""
+        from scipy.cluster.hierarchy import DisjointSet
 
-    def _join(self, one: str, other: str) -> None:
-        # The least name leads, so that the order of joining does not show.
-        leader, follower = sorted((self._leader(one), self._leader(other)))
-        if leader != follower:
-            self._joined_to[follower] = leader
+        self._links = list({link for link in self._links if link[0] != link[1]})
+        joined = DisjointSet(name for link in self._links for name in link)
+        for link in self._links:
+            joined.merge(*link)
+        leaders: dict[str, str] = {}
+        for names in joined.subsets():
+            leaders |= dict.fromkeys(names, min(names))
+        return leaders
 
-    def _leader(self, group: str) -> str:
-        passed = []
-        while group in self._joined_to:
-            passed.append(group)
-            group = self._joined_to[group]
-        self._joined_to |= dict.fromkeys(passed, group)
-        return group
+
+def named_group(sample: Sample) -> str:
+    return sample.group or sample.images[0].name

@@ -39,6 +39,8 @@ def transaction(workspace: Workspace, create: bool = False) -> Iterator[duckdb.D
         raise M4ForgeError(
             f"Another m4forge process has held {workspace.database} for {_PATIENCE_SECONDS} s."
         ) from error
+    except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+        raise M4ForgeError(f"Nothing was saved in {workspace.database}. {error}") from error
 
 
 def now() -> datetime:

@@ -1,5 +1,6 @@
 """Writes that a reader never sees half done."""
 
+import errno
 import hashlib
 import io
 import os
@@ -10,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from m4forge.errors import InputError
+from m4forge.errors import InputError, M4ForgeError
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -98,3 +99,16 @@ def write_file(path: Path, data: bytes) -> None:
             partial.write_bytes(data)
     except OSError as error:
         raise InputError(f"Cannot write {path} ({error.strerror}). Name another file.") from error
+
+
+@contextmanager
+def explaining_a_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise M4ForgeError(
+            "The disk is full. Verdicts, releases and finished work are kept. Free some space, as "
+            "with `m4forge gc`, and run the command again to continue."
+        ) from None

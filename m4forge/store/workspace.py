@@ -99,10 +99,6 @@ class Workspace:
         return self.root / "downloads"
 
     @property
-    def samples(self) -> Path:
-        return self.root / "samples"
-
-    @property
     def scratch(self) -> Path:
         """Emptied when a build ends."""
         return self.root / "scratch"
@@ -117,13 +113,8 @@ class Workspace:
         """Finished work, which may be deleted at any time between builds."""
         return self.root / "cache"
 
-    @property
-    def finished_work(self) -> Path:
-        return self.cache / "work.sqlite"
-
-    @property
-    def kept_shards(self) -> Path:
-        return self.cache / "shards"
+    def parts(self, stage: str) -> Path:
+        return self.cache / stage
 
     @property
     def last_build(self) -> Path:

@@ -6,7 +6,7 @@ from scipy.stats import binomtest
 
 from m4forge.audit.benchmark import Question, Shown
 from m4forge.audit.dataset import AuditDataset
-from m4forge.audit.image_features import look_at
+from m4forge.audit.image_features import measure
 from m4forge.audit.judging import Terms
 from m4forge.audit.probe import Attempt
 from m4forge.audit.statistics import score
@@ -26,7 +26,7 @@ def dataset_of(keys, groups=None, images=None):
         )
         for row, key in enumerate(keys)
     ]
-    return AuditDataset(questions, look_at(questions))
+    return AuditDataset(questions, measure(questions))
 
 
 def always_a(dataset):
@@ -104,7 +104,9 @@ def test_questions_on_one_first_image_share_a_fold_and_seeds_give_other_folds():
     dataset = dataset_of([0] * 60, images=[f"{row % 20}.jpg" for row in range(60)])
     assert (dataset.folds.reshape(3, 20) == dataset.folds[:20]).all()
     assert np.bincount(dataset.folds).tolist() == [12] * 5
-    assert (AuditDataset(dataset.questions, dataset.looks, seed=1).folds != dataset.folds).any()
+    assert (
+        AuditDataset(dataset.questions, dataset.image_features, seed=1).folds != dataset.folds
+    ).any()
 
 
 def test_what_can_only_be_memorised_within_a_group_is_no_leak(tmp_path):
@@ -139,4 +141,4 @@ def test_reuse_is_counted_by_question_and_only_with_twins_by_group():
     things = [["x"], ["x", "y"], ["x"]]
     assert dataset.uses(things) == {"x": 3, "y": 1}
     twinned = [replace(dataset.questions[0], twin="1"), *dataset.questions[1:]]
-    assert AuditDataset(twinned, dataset.looks).uses(things) == {"x": 2, "y": 1}
+    assert AuditDataset(twinned, dataset.image_features).uses(things) == {"x": 2, "y": 1}

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from m4forge.imaging.pixels import load_pixels
 from m4forge.pipeline.recipe import check_recipe
 from m4forge.pipeline.runner import Runner
-from m4forge.pipeline.stock import Stock
-from m4forge.pipeline.trial import open_stock, try_task
+from m4forge.pipeline.trial import try_task
 from m4forge.store.workspace import Workspace
 
 
@@ -15,7 +14,7 @@ from m4forge.store.workspace import Workspace
 class Tried:
     items: list
     report: object
-    stock: Stock
+    samples: object
     workspace: Workspace
 
     def pixels(self, picture):
@@ -23,7 +22,7 @@ class Tried:
         return load_pixels(self.workspace.images.path(picture.file))
 
     def sample(self, picture):
-        return self.stock.get(picture.sample)
+        return self.samples[picture.sample]
 
     def index(self, picture):
         """Which of its sample's images it was made from."""
@@ -38,9 +37,8 @@ def try_entry(folder, source, task, count, runner=None, **settings):
     entry = {"task": task, "source": "s", "count": count, **settings}
     recipe = check_recipe({"sources": {"s": source}, "tasks": [entry]}, folder, "recipe")
     workspace, runner = Workspace.at(folder / "workspace"), runner or Runner()
-    stock = open_stock("s", recipe.sources["s"], recipe.settings, workspace, runner)
-    trial = try_task(recipe.tasks[0], stock, 0, workspace.images, runner)
-    return Tried(trial.items, trial.report, stock, workspace)
+    trial = try_task(recipe, workspace, runner)
+    return Tried(trial.items, trial.report, trial.samples, workspace)
 
 
 @dataclass(frozen=True)

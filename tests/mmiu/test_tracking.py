@@ -15,12 +15,11 @@ from m4forge.rules.tasks.tracking.takes import can_be_followed, size_tells_nothi
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Outline, PointTrack, Sample, SourceImage, Span, Track
 from m4forge.schemas.space import Camera, Depth, Intrinsics
-from m4forge.sources.image_checks import take_in
 from m4forge.store.workspace import Workspace
 from m4forge.synthetic.traffic import traffic_scene
 from tests.mmiu.checks import try_entry
 from tests.mmiu.keys_tracking import THINGS, TRAFFIC, boxes_in, edit, in_source
-from tests.sources.support import save, scenery
+from tests.sources.support import save, scenery, take_in
 
 SIZE = Size(320, 240)
 STILL = [Box(0, 0, 24, 24).shifted(*at) for at in ((110, 80), (180, 85), (115, 140), (185, 135))]

@@ -11,12 +11,13 @@ from m4forge.store.remote import Remote
 from m4forge.store.workspace import Workspace
 from tests.building import build_one
 from tests.quiz import picture
+from tests.reviewing import enqueue
 
 
 @pytest.fixture
 def queue(workspace):
     workspace.create()
-    (queue := ReviewQueue(workspace)).replace_items([])
+    enqueue(queue := ReviewQueue(workspace), [])
     return queue
 
 

@@ -11,10 +11,10 @@ from m4forge.imaging.masks import bounding_box, decode_mask, encode_mask, mask_a
 from m4forge.imaging.pixels import load_pixels
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Object, Sample, SourceImage
-from m4forge.sources.image_checks import clipped_to, take_in
+from m4forge.sources.image_checks import clipped_to
 from m4forge.store.workspace import Workspace
 from tests.properties.support import boxes, scratch, tried
-from tests.sources.support import mask, on_its_side, save
+from tests.sources.support import mask, on_its_side, save, take_in
 
 FRAME = Size(12, 9)
 anywhere = st.builds(Box.shifted, boxes(FRAME), st.integers(-4, 4), st.integers(-4, 4))

@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 from pycocotools import mask as rle
 
 from m4forge.schemas.geometry import Size
-from m4forge.sources.image_checks import take_in
 from m4forge.store.workspace import Workspace
 from tests.properties.support import boxes, scratch, tried
 from tests.sources import test_voc, test_yolo
-from tests.sources.support import pulled, save, write_lines
+from tests.sources.support import pulled, save, take_in, write_lines
 from tests.sources.test_coco import CUP, IMAGE, annotation, document
 
 SIZE = Size(40, 30)

@@ -11,6 +11,7 @@ from m4forge.review.web.server import ReviewServer
 from m4forge.schemas.recipe import ReviewSettings
 from m4forge.schemas.record import Item, Picture, Region
 from m4forge.store.database import transaction
+from tests.reviewing import enqueue
 
 SIZE = (400, 300)
 BOXES = ((40, 40, 120, 120), (240, 40, 320, 120), (140, 180, 220, 260))
@@ -57,7 +58,7 @@ def drawn_item(workspace, number, images=2, **changes):
 def queue_with(workspace, items, **settings):
     workspace.create()
     queue = ReviewQueue(workspace)
-    queue.replace_items(items, ReviewSettings(**settings))
+    enqueue(queue, items, ReviewSettings(**settings))
     return queue
 
 

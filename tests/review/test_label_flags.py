@@ -16,7 +16,7 @@ from m4forge.review.stats import review_stats
 from m4forge.review.web.views import card_view
 from m4forge.schemas.row import Row
 from tests.review.browsing import drawn_item, queue_with, verdicts
-from tests.reviewing import judge
+from tests.reviewing import enqueue, judge
 
 WHY = "Three models chose the left box."
 
@@ -61,8 +61,8 @@ def test_it_comes_first_even_after_a_rebuild_and_says_why_only_once_answered(wor
     queue, items = filled(workspace)
     queue.decide([items[-1].id], "one", "accept")
     doubt(workspace, items[-1])
-    queue.replace_items(items[:-1])
-    queue.replace_items(items)
+    enqueue(queue, items[:-1])
+    enqueue(queue, items)
     assert [entry.id for entry in queue.entries(flagged=True)] == [items[-1].id]
     session = ReviewSession(workspace, "one")
     assert session.start().id == items[-1].id

@@ -25,6 +25,7 @@ from tests.review.browsing import (
     settle,
     verdicts,
 )
+from tests.reviewing import enqueue
 
 
 @pytest.fixture
@@ -153,7 +154,7 @@ def test_after_a_rebuild_and_an_edit(workspace, pack, send_back):
     kept, edited, gone = (drawn_item(workspace, number) for number in range(3))
     queue = queue_with(workspace, [kept, edited, gone])
     data = pack()
-    queue.replace_items([kept.changed(options=(*kept.options[1:], kept.options[0])), edited])
+    enqueue(queue, [kept.changed(options=(*kept.options[1:], kept.options[0])), edited])
     queue.edit(edited.id, Draft.of(edited).model_copy(update={"context": "Look."}), "other")
     done = send_back(data, [response(card) for card in data["cards"]])
     assert (done.accepted, done.edited, done.gone) == (1, [edited.id], [gone.id])

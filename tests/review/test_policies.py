@@ -9,7 +9,7 @@ from m4forge.review.sampling import sample_of
 from m4forge.review.session import ReviewSession
 from m4forge.review.stats import review_stats
 from m4forge.schemas.recipe import ReviewSettings
-from tests.reviewing import judge
+from tests.reviewing import enqueue, judge
 
 
 def sample(queue):
@@ -48,7 +48,7 @@ def test_a_task_passes_on_its_sample_and_the_desk_then_stops(queued):
     queue = queued("detailed_difference", 48, policy="sample", max_error_rate=0.3)
     items = [item for item, _ in queue.items()]
     flagged = [item.changed(flags=["doubt"]) for item in items[:2]]
-    queue.replace_items(flagged + items[2:], ReviewSettings(policy="sample", max_error_rate=0.3))
+    enqueue(queue, flagged + items[2:], ReviewSettings(policy="sample", max_error_rate=0.3))
     with pytest.raises(M4ForgeError, match="needs at least 11 more"):
         admit(queue)
 

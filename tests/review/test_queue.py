@@ -4,6 +4,7 @@ import pytest
 
 from m4forge.errors import InputError
 from m4forge.review.queue import ReviewQueue
+from tests.reviewing import enqueue
 
 
 @pytest.fixture
@@ -15,7 +16,7 @@ def items(demo):
 def queue(workspace, items):
     workspace.create()
     queue = ReviewQueue(workspace)
-    queue.replace_items(items)
+    enqueue(queue, items)
     return queue
 
 
@@ -49,9 +50,9 @@ def test_an_ambiguous_prefix_is_refused(queue, items):
 
 def test_a_verdict_outlives_its_item_leaving_the_queue(queue, items):
     queue.decide([items[0].id], "one", "accept")
-    queue.replace_items(items[1:])
+    enqueue(queue, items[1:])
     assert items[0].id not in {entry.id for entry in queue.entries()}
-    queue.replace_items(items)
+    enqueue(queue, items)
     assert [entry.status for entry in queue.entries()] == ["accepted"] + ["pending"] * 39
 
 
@@ -62,6 +63,6 @@ def test_simultaneous_verdicts_are_all_kept(queue, items):
 
 
 def test_items_that_are_queued_in_parts_keep_their_order(queue, items, monkeypatch):
-    monkeypatch.setattr("m4forge.review.queue._ITEMS_AT_ONCE", 7)
-    queue.replace_items(items[::-1])
+    monkeypatch.setattr("m4forge.review.requeue._ITEMS_AT_ONCE", 7)
+    enqueue(queue, items[::-1])
     assert [item for item, _ in queue.items()] == items[::-1]

@@ -11,7 +11,7 @@ from m4forge.review.session import ReviewSession
 from m4forge.review.stats import krippendorff_alpha, review_stats
 from m4forge.schemas.recipe import ReviewSettings
 from m4forge.store.database import now
-from tests.reviewing import judge, key_of
+from tests.reviewing import enqueue, judge, key_of
 
 
 def sit(queue, name="one", **settings):
@@ -122,7 +122,7 @@ def test_flagged_then_missed_then_guessable_items_come_first(queued):
     queue = queued()
     *usual, guessable, missed, flagged = (item for item, _ in queue.items())
     items = [*usual, guessable, missed, flagged.changed(flags=["doubt"])]
-    queue.replace_items(items, ReviewSettings(), {guessable.id})
+    enqueue(queue, items, ReviewSettings(), {guessable.id})
     other = sit(queue, "other")
     while other.card.id != missed.id:
         other.skip(other.card.id)
@@ -137,7 +137,7 @@ def test_a_verdict_keeps_its_content_though_a_build_dropped_the_item(queued):
     queue = queued()
     session = sit(queue, answer_first=False)
     shown = queue.dossier(session.card.id).item
-    queue.replace_items([item for item, _ in queue.items() if item != shown])
+    enqueue(queue, [item for item, _ in queue.items() if item != shown])
     session.decide(shown.id, "accept")
     assert queue.dossier(shown.id)[:2] == (shown, "accepted")
 

@@ -29,6 +29,7 @@ from m4forge.schemas.record import Item, Picture, Region
 from m4forge.store.database import transaction
 from m4forge.store.remote import Remote
 from m4forge.store.workspace import Workspace
+from tests.reviewing import enqueue
 
 RED, BLUE = (200, 0, 0), (0, 0, 200)
 
@@ -70,7 +71,7 @@ def workspace(tmp_path):
 
 def fill(workspace, *items):
     items = items or [item(workspace, number) for number in range(3)]
-    ReviewQueue(workspace).replace_items(items, ReviewSettings(guidelines="Mind the [b]edges."))
+    enqueue(ReviewQueue(workspace), items, ReviewSettings(guidelines="Mind the [b]edges."))
 
 
 def rows(workspace, query="SELECT decision, reason FROM verdicts ORDER BY number"):

@@ -5,14 +5,18 @@ import json
 import threading
 from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from m4forge.pipeline.pulling import pull
+from m4forge.pipeline.ingest import read_source
 from m4forge.pipeline.runner import Runner
+from m4forge.pipeline.sample_table import SampleTable, open_tables
 from m4forge.schemas.drops import Drop
+from m4forge.schemas.recipe import Recipe
 from m4forge.sources.base import SOURCES, Reading
+from m4forge.sources.image_checks import check_images
 from m4forge.store.workspace import Workspace
 
 
@@ -79,10 +83,29 @@ def serving(handler):
             server.shutdown()
 
 
+class Pulled(NamedTuple):
+    samples: list
+    drops: list
+    revision: str | None
+
+
 def pulled(kind, folder, **settings):
     """As a build reads it: every shard, through the cache."""
     workspace = Workspace(folder / "workspace")
-    return pull("test", source(kind, folder, **settings), 0, workspace, Runner())
+    reader = source(kind, folder, **settings)
+    shards = read_source("test", reader, 0, workspace, Runner())()
+    table = SampleTable("test", reader, shards, Recipe.model_construct(), workspace, Runner())
+    return Pulled(list(table), table.drops, shards.revision)
+
+
+def checked_table(kind, folder, **settings):
+    """With its images checked and its copies dropped."""
+    sources, workspace = {"s": source(kind, folder, **settings)}, Workspace(folder / "workspace")
+    return open_tables(sources, Recipe.model_construct(), workspace, Runner())["s"]
+
+
+def take_in(sample, workspace):
+    return check_images(workspace, [sample])[0]
 
 
 def scenery(seed=0, size=(96, 64), cell=16):

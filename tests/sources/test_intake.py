@@ -8,8 +8,7 @@ from m4forge.imaging.masks import bounding_box, decode_mask, encode_mask
 from m4forge.imaging.pixels import load_pixels, size_of
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.sample import Keypoint, Object, Part, Sample, SourceImage
-from m4forge.sources.image_checks import take_in
-from tests.sources.support import encoded, mask, photo, reasons, save
+from tests.sources.support import encoded, mask, photo, reasons, save, take_in
 
 
 def sample_of(location, *objects, size=None, upright=True):

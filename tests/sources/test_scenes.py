@@ -10,7 +10,6 @@ from pydantic import ValidationError
 from m4forge.imaging.masks import bounding_box, decode_mask, encode_mask
 from m4forge.schemas.geometry import Box, Size
 from m4forge.sources.base import SOURCES, Reading
-from m4forge.sources.image_checks import take_in
 from m4forge.synthetic.annotate import annotate
 from m4forge.synthetic.chance import generator
 from m4forge.synthetic.colours import HUES, TRIMS
@@ -20,6 +19,7 @@ from m4forge.synthetic.looks import Look, Pattern, look_alikes
 from m4forge.synthetic.pose import Pose
 from m4forge.synthetic.raster import paint_figure
 from m4forge.synthetic.source import Scenes
+from tests.sources.support import take_in
 
 SIZE = Size(640, 480)
 SMALLEST_SIDE = SINGLE_SIDES[0] * SIZE.height

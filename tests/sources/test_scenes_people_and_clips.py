@@ -10,7 +10,6 @@ from m4forge.imaging.masks import decode_mask
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Annotation
 from m4forge.sources.base import Reading
-from m4forge.sources.image_checks import take_in
 from m4forge.synthetic.actions import ACTIONS, doing
 from m4forge.synthetic.chance import generator
 from m4forge.synthetic.clips import clip_scene
@@ -18,6 +17,7 @@ from m4forge.synthetic.people import EMOTIONS, Person, portrait
 from m4forge.synthetic.pose import Pose
 from m4forge.synthetic.raster import paint_figure
 from m4forge.synthetic.source import Scenes
+from tests.sources.support import take_in
 
 SMALL = Size(320, 240)
 

@@ -4,16 +4,12 @@ import shutil
 
 import pytest
 
-from m4forge.pipeline.runner import Runner
-from m4forge.pipeline.stock import Stock
-from m4forge.schemas.recipe import Recipe
-from m4forge.store.workspace import Workspace
 from tests.building import save
-from tests.sources.support import pulled, read, reasons, scenery, source, write_lines
+from tests.sources.support import checked_table, read, reasons, scenery, write_lines
 
 
 @pytest.fixture
-def stock(tmp_path):
+def table(tmp_path):
     for name in ("a.png", "b.jpg", "c.bmp"):
         save(scenery(0, (192, 128), 64), tmp_path / name)
     shutil.copy(tmp_path / "a.png", tmp_path / "d.png")
@@ -23,22 +19,15 @@ def stock(tmp_path):
         names = ("a.png", "b.jpg", "c.bmp", "d.png", "e.png")
         rows = ({"image": name, field: label} for name, label in zip(names, labels, strict=True))
         write_lines(tmp_path / "t.jsonl", *rows)
-        return Stock(
-            "s",
-            source("table", tmp_path, path="t.jsonl"),
-            pulled("table", tmp_path, path="t.jsonl"),
-            Recipe.model_construct(),
-            Workspace(tmp_path / "workspace"),
-            Runner(),
-        )
+        return checked_table("table", tmp_path, path="t.jsonl")
 
     return of
 
 
 @pytest.mark.parametrize("field", ["sketch", "forged", "score"])
-def test_versions_stay_in_one_group_and_copies_go(stock, field):
-    taken = stock(field, 0, 1, 1, 1, 0)
-    groups = {sample.id: sample.group for sample in taken.samples}
+def test_versions_stay_in_one_group_and_copies_go(table, field):
+    taken = table(field, 0, 1, 1, 1, 0)
+    groups = {sample.id: sample.group for sample in taken}
     assert groups == {"a.png": "a.png", "b.jpg": "a.png", "e.png": None}
     [copies] = taken.report().dropped
     assert copies.examples == ("c.bmp (of b.jpg)", "d.png (of a.png)")

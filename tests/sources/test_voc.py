@@ -5,9 +5,8 @@ import pytest
 from m4forge.errors import InputError
 from m4forge.imaging.masks import mask_box
 from m4forge.schemas.geometry import Box
-from m4forge.sources.image_checks import take_in
 from m4forge.store.workspace import Workspace
-from tests.sources.support import numbered, on_its_side, pulled, read, reasons, save
+from tests.sources.support import numbered, on_its_side, pulled, read, reasons, save, take_in
 
 
 def shape(name="cat", corners=(5, 7, 16, 20), inside="", tag="object"):

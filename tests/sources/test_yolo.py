@@ -3,9 +3,8 @@ import pytest
 from m4forge.errors import InputError
 from m4forge.imaging.masks import decode_mask
 from m4forge.schemas.geometry import Size
-from m4forge.sources.image_checks import take_in
 from m4forge.store.workspace import Workspace
-from tests.sources.support import on_its_side, read, reasons, save
+from tests.sources.support import on_its_side, read, reasons, save, take_in
 
 LINE, BOX = "0 0.25 0.433333 0.3 0.466667", (4, 6, 16, 20)
 

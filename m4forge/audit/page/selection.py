@@ -1,13 +1,17 @@
 """Chooses the items to show, within a budget of pictures that all tasks share."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from bisect import insort
+from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
+from typing import Generic, NamedTuple, TypeVar
 
 from m4forge.audit.benchmark import Question
 from m4forge.audit.page.exhibits import MOST_FIGURES
 from m4forge.schemas.audit import TaskAudit
 from m4forge.schemas.base import digest
+
+T = TypeVar("T")
 
 _PICTURES_A_PAGE = 160
 _PIXELS_A_PAGE = 10_000_000  # About 2 MB as embedded JPEGs.
@@ -19,6 +23,25 @@ _GALLERY_SHARE = 0.4
 class Choice(NamedTuple):
     guessable: list[Question]
     gallery: list[Question]
+
+
+class Shortlist(Generic[T]):
+    """Of items that come one by one, keeps those that `choose_items` could choose."""
+
+    def __init__(self, audit: TaskAudit) -> None:
+        self._audit = audit
+        self._guessable: list[T] = []
+        self._others: list[tuple[str, T]] = []
+
+    def add(self, id: str, item: T) -> None:
+        if id in self._audit.guessable:
+            self._guessable.append(item)
+        else:
+            insort(self._others, (digest(self._audit.task, id), item), key=itemgetter(0))
+            del self._others[_GALLERY_ITEMS:]
+
+    def __iter__(self) -> Iterator[T]:
+        return iter([*self._guessable, *(item for _, item in self._others)])
 
 
 def choose_items(audit: TaskAudit, questions: Sequence[Question], task_count: int) -> Choice:

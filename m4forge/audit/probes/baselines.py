@@ -19,11 +19,15 @@ class _Comparison(Probe):
 
     def attempts(self, dataset: AuditDataset) -> Iterator[Attempt]:
         at = GAPS.index(self.gap)
-        by_option = dataset.padded([looks.option_gaps[:, at] for looks in dataset.looks])
+        by_option = dataset.padded(
+            [image_features.option_gaps[:, at] for image_features in dataset.image_features]
+        )
         features = Features(
             amounts={self.gap: by_option},
             facts={
-                f"the images' {self.gap}": np.array([looks.gaps[at] for looks in dataset.looks]),
+                f"the images' {self.gap}": np.array(
+                    [image_features.gaps[at] for image_features in dataset.image_features]
+                ),
                 f"the options' largest {self.gap}": np.fmax.reduce(by_option, axis=1),
             },
         )

@@ -56,7 +56,7 @@ class FileProperties(Probe):
     sees = "files"
 
     def attempts(self, dataset: AuditDataset) -> Iterator[Attempt]:
-        files = [looks.images for looks in dataset.looks]
+        files = [image_features.images for image_features in dataset.image_features]
         uses = dataset.uses([[seen.sha256 for seen in own if seen] for own in files])
         measures = [[_file_measures(seen, own[0], uses) for seen in own] for own in files]
         features = Features(

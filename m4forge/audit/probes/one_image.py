@@ -21,9 +21,14 @@ class OneImage(Probe):
 
     def attempts(self, dataset: AuditDataset) -> Iterator[Attempt]:
         boxes = box_amounts(dataset)
-        for index in range(max(len(looks.images) for looks in dataset.looks)):
+        for index in range(
+            max(len(image_features.images) for image_features in dataset.image_features)
+        ):
             name = f"image {index + 1}"
-            seen = [next(iter(looks.images[index:]), None) for looks in dataset.looks]
+            seen = [
+                next(iter(image_features.images[index:]), None)
+                for image_features in dataset.image_features
+            ]
             if not any(seen):
                 continue
             regions = [one and one.regions for one in seen]
@@ -44,9 +49,9 @@ class OneImage(Probe):
 def _among_option_images(dataset: AuditDataset) -> Iterator[Attempt]:
     """Where the options are images: judges each without the image that the question is about."""
     rows: list[Floats | None] = []
-    for question, looks in zip(dataset.questions, dataset.looks, strict=True):
+    for question, image_features in zip(dataset.questions, dataset.image_features, strict=True):
         own = [
-            _own_qualities(looks.images, image, option)
+            _own_qualities(image_features.images, image, option)
             for option, image in enumerate(question.option_images)
         ]
         rows.append(

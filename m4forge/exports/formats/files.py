@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from m4forge.exports.columns import cells_of, columns_of
+from m4forge.exports.columns import Carried, cells_of
 from m4forge.exports.dialects import worded
 from m4forge.exports.format import FORMATS, Format, Selection
 from m4forge.exports.json_files import write_json_lines
@@ -17,7 +17,7 @@ class Files(Format):
     splits = SPLITS
 
     def write(self, selection: Selection, folder: Path) -> str:
-        blank = dict.fromkeys(columns_of(selection.rows))
+        blank = dict.fromkeys(Carried.by(selection.rows).columns)
 
         def line(row: Row) -> dict[str, object]:
             return {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from m4forge.errors import InputError, M4ForgeError
 from m4forge.exports.hub.request import Request
 from m4forge.exports.release import Release
-from m4forge.rules.licenses import license_warnings
+from m4forge.rules.licenses import license_warnings, licenses_of
 from m4forge.schemas.manifest import DRAFT
 
 
@@ -33,7 +33,7 @@ def release_warnings(release: Release, request: Request) -> Iterator[str]:
     audit = release.manifest.audit
     if unshown := [task.task for task in audit.tasks if task.verdict != "clean"] if audit else []:
         yield f"Not shown clean, as the card says: {', '.join(unshown)}."
-    yield from license_warnings(items, release.manifest.sources)
+    yield from license_warnings(licenses_of(items), release.manifest.sources)
     if not request.withhold_answers:
         return
     if not request.only:

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from m4forge.errors import M4ForgeError
 from m4forge.exports.card import CARD, Listing, render_card
+from m4forge.exports.contents import Contents
 from m4forge.exports.dataset import shard_pattern
 from m4forge.exports.exporting import export
 from m4forge.exports.hub.marker import MARKER, Marker
@@ -75,7 +76,8 @@ def stage(release: Release, naming: Naming, request: Request, folder: Path) -> S
         for line in _write_export(release, name, naming, folder / path)
     ]
     listing = Listing(request.repos[naming], withheld, list(exports.values()))
-    (folder / CARD).write_bytes(render_card(release, naming, listing).encode())
+    card = render_card(release.manifest, Contents.of(release.rows), naming, listing)
+    (folder / CARD).write_bytes(card.encode())
     files |= {path: LocalFile(folder / path, sha) for path, sha in file_hashes(folder).items()}
     marker = Marker(
         name=manifest.name,

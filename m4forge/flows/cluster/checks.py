@@ -1,6 +1,7 @@
 """Asks every machine of a cluster what it has, before any work is handed out."""
 
 import asyncio
+import copyreg
 import importlib.metadata
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -13,12 +14,11 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from distributed import Client
-from prefect.settings import PREFECT_API_URL
 
 from m4forge.audit.probe import PROBES
 from m4forge.errors import InputError, M4ForgeError
 from m4forge.flows.cluster.software import require_software, software
-from m4forge.flows.servers import is_up
+from m4forge.flows.launch import is_up
 from m4forge.pipeline.recipe import CheckedRecipe
 from m4forge.store.remote import Remote
 from m4forge.store.workspace import Workspace
@@ -33,6 +33,8 @@ class Findings:
     unseen: str | None
     """Says which worker lacks which of the driver's folders, if any does."""
     reach_prefect: bool
+    shared: tuple[Path, ...]
+    """What every worker must have at the same path, unless some was unseen."""
 
 
 class _Answer(NamedTuple):
@@ -65,10 +67,12 @@ class _Questions:
         unseen += [path for path, outline in self.outlines.items() if _outline(path) != outline]
         # Another machine's loopback leads to whatever happens to listen there.
         is_astray = urlsplit(self.api_url).hostname in _LOOPBACK and self.driver != gethostname()
-        return _Answer(unseen, not is_astray and is_up(self.api_url))
+        return _Answer(unseen, bool(self.api_url) and not is_astray and is_up(self.api_url))
 
 
-def check_cluster(client: Client, recipe: CheckedRecipe, workspace: Workspace) -> Findings:
+def check_cluster(
+    client: Client, recipe: CheckedRecipe, workspace: Workspace, api_url: str
+) -> Findings:
     _require_installed(client)
     ours, remote = software(_packages_of(recipe)), workspace.images.remote
     with ExitStack() as stack:
@@ -80,7 +84,7 @@ def check_cluster(client: Client, recipe: CheckedRecipe, workspace: Workspace) -
             {path: _outline(path) for path in named},
             Path(marker.name),
             probe,
-            PREFECT_API_URL.value() or "",
+            api_url,
             gethostname(),
         )
         answers: dict[str, _Answer] = _from_workers(client, _answer, questions)
@@ -91,7 +95,8 @@ def check_cluster(client: Client, recipe: CheckedRecipe, workspace: Workspace) -
             f"{unseen} with this machine. Mount the workspace and the sources at the same paths "
             "on all workers, or give --images URL, through which they are then sent what they need."
         )
-    return Findings(ours, unseen, all(one.reaches_prefect for one in answers.values()))
+    reach_prefect = all(one.reaches_prefect for one in answers.values())
+    return Findings(ours, unseen, reach_prefect, () if unseen else (workspace.root, *named))
 
 
 async def _answer(questions: _Questions) -> _Answer:
@@ -123,7 +128,11 @@ def _from_workers(client: Client, ask: Callable[[Any], Any], argument: object) -
 
 def _packages_of(recipe: CheckedRecipe) -> tuple[str, ...]:
     used = [*map(type, (*recipe.tasks, *recipe.sources.values())), *PROBES.all().values()]
-    return tuple(sorted({kind.__module__.partition(".")[0] for kind in used}))
+    # A task from a file carries its text.
+    names = {
+        kind.__module__.partition(".")[0] for kind in used if kind not in copyreg.dispatch_table
+    }
+    return tuple(sorted(names | {"m4forge"}))
 
 
 def _paths_in(setting: object) -> Iterator[Path]:

@@ -1,70 +1,64 @@
-"""Runs the pipeline's batches on a Dask cluster, which hands a dead worker's to another."""
+"""Runs the stages' jobs on a Dask cluster, which hands a dead worker's to another."""
 
-import time
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import pickle
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
-import dask.config
 from distributed import Client, Future, KilledWorker, get_worker
-from prefect import get_run_logger
 from prefect.client.schemas.objects import State
+from prefect.settings import PREFECT_API_URL
 from prefect_dask.task_runners import DaskTaskRunner
 
-from m4forge.errors import InputError, M4ForgeError, PullError
+from m4forge.errors import InputError, M4ForgeError
 from m4forge.flows.cluster.checks import Findings, check_cluster
-from m4forge.flows.cluster.parcels import Courier, Parcel
+from m4forge.flows.cluster.remote_jobs import RemoteGenerate
 from m4forge.flows.cluster.software import require_software
 from m4forge.flows.processes import use_one_thread
-from m4forge.flows.runner import RETRY_DELAYS, stage_task
+from m4forge.flows.tasks import task_for
+from m4forge.pipeline.generate import Generate
 from m4forge.pipeline.recipe import CheckedRecipe
-from m4forge.pipeline.runner import Job, Result, Runner
+from m4forge.pipeline.runner import Job, Pending, Result, Runner, retried
 from m4forge.store.workspace import Workspace
 
 _SECONDS_FOR_A_WORKER = 300
 _SECONDS_BETWEEN_LOOKS = 5
-# The other stages read sources by their settings, or leave files in the workspace.
-_STAGES_THAT_NAME_THEIR_FILES = ("make records", "look at images", "audit")
-_STAGES_THAT_OPEN_NO_FILE = ("audit",)
 _KEPT = "Finished work is kept"
 
 
 class ClusterRunner(Runner):
-    def __init__(
-        self, dask: DaskTaskRunner, findings: Findings, workspace: Workspace, local: Runner
-    ) -> None:
+    def __init__(self, dask: DaskTaskRunner, findings: Findings, local: Runner) -> None:
         super().__init__(local.progress)
         self._dask, self._findings, self._local = dask, findings, local
-        self._courier = Courier(workspace, shared=not findings.unseen)
         self.workers = max(1, sum(dask.client.nthreads().values()))
 
-    def map(
-        self, stage: str, subject: str, function: Callable[[Job], Result], jobs: Sequence[Job]
-    ) -> Iterator[Result]:
-        if self._findings.unseen and stage not in _STAGES_THAT_NAME_THEIR_FILES:
-            return self._local.map(stage, subject, function, jobs)
-        opens_files = stage not in _STAGES_THAT_OPEN_NO_FILE
-        parcels = (self._courier.parcel(partial(function, job), opens_files) for job in jobs)
-        futures = deque(self._submit(stage, subject, parcel) for parcel in parcels)
-        # The cluster frees a result when its future is dropped.
-        return (self._courier.result(self._result(stage, futures.popleft())) for _ in jobs)
+    def submit(self, job: Job) -> Pending:
+        if not self._findings.unseen:
+            return cache(partial(self._result, job.stage, self._submit(job, job)))
+        # The other stages read the sources, or all of an entry's images.
+        if not (isinstance(job, Generate) and job.store.remote):
+            return self._local.submit(job)
+        remote = RemoteGenerate.uploaded(job, job.store.remote)
+        future = self._submit(job, remote)
+        return cache(lambda: remote.downloaded(self._result(job.stage, future)))
 
     def call(self, stage: str, subject: str, function: Callable[[], Result]) -> Result:
         return self._local.call(stage, subject, function)
 
-    def _submit(self, stage: str, subject: str, parcel: Parcel) -> Future[Any]:
-        work = partial(_on_a_worker, parcel, self._findings.software)
-        with self._explaining_faults(stage):
+    def _submit(self, job: Job, function: Callable[[], Path]) -> Future[Any]:
+        # As bytes, or the scheduler would run a user's task file.
+        work = partial(_on_a_worker, pickle.dumps(function), self._findings)
+        with self._explaining_faults(job.stage):
             if self._findings.reach_prefect:
-                task = stage_task(stage, subject)
+                task = task_for(job.stage, job.subject)
                 return self._dask.submit(task, {"work": work}).wrapped_future
-            future: Future[Any] = self._dask.client.submit(_retried, work, pure=False)
+            future: Future[Any] = self._dask.client.submit(retried, work, pure=False)
             return future
 
-    def _result(self, stage: str, future: Future[Any]) -> bytes:
+    def _result(self, stage: str, future: Future[Any]) -> Path:
         with self._explaining_faults(stage):
             while not future.done():
                 with suppress(TimeoutError):
@@ -72,8 +66,8 @@ class ClusterRunner(Runner):
                 if not future.done():
                     _await_a_worker(self._dask.client)
             outcome = future.result()
-        packed: bytes = outcome.result() if isinstance(outcome, State) else outcome
-        return packed
+        part: Path = outcome.result() if isinstance(outcome, State) else outcome
+        return part
 
     @contextmanager
     def _explaining_faults(self, stage: str) -> Iterator[None]:
@@ -81,7 +75,7 @@ class ClusterRunner(Runner):
             yield
         except KilledWorker:
             raise M4ForgeError(
-                f"A batch of '{stage}' was running on several workers when they died, as they do "
+                f"A job of '{stage}' was running on several workers when they died, as they do "
                 f"when memory runs out. {_KEPT}: give them more, and build again."
             ) from None
         except Exception as error:
@@ -95,15 +89,14 @@ class ClusterRunner(Runner):
 
 @contextmanager
 def cluster_runner(
-    address: str, recipe: CheckedRecipe, workspace: Workspace, local: Runner
+    address: str,
+    recipe: CheckedRecipe,
+    workspace: Workspace,
+    local: Runner,
+    log: Callable[[str], None] | None = None,
 ) -> Iterator[Runner]:
-    """`local` runs what only the driver's machine can."""
-    logger = get_run_logger()
-    with (
-        # A batch is large by design, and Dask's advice is for the writers of graphs.
-        dask.config.set({"distributed.admin.large-graph-warning-threshold": "2GB"}),
-        DaskTaskRunner(address=address) as runner,
-    ):
+    """`local` runs what only the driver's machine can. `log` is the flow run's, if this is one."""
+    with DaskTaskRunner(address=address) as runner:
         try:
             client = runner.client
         except (OSError, ValueError, TypeError) as error:
@@ -113,13 +106,13 @@ def cluster_runner(
             ) from error
         local.progress("check the cluster", "", 0, 1)
         _await_a_worker(client)
-        findings = check_cluster(client, recipe, workspace)
+        findings = check_cluster(client, recipe, workspace, PREFECT_API_URL.value() if log else "")
         local.progress("check the cluster", "", 1, 1)
-        if findings.unseen:
-            logger.info("%s, so sources are read here and sent through the URL.", findings.unseen)
-        if not findings.reach_prefect:
-            logger.info("Workers cannot reach this server, so their batches are not shown here.")
-        yield ClusterRunner(runner, findings, workspace, local)
+        if log and findings.unseen:
+            log(f"{findings.unseen}, so workers only generate, with their files at the URL.")
+        if log and not findings.reach_prefect:
+            log("Workers cannot reach this server, so their jobs are not shown here.")
+        yield ClusterRunner(runner, findings, local)
 
 
 def _await_a_worker(client: Client) -> None:
@@ -133,22 +126,15 @@ def _await_a_worker(client: Client) -> None:
         ) from None
 
 
-def _on_a_worker(parcel: Parcel, software: Mapping[str, str]) -> bytes:
-    worker = get_worker()
+def _on_a_worker(pickled: bytes, findings: Findings) -> Path:
     try:
-        # With each batch, as a worker may have joined since the checks.
-        require_software(software)
-        parcel.require_files()
+        # With each job, as a worker may have joined since the checks.
+        require_software(findings.software)
+        # A job would count a file that only this machine lacks as a fault of the data.
+        if absent := next((path for path in findings.shared if not path.exists()), None):
+            raise InputError(f"It cannot see {absent}. Mount that at the same path on all workers.")
     except InputError as error:
-        raise M4ForgeError(f"Worker {worker.address} cannot take part. {error}") from error
+        raise M4ForgeError(f"Worker {get_worker().address} cannot take part. {error}") from error
     use_one_thread()
-    return parcel.run(worker.local_directory)
-
-
-def _retried(work: Callable[[], bytes]) -> bytes:
-    """As Prefect would."""
-    for delay in RETRY_DELAYS:
-        with suppress(PullError):
-            return work()
-        time.sleep(delay)
-    return work()
+    part: Path = pickle.loads(pickled)()
+    return part

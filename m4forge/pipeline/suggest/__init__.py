@@ -14,7 +14,7 @@ from typing import Any
 from m4forge.errors import InputError
 from m4forge.pipeline.recipe import check_source
 from m4forge.pipeline.runner import Runner
-from m4forge.pipeline.stock import Stock
+from m4forge.pipeline.sample_table import SampleTable, open_tables
 from m4forge.pipeline.suggest.annotated import annotated
 from m4forge.pipeline.suggest.listing import Guess, Listing
 from m4forge.pipeline.suggest.pictures import folders, frames, pairs, videos
@@ -22,7 +22,6 @@ from m4forge.pipeline.suggest.posed import posed
 from m4forge.pipeline.suggest.report import Fit, FoundSource, Suggestion
 from m4forge.pipeline.suggest.tables import benchmark, on_the_hub, tables
 from m4forge.pipeline.suggest.yields import best_fit, variants
-from m4forge.pipeline.trial import open_stock
 from m4forge.schemas.recipe import Recipe
 from m4forge.schemas.sample import Annotation
 from m4forge.sources.benchmarks.hub import hub_id
@@ -80,7 +79,7 @@ class _Survey:
     settings: dict[str, Any]
     workspace: Workspace
     runner: Runner
-    found: list[tuple[FoundSource, Stock]] = field(default_factory=list)
+    found: list[tuple[FoundSource, SampleTable]] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
 
     def read(self, guess: Guess) -> None:
@@ -94,21 +93,26 @@ class _Survey:
         self.unread.append(f"It looks like {guess.what}, but: {problems[0]} {guess.doubt}".strip())
 
     def fits(self) -> tuple[Fit, ...]:
-        stocks = {source.name: stock for source, stock in self.found}
+        opened = {
+            source.name: (table, sorted(table, key=lambda sample: sample.id))
+            for source, table in self.found
+        }
         fits, tried = [], list(variants())
         for done, alike in enumerate(tried, start=1):
-            fits.append(best_fit(alike, stocks, self.workspace.images, self.runner))
+            fits.append(best_fit(alike, opened, self.workspace.images, self.runner))
             self.runner.progress("try tasks", "", done, len(tried))
         return tuple(sorted(filter(None, fits), key=lambda fit: not fit.items))
 
-    def _opened(self, name: str, guess: Guess, entry: dict[str, Any]) -> tuple[FoundSource, Stock]:
+    def _opened(
+        self, name: str, guess: Guess, entry: dict[str, Any]
+    ) -> tuple[FoundSource, SampleTable]:
         written = {key: str(one) if isinstance(one, Path) else one for key, one in entry.items()}
         source = check_source(written, Path.cwd(), name)
         if missing := source.missing():
             raise InputError(f"{missing[0]}.")
         defaults = Recipe.model_construct(sources={}, tasks=())
-        stock = open_stock(name, source, defaults, self.workspace, self.runner)
-        report, samples = stock.report(), stock.samples
+        table = open_tables({name: source}, defaults, self.workspace, self.runner)[name]
+        report, samples = table.report(), list(table)
         if not samples:
             why = "".join(f" {d.count} x {d.reason} ({d.examples[0]})." for d in report.dropped[:3])
             raise InputError(f"No sample of '{name}' is usable.{why}")
@@ -123,7 +127,7 @@ class _Survey:
             dropped=report.dropped,
             doubt="" if any(f"{key}=" in guess.doubt for key in self.settings) else guess.doubt,
         )
-        return found, stock
+        return found, table
 
     def _free_name(self, wanted: str) -> str:
         name = re.sub(r"\W+", "_", wanted).strip("_").lower() or "source"

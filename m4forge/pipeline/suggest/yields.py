@@ -3,26 +3,29 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import ValidationError
 
-from m4forge.pipeline.filling import taken_in
-from m4forge.pipeline.making import Made, Maker
+from m4forge.pipeline.generate import Made, Maker
 from m4forge.pipeline.runner import Runner
-from m4forge.pipeline.stock import Stock
+from m4forge.pipeline.sample_table import SampleTable
 from m4forge.pipeline.suggest.report import Fit
 from m4forge.rules.catalogue import Listing, catalogue
 from m4forge.rules.rng import KeyedRng
+from m4forge.rules.studio import Memo
 from m4forge.rules.task import Draw, Task
-from m4forge.schemas.drops import count_drops
+from m4forge.schemas.drops import Drop, count_drops
 from m4forge.schemas.sample import Sample
 from m4forge.store.images import ImageStore
 
 _AT_A_TIME, _MOST_TRIED = 6, 36
 _MOST_COUNTED = 100_000
+
+Found = tuple[SampleTable, Sequence[Sample]]
+"""A source, and its samples in the order of their ids."""
 
 
 @dataclass(frozen=True)
@@ -64,27 +67,27 @@ def _choices(listing: Listing) -> Iterator[dict[str, Any]]:
 
 
 def best_fit(
-    alike: Sequence[Variant], stocks: Mapping[str, Stock], store: ImageStore, runner: Runner
+    alike: Sequence[Variant], opened: Mapping[str, Found], store: ImageStore, runner: Runner
 ) -> Fit | None:
     """Other settings are tried only if the usual ones give no item."""
-    fits = (_fit(variant, stocks, store, runner) for variant in alike)
+    fits = (_fit(variant, opened, store, runner) for variant in alike)
     if (usual := next(fits)) is None or usual.items:
         return usual
     return next((fit for fit in fits if fit and fit.items), usual)
 
 
 def _fit(
-    variant: Variant, stocks: Mapping[str, Stock], store: ImageStore, runner: Runner
+    variant: Variant, opened: Mapping[str, Found], store: ImageStore, runner: Runner
 ) -> Fit | None:
     """On the largest source that gives any item. None if no sample has what the task needs."""
     task, fit = variant.task, None
     suitable = {
-        name: [sample for sample in stock.samples if not task.unmet_need(sample)]
-        for name, stock in stocks.items()
+        name: [sample for sample in samples if not task.unmet_need(sample)]
+        for name, (_, samples) in opened.items()
     }
     for name in sorted(filter(suitable.get, suitable), key=lambda name: -len(suitable[name])):
         maker = Maker(task, KeyedRng(0, task.config), store)
-        items, reason = _estimate(maker, suitable[name], stocks[name], runner)
+        items, reason = _estimate(maker, suitable[name], opened[name][0], runner)
         fit = Fit(
             name=variant.name,
             task=variant.listing.name,
@@ -99,21 +102,37 @@ def _fit(
     return fit
 
 
-def _estimate(maker: Maker, samples: list[Sample], stock: Stock, runner: Runner) -> tuple[int, str]:
+def _estimate(
+    maker: Maker, samples: list[Sample], table: SampleTable, runner: Runner
+) -> tuple[int, str]:
     """With the commonest reason for a drop."""
     plan = maker.task.plan(samples, maker.rng)
     planned = islice(chain.from_iterable(plan.rounds), _MOST_COUNTED)
     draws = maker.rng.shuffled(planned, key=lambda draw: draw.key)
 
+    skipped: list[Drop] = []
+
     def make(some: Sequence[Draw]) -> list[Made]:
-        batches = runner.batches(taken_in(some, stock), fewest=2, most=_AT_A_TIME)
-        return list(chain(*runner.map("try", maker.task.config, maker, batches)))
+        table.check(sample.id for draw in some for sample in draw.samples)()
+        ready = [
+            replace(draw, samples=tuple(table[sample.id] for sample in draw.samples))
+            for draw in some
+            if all(sample.id in table for sample in draw.samples)
+        ]
+        batches = runner.batches(ready, fewest=2, most=_AT_A_TIME)
+        made = list(chain.from_iterable(runner.map(make_all, batches)))
+        skipped.extend(Drop(one.skip.reason, "") for one in made if one.skip)
+        return made
+
+    def make_all(batch: Sequence[Draw]) -> list[Made]:
+        own = replace(maker, memo=Memo())
+        return [own.make(draw)[0] for draw in batch]
 
     made, tried = list[Made](), 0
     while tried < min(len(draws), _MOST_TRIED) and sum(bool(m.records) for m in made) < _AT_A_TIME:
         made += make(some := draws[tried : tried + _AT_A_TIME])
         tried += len(some)
-    drops = count_drops([*(one.drop for one in made if one.drop), *plan.dropped])
+    drops = count_drops([*skipped, *plan.dropped])
     reason = max(drops, key=lambda drop: drop.count).reason if drops else "too few samples"
     number = len(_ids(made)) * len(draws) / max(1, tried)
     if number and len(draws) > tried:

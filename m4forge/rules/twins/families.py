@@ -7,8 +7,8 @@ them. All show "None of these", which is then right in 1/K of the items that sho
 import math
 import re
 from collections import Counter, deque
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from m4forge.rules.options import is_catch_all, to_item
@@ -22,28 +22,24 @@ from m4forge.schemas.record import NO_DIFFERENCE, NONE_OF_THESE, Item, Record, S
 _YES_OR_NO = re.compile(r"(?i)\s*(yes|no|true|false)\s*($|[.,!;:])")
 
 
-class Made(NamedTuple):
-    item: Item
-    record: Record
-    """What it was made from."""
-
-
-@dataclass
-class Families:
-    made: list[Made] = field(default_factory=list)
-    rejected: list[Item] = field(default_factory=list)
-    """Twins that were made again, but rejected in review before."""
-    dropped: list[Drop] = field(default_factory=list)
-
-
 class _Layout(NamedTuple):
     options: int
     has_images: bool
     may_lose_an_option: bool
 
 
+class _Brief(NamedTuple):
+    """What the choice goes by, as an entry's records may be too many to hold."""
+
+    id: str
+    answer: str
+    """Blank unless it is one of two options, or says that nothing differs."""
+    layout: _Layout | None
+    """None if it cannot show "None of these"."""
+
+
 class _Twinning(NamedTuple):
-    original: Record
+    original: str
     strategy: Strategy
     changes: Changes
 
@@ -51,10 +47,6 @@ class _Twinning(NamedTuple):
     def adds_none(self) -> bool:
         """Otherwise "None of these" takes the place of an option: in the twin, the right one's."""
         return self.strategy != "remove_option"
-
-    @property
-    def companions(self) -> int:
-        return len(_plain_options(self.original)) + self.adds_none - 2
 
 
 def forms_of(record: Record, task: Task, rng: KeyedRng) -> list[Item]:
@@ -67,79 +59,86 @@ def forms_of(record: Record, task: Task, rng: KeyedRng) -> list[Item]:
     return [to_item(record), *beside_none]
 
 
-def make_items(
-    records: Sequence[Record], task: Task, rng: KeyedRng, rejected: Collection[str]
-) -> Families:
-    families, share = Families(), task.unanswerable
-    wanted = min(task.twin_count, math.floor(len(records) * share / (1 - share) + 0.5))
-    plain = {record.id: record for record in records}
-    layouts = grouped(filter(_may_show_none, records if wanted else ()), _layout)
-    strategies = Strategies(records, rng, task.proves_twins)
-    chooser = _Chooser(task, rng, strategies, rejected, families.rejected)
-    sizes = {layout: len(own) for layout, own in layouts.items()}
-    # Those that keep all their options give twins least surely, so the others make up for them.
-    for layout in sorted(layouts, key=lambda layout: layout.may_lose_an_option):
-        line = _lined_up(layouts[layout], rng)
-        twinnings = chooser.choose(line, _quotas(sizes, wanted)[layout])
-        wanted -= len(twinnings)
-        del sizes[layout]
-        originals = {twinning.original.id for twinning in twinnings}
-        companions = (record for record in line if record.id not in originals)
+class Families:
+    def __init__(
+        self, records: Mapping[str, Record], task: Task, rng: KeyedRng, rejected: Collection[str]
+    ) -> None:
+        self._records, self._task, self._rng, self._rejected = records, task, rng, rejected
+        self._strategies = Strategies(records, rng, task.proves_twins)
+        self.rejected: list[Item] = []
+        """Twins that were made again, but rejected in review before."""
+        self.dropped: list[Drop] = []
+
+    def items(self) -> Iterator[tuple[Item, str]]:
+        """Each with the id of its record. The two lists are whole once the last has been given."""
+        records, task, share = self._records, self._task, self._task.unanswerable
+        wanted = min(task.twin_count, math.floor(len(records) * share / (1 - share) + 0.5))
+        briefs = {id: _brief(records[id]) for id in records} if wanted else {}
+        plain, room = dict.fromkeys(records), task.count
+        layouts = grouped(briefs.values(), lambda brief: brief.layout)
+        sizes = {layout: len(own) for layout, own in layouts.items() if layout}
+        # Those that keep all their options give twins least surely, so the others make up for them.
+        for layout in sorted(sizes, key=lambda layout: layout.may_lose_an_option):
+            line = _lined_up(layouts[layout], self._rng)
+            twinnings = self._choose(line, layout, _quotas(sizes, wanted)[layout])
+            wanted -= len(twinnings)
+            del sizes[layout]
+            for item, id in self._members(twinnings, line, layout):
+                room -= 1
+                plain.pop(id, None)
+                yield item, id
+
+        self.dropped += [Drop("a twin that no strategy could make", task.config)] * wanted
+        has_twins = room < task.count
+        kept = self._evenly([briefs[id] for id in plain], room) if has_twins else list(plain)[:room]
+        yield from ((to_item(records[id]), id) for id in kept)
+        spare = sorted(plain.keys() - set(kept))
+        self.dropped += [Drop("left out to make room for twins", id) for id in spare]
+
+    def _members(
+        self, twinnings: Sequence[_Twinning], line: Sequence[str], layout: _Layout
+    ) -> Iterator[tuple[Item, str]]:
+        originals = {twinning.original for twinning in twinnings}
+        companions = (id for id in line if id not in originals)
         for twinning in twinnings:
-            original = _beside_none(twinning.original, twinning.adds_none, task, rng)
-            twin = _twin(twinning, original, task)
-            linked = original.changed(counterpart_id=twin.id)
-            families.made += [Made(item, twinning.original) for item in (linked, twin)]
-            del plain[twinning.original.id]
-            for record in (next(companions) for _ in range(twinning.companions)):
-                families.made.append(
-                    Made(_beside_none(record, twinning.adds_none, task, rng), record)
-                )
-                del plain[record.id]
+            original, twin = self._pair(self._records[twinning.original], twinning)
+            yield original.changed(counterpart_id=twin.id), twinning.original
+            yield twin, twinning.original
+            for id in islice(companions, layout.options + twinning.adds_none - 2):
+                yield _beside_none(self._records[id], twinning.adds_none, self._task, self._rng), id
 
-    families.dropped += [Drop("a twin that no strategy could make", task.config)] * wanted
-    kept = _evenly(list(plain.values()), task.count - len(families.made), bool(families.made), rng)
-    families.made += [Made(to_item(record), record) for record in kept]
-    spare = plain.keys() - {record.id for record in kept}
-    families.dropped += [Drop("left out to make room for twins", id) for id in sorted(spare)]
-    return families
+    def _pair(self, record: Record, twinning: _Twinning) -> tuple[Item, Item]:
+        original = _beside_none(record, twinning.adds_none, self._task, self._rng)
+        return original, _twin(record, twinning, original, self._task)
 
-
-@dataclass(frozen=True)
-class _Chooser:
-    task: Task
-    rng: KeyedRng
-    strategies: Strategies
-    rejected: Collection[str]
-    refused: list[Item]
-
-    def choose(self, line: Sequence[Record], quota: int) -> list[_Twinning]:
+    def _choose(self, line: Sequence[str], layout: _Layout, quota: int) -> list[_Twinning]:
         """Twins for the first in line that allow one, as long as there are companions for them."""
-        removable = "remove_option" in self.task.twin_strategies and _may_lose_an_option(line[0])
-        least = len(_plain_options(line[0])) - removable
+        strategies = self._task.twin_strategies
+        removable = "remove_option" in strategies and layout.may_lose_an_option
+        least = layout.options - removable
         quota = min(quota, len(line) // least)
         # Where "None of these" is added to the options, the twin needs one companion more.
         slack = len(line) - quota * least
         # With no other way, the search for partners goes on down the line.
-        is_all = self.task.twin_strategies == ("key_word",)
+        is_all = strategies == ("key_word",)
         reach = len(line) if is_all else min(quota, slack) if removable else quota
-        swaps = self._key_word_swaps(line[:reach], quota)
+        swaps = self._key_word_swaps(line[:reach], quota) if "key_word" in strategies else {}
         chosen: list[_Twinning] = []
-        for record in line:
+        for record in map(self._records.__getitem__, line):
             if len(chosen) == quota:
                 break
             for twinning in self._ways(record, swaps):
-                cost = twinning.companions + 1 - least
-                if cost <= slack and self._is_welcome(twinning):
+                cost = layout.options + twinning.adds_none - 1 - least
+                if cost <= slack and self._is_welcome(record, twinning):
                     chosen.append(twinning)
                     slack -= cost
                     break
         return chosen
 
-    def _key_word_swaps(self, originals: Sequence[Record], wanted: int) -> dict[str, Changes]:
+    def _key_word_swaps(self, originals: Sequence[str], wanted: int) -> dict[str, Changes]:
         swaps: dict[str, Changes] = {}
         unmatched: deque[Record] = deque(maxlen=50)
-        for record in originals if "key_word" in self.task.twin_strategies else ():
+        for record in map(self._records.__getitem__, originals):
             if len(swaps) >= wanted:
                 break
             for other in unmatched:
@@ -152,21 +151,36 @@ class _Chooser:
         return swaps
 
     def _ways(self, record: Record, swaps: dict[str, Changes]) -> Iterator[_Twinning]:
-        order = self.rng.shuffled(self.task.twin_strategies, key=lambda name: (name, record.id))
+        order = self._rng.shuffled(self._task.twin_strategies, key=lambda name: (name, record.id))
         for name in order:
             if name == "remove_option" and not _may_lose_an_option(record):
                 continue
             named = name == "key_word" and record.key_word
-            changes = swaps.get(record.id) if named else self.strategies.apply(name, record)
+            changes = swaps.get(record.id) if named else self._strategies.apply(name, record)
             if changes is not None:
-                yield _Twinning(record, name, changes)
+                yield _Twinning(record.id, name, changes)
 
-    def _is_welcome(self, twinning: _Twinning) -> bool:
-        original = _beside_none(twinning.original, twinning.adds_none, self.task, self.rng)
-        twin = _twin(twinning, original, self.task)
-        if twin.id in self.rejected:
-            self.refused.append(twin)
-        return twin.id not in self.rejected
+    def _is_welcome(self, record: Record, twinning: _Twinning) -> bool:
+        if self._rejected and (twin := self._pair(record, twinning)[1]).id in self._rejected:
+            self.rejected.append(twin)
+            return False
+        return True
+
+    def _evenly(self, plain: Sequence[_Brief], count: int) -> list[str]:
+        """The families took only changed pairs, so unchanged ones are cut to match."""
+        order = self._rng.shuffled(plain, key=lambda brief: ("plain", brief.id))
+        unchanged = [brief.id for brief in order if brief.answer == NO_DIFFERENCE]
+        others = [brief.id for brief in order if brief.answer != NO_DIFFERENCE]
+        if unchanged:
+            options = len(self._records[unchanged[0]].candidates)
+            del unchanged[min(round(count / options), math.ceil(len(others) / (options - 1))) :]
+        return unchanged + others[: count - len(unchanged)]
+
+
+def _brief(record: Record) -> _Brief:
+    answer = record.answer.casefold() if len(record.candidates) == 2 else ""
+    answer = NO_DIFFERENCE if record.answer == NO_DIFFERENCE else answer
+    return _Brief(record.id, answer, _layout(record) if _may_show_none(record) else None)
 
 
 def _plain_options(record: Record) -> list[str]:
@@ -199,16 +213,16 @@ def _quotas(sizes: dict[_Layout, int], wanted: int) -> Counter[_Layout]:
     return quotas
 
 
-def _lined_up(records: Sequence[Record], rng: KeyedRng) -> list[Record]:
+def _lined_up(briefs: Sequence[_Brief], rng: KeyedRng) -> list[str]:
     """In hash order, but with Yes and No in turn, so that any stretch has both equally."""
     turns = Counter[str]()
 
-    def turn(record: Record) -> int:
-        answer = record.answer.casefold() if len(record.candidates) == 2 else ""
-        turns[answer] += 1
-        return turns[answer]
+    def turn(brief: _Brief) -> int:
+        turns[brief.answer] += 1
+        return turns[brief.answer]
 
-    return sorted(rng.shuffled(records, key=lambda record: ("line", record.id)), key=turn)
+    line = sorted(rng.shuffled(briefs, key=lambda brief: ("line", brief.id)), key=turn)
+    return [brief.id for brief in line]
 
 
 def _beside_none(record: Record, adds_none: bool, task: Task, rng: KeyedRng) -> Item:
@@ -223,8 +237,8 @@ def _allowing_none(context: str, task: Task) -> str:
     return " ".join(filter(None, [context, task.when_none_is_right]))
 
 
-def _twin(twinning: _Twinning, original: Item, task: Task) -> Item:
-    record, changes = twinning.original, dict(twinning.changes)
+def _twin(record: Record, twinning: _Twinning, original: Item, task: Task) -> Item:
+    changes = dict(twinning.changes)
     context = _allowing_none(changes.pop("context", record.context), task)
     options = [o for o in _plain_options(record) if twinning.adds_none or o != record.answer]
     return _offering(
@@ -242,16 +256,3 @@ def _offering(item: Item, options: Sequence[str], **changes: object) -> Item:
     regions = [r for r in item.regions if not r.is_an_options or any(map(r.belongs_to, options))]
     offered = (*options, NONE_OF_THESE)
     return item.changed(options=offered, candidates=offered, regions=regions, **changes)
-
-
-def _evenly(records: list[Record], count: int, rebalance: bool, rng: KeyedRng) -> list[Record]:
-    """Up to `count`. The families took only changed pairs, so unchanged ones are cut to match."""
-    if not rebalance:
-        return records[:count]
-    order = rng.shuffled(records, key=lambda record: ("plain", record.id))
-    unchanged = [record for record in order if record.answer == NO_DIFFERENCE]
-    others = [record for record in order if record.answer != NO_DIFFERENCE]
-    if unchanged:
-        options = len(unchanged[0].candidates)
-        del unchanged[min(round(count / options), math.ceil(len(others) / (options - 1))) :]
-    return unchanged + others[: count - len(unchanged)]

@@ -1,7 +1,9 @@
 """The ways to make a question unanswerable. Each returns the fields that change, if it applies."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -32,9 +34,8 @@ _WIDE = frozenset(
 
 
 class Strategies:
-    def __init__(self, records: Sequence[Record], rng: KeyedRng, proven_only: bool) -> None:
+    def __init__(self, records: Mapping[str, Record], rng: KeyedRng, proven_only: bool) -> None:
         self._records, self._rng, self._proven_only = records, rng, proven_only
-        self._pools = grouped(records, lambda record: record.group_id)
 
     def apply(self, strategy: Strategy, original: Record) -> Changes | None:
         if ready := original.unanswerable.get(strategy):
@@ -115,25 +116,32 @@ class Strategies:
                 return {"question": question, "flags": (*original.flags, UNPROVEN)}
         return None
 
-    def _poolmates(self, original: Record) -> list[Record]:
+    def _poolmates(self, original: Record) -> Iterator[Record]:
         """Images move only within a pool, as groups share none."""
-        others = (record for record in self._pools[original.group_id] if record is not original)
-        return self._rng.shuffled(others, key=lambda record: (original.id, record.id))
+        others = (id for id in self._pools[original.group_id] if id != original.id)
+        order = self._rng.shuffled(others, key=lambda id: (original.id, id))
+        return map(self._records.__getitem__, order)
+
+    @cached_property
+    def _pools(self) -> dict[str, list[str]]:
+        return grouped(self._records, lambda id: self._records[id].group_id)
 
     @cached_property
     def _said_of(self) -> dict[str, set[str]]:
         """The words of all questions and answers about each first image."""
-        return {
-            origin: {
-                w for r in own for w in re.findall(r"\w+", f"{r.question} {r.answer}".casefold())
-            }
-            for origin, own in grouped(self._records, lambda r: r.images[0].origin).items()
-        }
+        said = defaultdict[str, set[str]](set)
+        for record in self._records.values():
+            words = re.findall(r"\w+", f"{record.question} {record.answer}".casefold())
+            said[record.images[0].origin].update(map(sys.intern, words))
+        return said
 
     @cached_property
     def _attested(self) -> dict[tuple[str, bool], list[str]]:
-        matches = (match for record in self._records for match in _things(record.question))
-        return {key: [m[2] for m in found] for key, found in grouped(matches, _setting).items()}
+        words = defaultdict(list)
+        for record in self._records.values():
+            for match in _things(record.question):
+                words[_setting(match)].append(sys.intern(match[2]))
+        return words
 
 
 def swap_key_words(one: Record, other: Record) -> tuple[Changes, Changes] | None:

@@ -1,0 +1,194 @@
+"""Takes one task entry from its draws to its items, and draws again for those that are lost."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from pathlib import Path
+
+from m4forge.audit.judging import Judgement
+from m4forge.audit.probe import PROBES
+from m4forge.llm.client import Client
+from m4forge.pipeline.fingerprints import code_of, fingerprint
+from m4forge.pipeline.generate import dump_record, load_record
+from m4forge.pipeline.ingest import write_input
+from m4forge.pipeline.model_options import ModelOptions
+from m4forge.pipeline.quotas import Context, Drawn, Quotas
+from m4forge.pipeline.select_and_audit import CHOSEN, REJECTED, Probing, SelectAndAudit, Selection
+from m4forge.review.authoring import AUTHORED
+from m4forge.review.edits import Edits
+from m4forge.rules.rng import KeyedRng
+from m4forge.rules.task import Task
+from m4forge.rules.twins.families import forms_of
+from m4forge.schemas.base import digest
+from m4forge.schemas.drops import Drop, count_drops
+from m4forge.schemas.record import Item, Record
+from m4forge.schemas.report import TaskReport
+from m4forge.schemas.sample import Annotation
+from m4forge.store.parts import is_whole, notes_of, part_in, read_part
+from m4forge.store.spool import Spool
+
+
+@dataclass(frozen=True)
+class Selected:
+    part: Path
+    notes: Selection
+    report: TaskReport
+
+    @property
+    def judgement(self) -> Judgement:
+        assert self.notes.judgement, "Only items that were probed have one."
+        return self.notes.judgement
+
+    def amended(self, **changes: object) -> "Selected":
+        """With changes to its audit."""
+        judgement = self.judgement.amended(**changes)
+        return replace(self, notes=self.notes.model_copy(update={"judgement": judgement}))
+
+
+class Entry:
+    def __init__(
+        self,
+        task: Task,
+        quotas: Quotas,
+        context: Context,
+        client: Client | None = None,
+        rejected: frozenset[str] = frozenset(),
+        edits: Edits | None = None,
+    ) -> None:
+        """`rejected` names items by the ids that the build gives them, before any edit."""
+        self.task, self.quotas, self._context = task, quotas, context
+        self._rejected, self._edits = rejected, edits
+        self._options = ModelOptions(client, context.workspace.images, context.runner)
+        self._rng = KeyedRng(context.recipe.seed, task.config)
+        self._set_aside: list[Item] = []
+        self._examined: set[str] = set()
+
+    def select(self, probing: Probing | None) -> Callable[[], Selected]:
+        """Meets the count, and starts on the items. The function waits for them."""
+        chosen, finished, unpaid = self._finished_records()
+        rows = [
+            (one.id, one.key, self.quotas.parts.part_of(one.key), finished.get(one.id))
+            for one in chosen
+        ]
+        job = SelectAndAudit(
+            self.task.config,
+            Path(),
+            self._rng,
+            self._context.workspace.images,
+            probing,
+            self.task,
+            generated=rows[0][2].parent if rows else Path(),
+            edits=self._edits,
+            rejected=self._rejected,
+            set_aside=tuple(self._set_aside),
+        )
+        by_model = self._options.report(one.id for one in chosen)
+        report = self.report(0, unpaid).model_copy(update={"model_options": by_model})
+        return _started(job, rows, report, self._context)
+
+    def report(self, built: int, drops: Sequence[Drop] = ()) -> TaskReport:
+        return TaskReport(
+            name=self.task.config,
+            task=self.task.task,
+            source=self.task.source,
+            questions_by="source" if (Annotation.QUESTION,) in self.task.needs else "rule",
+            requested=self.task.count,
+            built=built,
+            dropped=count_drops(drops, self.quotas.dropped),
+        )
+
+    def discard(self, selected: Selected, reasons: Mapping[str, str]) -> None:
+        """Drops the items with these ids, each for its reason. The next `select` draws others."""
+        drawn_as = dict(
+            row for row in read_part(selected.part, "id", "drawn_as") if row[0] in reasons
+        )
+        self.quotas.discard({drawn_as[id]: Drop(why, id) for id, why in reasons.items()})
+
+    def records(self, drawn: Sequence[Drawn]) -> Iterator[Record]:
+        """In their order."""
+        wanted = {(one.key, one.id) for one in drawn}
+        stored = Spool[str, bytes](self._context.workspace.scratch)
+        for key, ids, records in self.quotas.parts.rows({k for k, _ in wanted}, "ids", "records"):
+            stored.update((id, records[ids.index(id)]) for id in ids if (key, id) in wanted)
+        return (load_record(stored[one.id]) for one in drawn)
+
+    def _finished_records(self) -> tuple[list[Drawn], dict[str, bytes], list[Drop]]:
+        """Draws until none is lost to the model or to review.
+
+        With the records that the model has changed, and those that the budget left out.
+        """
+        while True:
+            drawn = self.quotas.fill()
+            asking = [one for one in drawn if one.wants_model]
+            finished, failed, unpaid = self._options.settle(list(self.records(asking)))
+            if self._rejected:
+                unseen = [o for o in drawn if not (o.wants_model or o.id in self._examined)]
+                failed |= self._rejections((record.id, record) for record in self.records(unseen))
+                failed |= self._rejections(finished.items())
+            self.quotas.discard(failed)
+            if unpaid or not failed:
+                lost = failed.keys() | ({one.id for one in asking} - finished.keys())
+                changed = {id: dump_record(record) for id, record in finished.items()}
+                return [one for one in drawn if one.id not in lost], changed, unpaid
+
+    def _rejections(self, records: Iterable[tuple[str, Record]]) -> dict[str, Drop]:
+        """A record that was rejected in one form must not come back in another."""
+        failed = {}
+        for id, record in records:
+            self._examined.add(id)
+            for item in forms_of(record, self.task, self._rng):
+                if item.id in self._rejected:
+                    failed[id] = Drop(REJECTED, item.id)
+                    self._set_aside.append(item)
+        return failed
+
+
+def select_authored(
+    name: str, items: Sequence[Item], probing: Probing, context: Context
+) -> Callable[[], Selected]:
+    rng, store = KeyedRng(context.recipe.seed, name), context.workspace.images
+    job = SelectAndAudit(name, Path(), rng, store, probing, authored=tuple(items))
+    return _started(job, [], written_report(name, items), context)
+
+
+def written_report(name: str, items: Sequence[Item]) -> TaskReport:
+    """Of a task that people wrote, and that the recipe therefore has no entry for."""
+    return TaskReport(
+        name=name,
+        task=AUTHORED,
+        source=", ".join(sorted({item.source for item in items})),
+        questions_by="person",
+        requested=len(items),
+        built=len(items),
+        dropped=(),
+    )
+
+
+def _started(
+    job: SelectAndAudit,
+    chosen: Sequence[tuple[str, str, Path, bytes | None]],
+    report: TaskReport,
+    context: Context,
+) -> Callable[[], Selected]:
+    """Names the job's part, and has it made unless it is there."""
+    code = code_of(SelectAndAudit, *PROBES.all().values())
+    # How the draws were cut into parts is no input.
+    records = digest([(id, key, finished and finished.decode()) for id, key, _, finished in chosen])
+    settings = [getattr(job, one.name) for one in fields(job) if one.name != "store"]
+    part = part_in(
+        context.workspace.parts("select_and_audit"), code, fingerprint(settings), records
+    )
+    wait = None
+    if not is_whole(part):
+        rows = ((id, key, path.name, finished) for id, key, path, finished in chosen)
+        listed = write_input(context.workspace, CHOSEN, rows)
+        wait = context.runner.submit(replace(job, output=part, chosen=listed))
+
+    @cache
+    def selected() -> Selected:
+        notes = Selection.model_validate(notes_of(wait() if wait else part))
+        counts = {"built": notes.built, "twins": notes.twins, "flagged": notes.flagged}
+        dropped = count_drops((), [*report.dropped, *notes.dropped])
+        return Selected(part, notes, report.model_copy(update=counts | {"dropped": dropped}))
+
+    return selected

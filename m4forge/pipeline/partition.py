@@ -1,0 +1,121 @@
+"""The stage `partition`: cuts an entry's samples into pools, and lists its draws in order."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from m4forge.errors import InputError
+from m4forge.pipeline.fingerprints import fingerprint
+from m4forge.pipeline.ingest import SAMPLES, Stored
+from m4forge.pipeline.runner import Job
+from m4forge.rules.licenses import NO_DERIVATIVES
+from m4forge.rules.rng import KeyedRng
+from m4forge.rules.splits import Shares, assign_samples, interleaved, plan_by_split
+from m4forge.rules.task import Plan, Task
+from m4forge.schemas.base import Model
+from m4forge.schemas.drops import Drop, DropCount, count_drops
+from m4forge.schemas.licenses import forbids_edits
+from m4forge.schemas.record import Split
+from m4forge.schemas.sample import Sample
+from m4forge.store.parts import BYTES, NUMBER, TEXT, TEXTS, read_part, write_part
+from m4forge.store.plain_data import dump_data
+
+
+class Planned(NamedTuple):
+    """A Draw that names its samples."""
+
+    name: str
+    samples: Sequence[str]
+    group_id: str
+    outcome: int
+    split: Split
+    detail: bytes
+    digest: str
+    """Of all of the above."""
+
+
+DRAWS = pa.schema(zip(Planned._fields, (TEXT, TEXTS, TEXT, NUMBER, TEXT, BYTES, TEXT), strict=True))
+
+
+class PlanNotes(Model):
+    outcomes: int
+    records_per_draw: int
+    dropped: tuple[DropCount, ...]
+    cut_short: tuple[int, ...]
+    """The outcomes that may have more draws than are listed."""
+
+
+@dataclass(frozen=True)
+class Partition(Job):
+    stage = "partition"
+
+    task: Task
+    rng: KeyedRng
+    samples: Path
+    splits: Shares
+    in_review: Mapping[str, int]
+    records: int
+    """It lists the draws that would give this many. A whole plan may have millions."""
+
+    def run(self) -> None:
+        samples, known = [], {}
+        for key, fields, objects in read_part(self.samples, *SAMPLES.names):
+            samples.append(Stored(fields, objects).sample())
+            known[id(samples[-1])] = key
+        suitable, drops = self._suitable(samples)
+        splits = assign_samples(samples, self.splits, self.rng.seed)
+        plan = plan_by_split(self.task, suitable, splits, self.rng, self.in_review)
+        most, listed = -(-self.records // (plan.outcomes * plan.records_per_draw)), Counter[int]()
+
+        def notes() -> object:
+            return PlanNotes(
+                outcomes=plan.outcomes,
+                records_per_draw=plan.records_per_draw,
+                dropped=count_drops([*drops, *plan.dropped]),
+                cut_short=tuple(outcome for outcome in listed if listed[outcome] == most),
+            ).model_dump()
+
+        write_part(self.output, DRAWS, self._draws(plan, most, listed, known), notes)
+
+    def _draws(
+        self, plan: Plan, most: int, listed: Counter[int], known: Mapping[int, str]
+    ) -> Iterator[Planned]:
+        """In an order that depends only on hashes."""
+        for draws in plan.rounds:
+            for draw in interleaved(self.rng.shuffled(draws, key=lambda draw: draw.key)):
+                if listed[draw.outcome] < most:
+                    listed[draw.outcome] += 1
+                    yield Planned(
+                        draw.key,
+                        [sample.id for sample in draw.samples],
+                        draw.group_id,
+                        draw.outcome,
+                        draw.split,
+                        dump_data(draw.detail, {sample.id: sample for sample in draw.samples}),
+                        fingerprint(draw, known=known),
+                    )
+            if listed.total() == most * plan.outcomes:
+                return
+
+    def _suitable(self, samples: Sequence[Sample]) -> tuple[list[Sample], list[Drop]]:
+        task, suitable, drops = self.task, [], []
+        unmet = [task.unmet_need(sample) for sample in samples]
+        # A source that fits no part of a task is a slip in the recipe, not a shortfall.
+        if all(unmet):
+            raise InputError(
+                f"Task '{task.config}' needs {', '.join(task.described_needs())}, but source "
+                f"'{task.source}' gives no {unmet[0]}. Map a column or folder to it, or choose a "
+                "task that fits from `m4forge tasks`."
+            )
+        for sample, need in zip(samples, unmet, strict=True):
+            if need:
+                drops.append(Drop(f"has no {need}", sample.id))
+            elif task.alters_images() and forbids_edits(sample.license):
+                drops.append(Drop(NO_DERIVATIVES, sample.id))
+            else:
+                suitable.append(sample)
+        return suitable, drops

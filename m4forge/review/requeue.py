@@ -1,0 +1,103 @@
+"""Puts a build's items in the queue, a batch at a time."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+
+from m4forge.review.edits import Edits
+from m4forge.review.pins import in_order, released_orders
+from m4forge.review.queue import Urgency
+from m4forge.schemas.documents import to_document
+from m4forge.schemas.recipe import ReviewSettings
+from m4forge.schemas.record import Item
+from m4forge.store.database import transaction
+from m4forge.store.workspace import Workspace
+
+_ITEMS_AT_ONCE = 2000
+
+
+class Queued(NamedTuple):
+    id: str
+    task: str
+    content: str
+    flagged: bool
+    root: str | None
+    counterpart: str | None
+
+    @classmethod
+    def of(cls, item: Item) -> "Queued":
+        flagged, content = bool(item.flags), to_document(item)
+        return cls(item.id, item.task, content, flagged, item.edited_from, item.counterpart_id)
+
+
+def requeue(
+    workspace: Workspace,
+    items: Iterable[Queued],
+    settings: ReviewSettings,
+    guessable: Collection[str] = (),
+) -> None:
+    """Makes these, and those that people wrote, the queue.
+
+    Judged and released items that leave it are kept.
+    """
+    with transaction(workspace, create=True) as database:
+        # Edits may have been made while the build ran.
+        edits = Edits.read(database)
+        built = chain(items, map(Queued.of, edits.authored))
+        current = _current(built, edits, released_orders(database))
+        database.execute(
+            """
+            DELETE FROM items WHERE id NOT IN (
+                SELECT item_id FROM verdicts UNION ALL SELECT item_id FROM answers
+                UNION ALL SELECT item_id FROM pinned
+            );
+            UPDATE items SET position = NULL;
+            DELETE FROM settings;
+            """
+        )
+        database.execute("INSERT INTO settings VALUES (?)", [settings.model_dump_json()])
+        first = 0
+        while batch := list(islice(current, _ITEMS_AT_ONCE)):
+            _insert(database, batch, first, guessable)
+            first += len(batch)
+        database.execute(
+            """DELETE FROM items
+            WHERE position IS NULL AND id IN (SELECT id FROM items WHERE position IS NOT NULL)"""
+        )
+
+
+def _current(
+    items: Iterable[Queued], edits: Edits, orders: Mapping[str, Sequence[str] | None]
+) -> Iterator[Queued]:
+    """Each once, in its latest version, and with the letters that it was released with."""
+    seen = set()
+    for built in items:
+        versions = [built]
+        if built.id in orders or any(map(edits.touches, (built.id, built.root, built.counterpart))):
+            latest = edits.apply([Item.model_validate_json(built.content)])
+            versions = [Queued.of(in_order(item, orders.get(item.id))) for item in latest]
+        for one in (one for one in versions if one.id not in seen):
+            seen.add(one.id)
+            yield one
+
+
+def _insert(
+    database: DuckDBPyConnection, batch: Sequence[Queued], first: int, guessable: Collection[str]
+) -> None:
+    def urgency(item: Queued) -> int:
+        usual = Urgency.GUESSABLE if item.id in guessable else Urgency.USUAL
+        return Urgency.FLAGGED if item.flagged else usual
+
+    columns = {
+        "id": [item.id for item in batch],
+        "task": [item.task for item in batch],
+        "position": range(first, first + len(batch)),
+        "content": [item.content for item in batch],
+        "urgency": pa.array(map(urgency, batch), pa.int8()),
+        "root": pa.array([item.root for item in batch], pa.string()),
+    }
+    database.register("incoming", pa.table(columns))
+    database.execute("INSERT INTO items BY NAME SELECT * FROM incoming")
