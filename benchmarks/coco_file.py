@@ -9,14 +9,13 @@ image, so that is not in these figures.
 """
 
 import json
-import resource
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from measuring import measured
 
 IMAGES, ANNOTATIONS, CATEGORIES = 118_000, 860_000, 80
 SIZES = [(640, 480), (640, 427), (480, 640), (500, 375), (427, 640), (612, 612), (640, 360)]
@@ -27,34 +26,32 @@ def measure(folder: Path, scale: float = 1) -> dict:
     """Leaves about 1 GB in `folder` at full scale."""
     images, annotations = round(IMAGES * scale), round(ANNOTATIONS * scale)
     file = write_file(folder, images, annotations)
-    child = [sys.executable, __file__, "--read", str(file)]
-    result = json.loads(subprocess.run(child, check=True, stdout=subprocess.PIPE).stdout)
+    child = measured(__file__, "--read", file, command=[sys.executable])
+    result = json.loads(child.output) | {"peak_mb": round(child.peak_mb)}
     if (result["samples"], result["masks"]) != (images, annotations):
         raise RuntimeError(f"{images} images and {annotations} masks were read as {result}")
     return result | {"megabytes": round(file.stat().st_size / 1e6)}
 
 
 def read(file: Path) -> dict:
-    from m4forge.flows.processes import collect_garbage_rarely
-    from m4forge.pipeline.pulling import pull
-    from m4forge.pipeline.runner import Runner
+    """Up to the table of samples, which is all that a plan waits for."""
+    from m4forge.flows.processes import PoolRunner, collect_garbage_rarely, process_pool
+    from m4forge.pipeline.sample_table import open_tables
+    from m4forge.schemas.recipe import Recipe
     from m4forge.sources.readers.coco.reader import Coco
     from m4forge.store.workspace import Workspace
 
     collect_garbage_rarely()  # As `m4forge build` does.
     settings = {"kind": "coco", "annotations": file.name, "images": "train2017"}
-    source = Coco.model_validate(settings, context={"folder": file.parent})
-    wall, cpu = time.perf_counter(), time.process_time()
-    pulled = pull("coco", source, 0, Workspace(file.parent / "workspace"), Runner())
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return {
-        "seconds": round(wall, 1),
-        "cpu_seconds": round(cpu, 1),
-        "peak_mb": round(peak * (1 if sys.platform == "darwin" else 1024) / 1e6),
-        "samples": len(pulled.samples),
-        "masks": sum(bool(thing.mask) for sample in pulled.samples for thing in sample.objects),
-    }
+    sources = {"coco": Coco.model_validate(settings, context={"folder": file.parent})}
+    with tempfile.TemporaryDirectory(dir=file.parent) as folder, process_pool(2) as pool:
+        start, runner = time.perf_counter(), PoolRunner(pool, 2, None)
+        [table] = open_tables(
+            sources, Recipe.model_construct(), Workspace.at(folder), runner
+        ).values()
+        seconds = time.perf_counter() - start
+        masks = sum(bool(thing.mask) for sample in table for thing in sample.objects)
+    return {"seconds": round(seconds, 1), "samples": len(table), "masks": masks}
 
 
 def write_file(folder: Path, images: int, annotations: int) -> Path:

@@ -24,13 +24,13 @@ class Measured(NamedTuple):
         return sum(task["built"] for task in json.loads(self.output)["tasks"])
 
 
-def measured(*arguments):
+def measured(*arguments, command=COMMAND):
     def cpu():
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
         used, start, peak = cpu(), time.perf_counter(), 0
-        process = subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=out, stderr=errors)
+        process = subprocess.Popen([*command, *map(str, arguments)], stdout=out, stderr=errors)
         while process.poll() is None:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(1)

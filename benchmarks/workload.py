@@ -56,6 +56,25 @@ def write_workload(folder, scale, size, photos=BUNDLED_PHOTOS):
     return recipe
 
 
+def write_light_workload(folder, items, photos=BUNDLED_PHOTOS):
+    """Small, cheap items, so that 200,000 fit on a disk. Its source has an image for every ten."""
+    if (recipe := folder / "m4forge.yaml").exists():
+        return recipe
+    size = (320, 240)
+    write = partial(write_objects, folder, drawings(folder, size), photos_in(photos), size)
+    with ProcessPoolExecutor() as pool:
+        list(pool.map(write, range(round(items / 10 / DRAWINGS))))
+    patch = {"task": "masked_patch", "size": "160x120", "grid": "4x3", "image_format": "jpeg"}
+    tasks = [
+        {"task": "state_invariance", "count": items // 4, "unanswerable": 0.1, "max_side": 224},
+        {**patch, "name": "patches", "count": items * 3 // 8},
+        {**patch, "name": "twinned_patches", "count": items * 3 // 8, "unanswerable": 0.2},
+    ]
+    tasks = [task | {"source": "states"} for task in tasks]
+    recipe.write_text(yaml.safe_dump({"sources": {"states": SOURCES["states"]}, "tasks": tasks}))
+    return recipe
+
+
 def photos_in(folder):
     return sorted(path for path in folder.rglob("*") if path.suffix.lower() in IMAGE_SUFFIXES)
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from m4forge.audit.benchmark import Place, Question
 from m4forge.imaging.duplicates import thumbnail
 from m4forge.imaging.patches import seam_errors
-from m4forge.imaging.pixels import Decoded, Pixels, UnreadableImage, decode, size_of
+from m4forge.imaging.pixels import Pixels, UnreadableImage, decode, size_of
 from m4forge.imaging.views import resize
 from m4forge.rules.studio import Memo
 from m4forge.schemas.geometry import Box, Size
@@ -31,6 +31,7 @@ REGION_QUALITIES = (
 )
 GAPS = ("pixel difference", "colour histogram distance", "edge mismatch")
 
+_FORMATS = {".jpg": "JPEG", ".png": "PNG"}
 _WORKING_SIDE = 448
 _PATCH = Size(48, 48)
 _LAYOUT = Size(3, 3)
@@ -62,13 +63,17 @@ class ImageFeatures(NamedTuple):
 
 
 def measure(
-    questions: Sequence[Question], known: Mapping[Path, Pixels] = {}
+    questions: Sequence[Question], known: Mapping[Path, Pixels] = {}, memo: Memo | None = None
 ) -> list[ImageFeatures]:
     """`known` has the pixels of stored files that were just written, which spares decoding them."""
-    memo = Memo()
+    recent = memo or Memo()
 
     def opened(file: Path | None) -> _Opened | None:
-        return memo(file, partial(_open, file, known.get(file))) if file else None
+        if file is None or (pixels := known.get(file)) is None:
+            return recent(file, partial(_open, file)) if file else None
+        # The maps hold the array, so no other can have its id meanwhile.
+        maps = recent(id(pixels), partial(_maps_of, pixels))
+        return _Opened(file.stem, file.stat().st_size, _FORMATS[file.suffix], maps)
 
     return [
         _look(question, [opened(file) for _, file in question.images]) for question in questions
@@ -104,18 +109,19 @@ class _Patch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Opened:
+class _Maps:
     """It keeps what it has worked out, as questions share images and boxes."""
 
-    sha256: str
-    length: int
-    format: str
     size: Size
     full: Pixels
     pixels: Pixels
     colour: Pixels
     texture: Pixels
     _memo: Memo = field(default_factory=Memo, init=False)
+
+    @property
+    def nbytes(self) -> int:
+        return self.full.nbytes + 3 * self.pixels.nbytes
 
     def window(self, box: Box | None) -> Box | None:
         """Where a box lies in the reduced maps, if any of it is in the image."""
@@ -124,19 +130,10 @@ class _Opened:
         return inside if inside.area else None
 
     @cached_property
-    def seen(self) -> Seen:
-        """Without what depends on the question."""
+    def overall(self) -> tuple[Floats, NDArray[np.uint8]]:
+        """Its qualities and its layout."""
         layout = [resize(_shrunk(one), _LAYOUT).ravel() for one in (self.colour, self.texture)]
-        return Seen(
-            self.sha256,
-            self.length,
-            self.format,
-            self.size,
-            self._qualities(Box.whole(size_of(self.pixels))),
-            np.concatenate(layout),
-            None,
-            b"",
-        )
+        return self._qualities(Box.whole(size_of(self.pixels))), np.concatenate(layout)
 
     def patch(self, window: Box) -> _Patch:
         def cut() -> _Patch:
@@ -162,21 +159,27 @@ class _Opened:
         return np.concatenate([inner, contrast, [np.linalg.norm(contrast[:3])]])
 
 
-def _open(file: Path, known: Pixels | None) -> _Opened | None:
-    if known is None:
-        try:
-            decoded = decode(data := file.read_bytes())
-        except (OSError, UnreadableImage):
-            return None
-        sha256, length = hashlib.sha256(data).hexdigest(), len(data)
-    else:
-        decoded = Decoded(known, 1, "PNG" if file.suffix == ".png" else "JPEG")
-        sha256, length = file.stem, file.stat().st_size
-    size = size_of(decoded.pixels)
+class _Opened(NamedTuple):
+    sha256: str
+    length: int
+    format: str
+    maps: _Maps
+
+
+def _open(file: Path) -> _Opened | None:
+    try:
+        pixels, _, format = decode(data := file.read_bytes())
+    except (OSError, UnreadableImage):
+        return None
+    return _Opened(hashlib.sha256(data).hexdigest(), len(data), format, _maps_of(pixels))
+
+
+def _maps_of(full: Pixels) -> _Maps:
+    size = size_of(full)
     # OpenCV averages several times faster by a whole factor.
     factor = min(math.ceil(max(size) / _WORKING_SIDE), *size)
     small = Size(size.width // factor, size.height // factor)
-    pixels = resize(decoded.pixels[: small.height * factor, : small.width * factor], small)
+    pixels = resize(full[: small.height * factor, : small.width * factor], small)
     colour = cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab)
     grey = cv2.extractChannel(colour, 0)
     texture = cv2.merge(
@@ -187,27 +190,18 @@ def _open(file: Path, known: Pixels | None) -> _Opened | None:
         ]
     )
     maps = (np.asarray(one, np.uint8) for one in (colour, texture))
-    return _Opened(
-        sha256,
-        length,
-        decoded.format,
-        size,
-        decoded.pixels,
-        pixels,
-        *maps,
-    )
+    return _Maps(size, full, pixels, *maps)
 
 
-def _look(question: Question, opened: Sequence[_Opened | None]) -> ImageFeatures:
+def _look(question: Question, files: Sequence[_Opened | None]) -> ImageFeatures:
+    opened = [file.maps if file else None for file in files]
     wholes = [Place(index) for index in range(len(opened))]
     offered = {place for places in question.places for place in places}
     # An option that is one image is compared with the first image that is no option.
     query = [place for place in wholes if place not in offered][:1]
     to_others = [_gaps(opened, [wholes[0], other]) for other in wholes[1:]]
     return ImageFeatures(
-        tuple(
-            _seen(image, index, question) if image else None for index, image in enumerate(opened)
-        ),
+        tuple(_seen(file, index, question) if file else None for index, file in enumerate(files)),
         np.mean(to_others or [_gaps(opened, [])], axis=0),
         _gaps_to_hole(opened, question.hole, question.places)
         if question.hole
@@ -217,19 +211,25 @@ def _look(question: Question, opened: Sequence[_Opened | None]) -> ImageFeatures
     )
 
 
-def _seen(image: _Opened, index: int, question: Question) -> Seen:
+def _seen(file: _Opened, index: int, question: Question) -> Seen:
+    image = file.maps
     regions = np.full((len(question.options), len(REGION_QUALITIES)), np.nan)
     for option, places in enumerate(question.places):
         for place in places:
             if place.image == index and (window := image.window(place.box)):
                 regions[option] = image.region_qualities(window)
-    return image.seen._replace(
+    return Seen(
+        file.sha256,
+        file.length,
+        file.format,
+        image.size,
+        *image.overall,
         regions=None if np.isnan(regions).all() else regions,
         thumbnail=thumbnail(image.pixels) if question.split else b"",
     )
 
 
-def _gaps(opened: Sequence[_Opened | None], places: Sequence[Place]) -> Floats:
+def _gaps(opened: Sequence[_Maps | None], places: Sequence[Place]) -> Floats:
     """Between the first two places."""
     patches = [
         image.patch(window)
@@ -251,7 +251,7 @@ def _gaps(opened: Sequence[_Opened | None], places: Sequence[Place]) -> Floats:
 
 
 def _gaps_to_hole(
-    opened: Sequence[_Opened | None], hole: Place, options: Sequence[Sequence[Place]]
+    opened: Sequence[_Maps | None], hole: Place, options: Sequence[Sequence[Place]]
 ) -> Floats:
     """Between each option and what borders on the hole. Only the edges can be laid side by side."""
     gaps = np.full((len(options), len(GAPS)), np.nan)

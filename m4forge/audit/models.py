@@ -37,6 +37,7 @@ def forest(dataset: AuditDataset, features: Features, subject: str) -> Iterator[
         columns := _distinct(dataset, _columns(dataset, features))
     ):
         return
+    from sklearn import config_context
     from sklearn.tree import ExtraTreeRegressor
 
     feature_count = len(columns)
@@ -70,7 +71,8 @@ def forest(dataset: AuditDataset, features: Features, subject: str) -> Iterator[
             reliance[:] += tree.tree_.compute_feature_importances()
         return total / _TREES
 
-    scores = _held_out_scores(dataset, predict)
+    with config_context(skip_parameter_validation=True):
+        scores = _held_out_scores(dataset, predict)
     favourite = labels[reliance[:feature_count].argmax()]
     yield _attempt(f"a forest over {subject} (chiefly {favourite})", scores)
 

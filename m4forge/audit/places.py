@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from m4forge.audit.benchmark import Place
 from m4forge.schemas.geometry import Box
@@ -25,13 +26,13 @@ def places_in(lead: str, options: Sequence[str], images: int) -> tuple[tuple[Pla
     places = []
     for option in options:
         own = range(upcoming, upcoming := upcoming + option.count(IMAGE_MARK))
-        places.append(_places_of(option, list(own), images))
+        places.append(_places_of(option, own, images))
     return tuple(places)
 
 
 def boxes_marked(option: str, prefix: str, images: int) -> tuple[str, list[Region]]:
     """The option with its boxes as `<box:NAME>` marks, if it is plain which image each lies in."""
-    places = _places_of(option, [], images)
+    places = _places_of(option, (), images)
     if not len(places) == len(_boxes_in(option)) == len(_BOX.findall(option)):
         return option, []
     regions = [
@@ -43,7 +44,8 @@ def boxes_marked(option: str, prefix: str, images: int) -> tuple[str, list[Regio
     return _BOX.sub(lambda _: next(marks), option), regions
 
 
-def _places_of(option: str, marked: list[int], images: int) -> tuple[Place, ...]:
+@lru_cache(256)
+def _places_of(option: str, marked: Sequence[int], images: int) -> tuple[Place, ...]:
     boxes = _boxes_in(option)
     named = marked or [
         int(number) - 1 if number else _ORDINALS.index(ordinal.lower())

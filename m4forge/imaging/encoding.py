@@ -19,12 +19,15 @@ _JPEG_SEGMENT_LIMIT = 60_000
 
 
 def encode_alike(images: Sequence[Pixels], image_format: ImageFormat) -> list[bytes]:
-    """Files without metadata, all padded to one length.
+    return padded_alike([encode(pixels, image_format) for pixels in images], image_format)
+
+
+def padded_alike(files: list[bytes], image_format: ImageFormat) -> list[bytes]:
+    """All padded to one length.
 
     Similar pictures compress to similar sizes, so without the padding a file listing would tell
     "same object" from "different object" and "no difference" from an edit.
     """
-    files = [_encode(pixels, image_format) for pixels in images]
     if len(files) == 1:
         return files
     length = max(map(len, files)) + CHUNK_OVERHEAD
@@ -32,7 +35,8 @@ def encode_alike(images: Sequence[Pixels], image_format: ImageFormat) -> list[by
     return [pad(file, length - len(file)) for file in files]
 
 
-def _encode(pixels: Pixels, image_format: ImageFormat) -> bytes:
+def encode(pixels: Pixels, image_format: ImageFormat) -> bytes:
+    """Without metadata."""
     if image_format == "png":
         return write_png(pixels)
     buffer = io.BytesIO()

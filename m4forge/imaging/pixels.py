@@ -12,7 +12,6 @@ import simplejpeg
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
-from m4forge.imaging.png import read_plain_png
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.limits import TOO_MANY_PIXELS, excess_of_pixels
 
@@ -50,8 +49,6 @@ def load_pixels(path: Path | str) -> Pixels:
 
 def decode(data: bytes) -> Decoded:
     """Takes an animation's first frame, and lays transparent images on white."""
-    if (pixels := read_plain_png(data)) is not None:
-        return Decoded(pixels, 1, "PNG")
     with _opening(data) as image:
         if (pixels := _read_plain_jpeg(image, data)) is None:
             image.load()

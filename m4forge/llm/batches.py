@@ -86,7 +86,7 @@ class BatchSender:
         lines = bytearray()
         expected: dict[str, int] = {}
         for call in calls:
-            body = call.body(self._session.dialects[call.model])
+            body = call.body()
             row = {"custom_id": call.key, "method": "POST", "url": ROUTE, "body": body}
             line = f"{json.dumps(row)}\n".encode()
             if len(line) > MOST_BYTES:

@@ -17,17 +17,6 @@ from m4forge.schemas.base import digest
 from m4forge.schemas.llm import ImageDetail, LlmSettings
 
 
-@dataclass
-class Dialect:
-    """What a server has shown that it accepts for a model. No cache key depends on it."""
-
-    structured: bool | None = None
-    """None until a structured request has been answered."""
-    needs_schema_in_prompt: bool = False
-    """Only if `response_format` has no effect: a small model copies the schema's words."""
-    limit_name: str = "max_completion_tokens"
-
-
 @dataclass(frozen=True)
 class Call:
     request: Request
@@ -77,14 +66,15 @@ class Call:
             return completion.refused and not self.request.reply
         return is_useful is None or is_useful(outcome)
 
-    def body(self, dialect: Dialect) -> dict[str, Any]:
-        prompt = self._system if dialect.needs_schema_in_prompt else self.request.system
+    def body(self) -> dict[str, Any]:
+        # A small model copies a schema's words, so it is spelt out only where it must be.
+        prompt = self.request.system if self.settings.structured_output else self._system
         system = [{"role": "system", "content": encodable(prompt)}] if prompt else []
         parts = [_part(part, self.settings.detail) for part in self.request.content]
         user = {"role": "user", "content": parts}
         body = {"model": self.model, "messages": [*system, user], **self._sampling}
-        body[dialect.limit_name] = self.max_tokens
-        if (reply := self.request.reply) and dialect.structured is not False:
+        body[self.settings.limit_name_for(self.model)] = self.max_tokens
+        if (reply := self.request.reply) and self.settings.structured_output:
             name = re.sub(r"[^A-Za-z0-9_]", "_", reply.__name__)
             body["response_format"] = {
                 "type": "json_schema",

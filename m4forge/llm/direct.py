@@ -1,12 +1,10 @@
 """Sends calls one by one, several at a time, within the budget and the rate limits."""
 
 import asyncio
-import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from m4forge.errors import M4ForgeError
-from m4forge.llm.call import Call, Dialect
+from m4forge.llm.call import Call
 from m4forge.llm.completion import Completion, read_completion
 from m4forge.llm.connection import Connection
 from m4forge.llm.faults import RERUN_CONTINUES, Fault, raise_if_misconfigured
@@ -14,7 +12,6 @@ from m4forge.llm.pacing import backoff
 from m4forge.llm.request import (
     BUDGET_REACHED,
     CONNECTION_FAILED,
-    MALFORMED,
     RATE_LIMITED,
     SERVER_FAULT,
     TIMED_OUT,
@@ -23,7 +20,6 @@ from m4forge.llm.request import (
 from m4forge.llm.session import Deliver
 
 _MOST_UNREACHABLE_IN_A_ROW = 10
-_ABOUT_STRUCTURE = re.compile(r"(?i)response.format|json.schema|structured|grammar")
 
 
 class DirectSender:
@@ -54,16 +50,13 @@ class DirectSender:
     async def _send(self, call: Call) -> Completion | Failure:
         session, failures = self._session, 0
         while await self._reserve(call):
-            dialect = replace(session.dialects[call.model])
             try:
-                result = await self._negotiate(call, dialect)
+                result = await self._post(call)
                 if isinstance(result, Completion):
                     session.keep(call, result)
                     session.answered_kinds.add(call.kind)
-                    if _ignores_schema(call, dialect, result):
-                        session.dialects[call.model].needs_schema_in_prompt = True
-                        continue
                     return result
+                raise_if_misconfigured(result, session.endpoint, call.model)
                 if result.reason == TIMED_OUT:
                     session.ledger.forfeit(self._reserved[call.key])
             finally:
@@ -104,35 +97,11 @@ class DirectSender:
         budgeted = self._session.settings.budget_usd is not None
         return budgeted and call.kind not in self._session.answered_kinds
 
-    async def _negotiate(self, call: Call, dialect: Dialect) -> Completion | Fault:
-        """Sends the call, and again at once without whatever the server does not understand."""
-        known = self._session.dialects[call.model]
-        while isinstance(result := await self._post(call, dialect), Fault):
-            raise_if_misconfigured(result, self._session.endpoint, call.model)
-            invalid = result.status in (400, 415, 422, 501)
-            if invalid and "max_completion_tokens" in result.detail and _is_modern(dialect):
-                dialect.limit_name = "max_tokens"
-            elif (
-                call.request.reply
-                and dialect.structured is None
-                and (invalid or _ABOUT_STRUCTURE.search(result.detail))
-            ):
-                dialect.structured, dialect.needs_schema_in_prompt = False, True
-            else:
-                return result
-        known.limit_name = dialect.limit_name
-        if call.request.reply and not known.structured:
-            known.structured = dialect.structured is not False
-        known.needs_schema_in_prompt |= dialect.needs_schema_in_prompt
-        return result
-
-    async def _post(self, call: Call, dialect: Dialect) -> Completion | Fault:
+    async def _post(self, call: Call) -> Completion | Fault:
         session, expected = self._session, call.input_tokens
         await session.pacer.turn(expected + call.max_tokens)
         # Untyped, since compatible servers leave out fields that the SDK's types promise.
-        request = self._connection.sdk.post(
-            "/chat/completions", body=call.body(dialect), cast_to=object
-        )
+        request = self._connection.sdk.post("/chat/completions", body=call.body(), cast_to=object)
         body = await self._connection.attempt(request, session.settings.timeout)
         if isinstance(body, Fault):
             return body
@@ -151,13 +120,3 @@ class DirectSender:
         session.unreachable_in_a_row += given_up
         if session.unreachable_in_a_row >= _MOST_UNREACHABLE_IN_A_ROW:
             raise M4ForgeError(f"{session.endpoint.url} has stopped answering. {RERUN_CONTINUES}")
-
-
-def _ignores_schema(call: Call, dialect: Dialect, completion: Completion) -> bool:
-    """Some servers accept `response_format` to no effect, so every rerun would fail alike."""
-    malformed = completion.outcome(call.request.reply) == Failure(MALFORMED)
-    return malformed and not dialect.needs_schema_in_prompt
-
-
-def _is_modern(dialect: Dialect) -> bool:
-    return dialect.limit_name == Dialect.limit_name

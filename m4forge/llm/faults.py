@@ -91,6 +91,11 @@ def raise_if_misconfigured(fault: Fault, endpoint: Endpoint, model: str) -> None
             f"{endpoint.url} does not serve the model '{model}'. Check the model's name, and "
             f"`llm.base_url`, which usually ends in /v1. The server said: {fault.detail}"
         )
+    if fault.reason == REJECTED and "response_format" in fault.detail:
+        raise InputError(
+            f"{endpoint.url} does not take `response_format`. Set `llm.structured_output: false`. "
+            f"The server said: {fault.detail}"
+        )
     if fault.reason == REJECTED and (setting := _BAD_SETTING.search(fault.detail)):
         raise InputError(
             f"The model '{model}' does not take this `llm.{setting[0]}`. Change or remove it. "

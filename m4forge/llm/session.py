@@ -1,12 +1,11 @@
 """What a client knows and keeps from one round of requests to the next."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
 from m4forge.llm.cache import ReplyCache
-from m4forge.llm.call import Call, Dialect
+from m4forge.llm.call import Call
 from m4forge.llm.completion import Completion
 from m4forge.llm.endpoint import Endpoint
 from m4forge.llm.ledger import Budget, Ledger
@@ -26,7 +25,6 @@ class Session:
         self.cache = ReplyCache(cache)
         self.ledger = Ledger(settings, budget)
         self.pacer = Pacer(settings)
-        self.dialects: defaultdict[str, Dialect] = defaultdict(Dialect)
         self.answered_kinds: set[tuple[str, bool, bool]] = set()
         self.server_reached = False
         self.unreachable_in_a_row = 0

@@ -13,7 +13,7 @@ from m4forge.pipeline.generate import dump_record, load_record
 from m4forge.pipeline.ingest import write_input
 from m4forge.pipeline.model_options import ModelOptions
 from m4forge.pipeline.quotas import Context, Drawn, Quotas
-from m4forge.pipeline.select_and_audit import CHOSEN, REJECTED, Probing, SelectAndAudit, Selection
+from m4forge.pipeline.select_and_audit import CHOSEN, REJECTED, EntryNotes, Probing, SelectAndAudit
 from m4forge.review.authoring import AUTHORED
 from m4forge.review.edits import Edits
 from m4forge.rules.rng import KeyedRng
@@ -31,7 +31,7 @@ from m4forge.store.spool import Spool
 @dataclass(frozen=True)
 class Selected:
     part: Path
-    notes: Selection
+    notes: EntryNotes
     report: TaskReport
 
     @property
@@ -186,7 +186,7 @@ def _started(
 
     @cache
     def selected() -> Selected:
-        notes = Selection.model_validate(notes_of(wait() if wait else part))
+        notes = EntryNotes.model_validate(notes_of(wait() if wait else part))
         counts = {"built": notes.built, "twins": notes.twins, "flagged": notes.flagged}
         dropped = count_drops((), [*report.dropped, *notes.dropped])
         return Selected(part, notes, report.model_copy(update=counts | {"dropped": dropped}))

@@ -101,7 +101,7 @@ class Generate(Job):
     def _rows(self) -> Iterator[tuple[object, ...]]:
         stored = {id: Stored(*rest) for id, *rest in read_part(self.samples, *SAMPLES.names)}
         sample_with = lru_cache(256)(lambda id: self._here(stored[id].sample()))
-        maker = Maker(self.task, self.rng, self.store, self.scratch)
+        maker, measured = Maker(self.task, self.rng, self.store, self.scratch), Memo(8, 32 << 20)
         packages = {base.__module__.partition(".")[0] for base in type(self.task).__mro__}
         for key, *columns in read_part(self.draws, *KEYED_DRAWS.names):
             planned = Planned(*columns)
@@ -119,18 +119,18 @@ class Generate(Job):
                 [record.images[0].sample for record in records],
                 [bool(record.wanted) for record in records],
                 list(map(dump_record, records)),
-                self._features(records, studio),
+                self._features(records, studio, measured),
                 sorted({file for record in records for file in files_of(record)}),
             )
 
-    def _features(self, records: list[Record], studio: Studio) -> list[bytes | None]:
+    def _features(self, records: list[Record], studio: Studio, memo: Memo) -> list[bytes | None]:
         if not self.measures or any(record.wanted for record in records):
             return [None] * len(records)
         # Twins may need features from the files. Were only the others' taken before JPEG's
         # losses, a probe would tell the twins by that.
         is_safe = self.task.image_format == "png" or not self.task.unanswerable
         questions = [as_question(to_item(record), self.store) for record in records]
-        return list(map(dump_data, measure(questions, studio.released if is_safe else {})))
+        return list(map(dump_data, measure(questions, studio.released if is_safe else {}, memo)))
 
     def _here(self, sample: Sample) -> Sample:
         def moved(one: Any) -> Any:

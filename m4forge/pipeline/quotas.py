@@ -30,7 +30,7 @@ from m4forge.store.workspace import Workspace
 
 _LOWEST_EXPECTED_YIELD = 0.1
 _RECORDS_A_JOB = 500
-_FEWEST_PLANNED = 2048
+_FEWEST_PLANNED = 512
 
 
 class Drawn(NamedTuple):

@@ -65,7 +65,7 @@ _ITEMS = pa.schema(
 _JUDGEMENT = TypeAdapter(Judgement)
 
 
-class Selection(Model):
+class EntryNotes(Model):
     """The notes of an entry's part, whose rows are its items in the order of the release."""
 
     content: str
@@ -158,7 +158,7 @@ class SelectAndAudit(Job):
                 *(families.dropped if families else ()),
                 *(Drop(REJECTED, t.id) for t in twins),
             ]
-            return Selection(
+            return EntryNotes(
                 content=tally.content.hexdigest(),
                 built=len(order),
                 twins=tally.twins,

@@ -52,7 +52,7 @@ def check_task(
     return audit
 
 
-class _BackwardsRunner(Runner):
+class BackwardsRunner(Runner):
     """Shows up a task whose draws depend on those before them."""
 
     def __init__(self) -> None:
@@ -85,7 +85,7 @@ def _reference(task: type[Task]) -> str:
 def _backwards(recipe: CheckedRecipe, workspace: Workspace) -> list[Item]:
     for stage in ("partition", "generate", "select_and_audit"):
         shutil.rmtree(workspace.parts(stage), ignore_errors=True)
-    return try_task(recipe, workspace, _BackwardsRunner()).items
+    return try_task(recipe, workspace, BackwardsRunner()).items
 
 
 def _shortfall(trial: Trial) -> Iterator[str]:

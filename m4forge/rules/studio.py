@@ -4,12 +4,13 @@ import random
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from m4forge.imaging.encoding import EXTENSIONS, ImageFormat, encode_alike
+from m4forge.imaging.encoding import EXTENSIONS, ImageFormat, encode, padded_alike
 from m4forge.imaging.pixels import Pixels, load_pixels
 from m4forge.imaging.views import View, covering
 from m4forge.schemas.geometry import Size
@@ -20,20 +21,25 @@ from m4forge.store.images import ImageStore
 
 T = TypeVar("T")
 
-_MEMO_ENTRIES = 32
+_USUAL_BYTES = 2 << 20
 
 
 class Memo:
     """Keeps recent results for the next draws of a batch, which mostly use the same images."""
 
-    def __init__(self) -> None:
+    def __init__(self, fewest: int = 32, most_bytes: int = 80 << 20) -> None:
+        self._fewest, self._most_bytes = fewest, most_bytes
         self._results: OrderedDict[Hashable, Any] = OrderedDict()
+        self._bytes = 0
 
     def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
-        result: T = self._results.pop(key) if key in self._results else compute()
-        self._results[key] = result
-        if len(self._results) > _MEMO_ENTRIES:
-            self._results.popitem(last=False)
+        if key not in self._results:
+            self._results[key] = compute()
+            self._bytes += getattr(self._results[key], "nbytes", _USUAL_BYTES)
+        self._results.move_to_end(key)
+        result: T = self._results[key]
+        while len(self._results) > self._fewest and self._bytes > self._most_bytes:
+            self._bytes -= getattr(self._results.popitem(last=False)[1], "nbytes", _USUAL_BYTES)
         return result
 
 
@@ -67,8 +73,8 @@ class Studio:
         else:
             pixels = covering(self.view(sample).pixels, size)
             if kept:
-                with replacing_file(kept) as partial:
-                    partial.write_bytes(pixels.tobytes())
+                with replacing_file(kept) as file:
+                    file.write_bytes(pixels.tobytes())
         return View(pixels, sample, image)
 
     def square(self, sample: Sample, side: int) -> View:
@@ -83,7 +89,7 @@ class Studio:
 
         That size is also enough for the `ballast`, which is not stored.
         """
-        files = encode_alike([view.pixels for view in (*views, *ballast)], self.image_format)
+        files = padded_alike(list(map(self._encoded, (*views, *ballast))), self.image_format)
         names = [
             self.store.put(file, EXTENSIONS[self.image_format]) for file in files[: len(views)]
         ]
@@ -120,6 +126,14 @@ class Studio:
     def unanswerable(self, images: Sequence[Picture], **fields: Any) -> Unanswerable:
         """For a record's `unanswerable`."""
         return Unanswerable(images=tuple(images), **_terms(self._shown(images)), **fields)
+
+    def _encoded(self, view: View) -> bytes:
+        """An image that is shown as it is comes again in the next draws."""
+        work = partial(encode, view.pixels, self.image_format)
+        if view.edits:
+            return work()
+        pixels, file = self.memo(("file", view.image.sha256), lambda: (view.pixels, work()))
+        return file if pixels is view.pixels or np.array_equal(pixels, view.pixels) else work()
 
     def _shown(self, images: Sequence[Picture]) -> list[Sample]:
         by_id = {sample.id: sample for sample in self.samples}

@@ -98,6 +98,8 @@ class LlmSettings(Settings):
     """Passed to a reasoning model, such as `low`. Default: the server's."""
     reasoning_tokens: int | None = Field(None, ge=0)
     """Output tokens to think in, beyond the reply's. Default: 8,192 for OpenAI's reasoners."""
+    structured_output: bool = True
+    """False for a server that lacks `response_format`. The prompt then has the reply's schema."""
     batch: bool = False
     """Whether to use OpenAI's Batch API: half the price, and up to a day for each round."""
     batch_tokens: int | None = Field(None, ge=1)
@@ -120,6 +122,11 @@ class LlmSettings(Settings):
     def reasoning_tokens_for(self, model: str) -> int:
         usual = _USUAL_REASONING_TOKENS * self._reasons(model)
         return usual if self.reasoning_tokens is None else self.reasoning_tokens
+
+    def limit_name_for(self, model: str) -> str:
+        """OpenAI's reasoning models refuse the older name, and some servers know no other."""
+        is_new = _OPENAI_REASONER.match(model) or self.reasoning_tokens
+        return "max_completion_tokens" if is_new else "max_tokens"
 
     def _reasons(self, model: str) -> bool:
         usual = "none" if _REASONS_ONLY_IF_TOLD.match(model) else "some"

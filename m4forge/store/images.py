@@ -3,6 +3,7 @@
 import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from m4forge.errors import InputError
@@ -76,11 +77,16 @@ class ImageStore:
         return path
 
     def _local(self, file: str) -> Path:
-        return self.root.joinpath(file[:2], file)
+        return _path_of(self.root, file)
 
     def _keep(self, file: str, data: bytes) -> None:
         with replacing_file(self._local(file)) as partial:
             partial.write_bytes(data)
+
+
+@lru_cache(256)
+def _path_of(root: Path, file: str) -> Path:
+    return root.joinpath(file[:2], file)
 
 
 def _note_of(root: Path) -> Path:

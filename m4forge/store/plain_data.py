@@ -12,7 +12,8 @@ from pydantic import BaseModel
 
 from m4forge.errors import M4ForgeError
 
-_NUMPY = {
+_NUMBERS = {
+    *(("builtins", "range"), ("decimal", "Decimal"), ("fractions", "Fraction")),
     *(("numpy", name) for name in ("dtype", "ndarray")),
     *(("numpy._core.multiarray", name) for name in ("_reconstruct", "scalar")),
     ("numpy._core.numeric", "_frombuffer"),
@@ -45,7 +46,7 @@ class _Unpickler(pickle.Unpickler):
         return self._named[name]
 
     def find_class(self, module: str, name: str) -> Any:
-        if (module, name) in _NUMPY or (module, name) == ("builtins", "range"):
+        if (module, name) in _NUMBERS:
             return super().find_class(module, name)
         found = getattr(sys.modules.get(module), name, None)
         is_data = isinstance(found, type) and (

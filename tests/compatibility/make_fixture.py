@@ -106,8 +106,7 @@ def work(url):
 
 
 def keep_only_what_lasts(workspace):
-    for cache in (workspace.samples, workspace.cache):
-        shutil.rmtree(cache, ignore_errors=True)
+    shutil.rmtree(workspace.cache, ignore_errors=True)
     for lock in workspace.root.rglob("*.lock"):
         lock.unlink()
     assert not workspace.database.with_suffix(".duckdb.wal").exists()

@@ -96,7 +96,7 @@ def test_a_reasoning_model_works_by_default_as_model_and_as_judge(evaluate):
     def reasoning(seen):
         if "temperature" in seen.body:
             return error(400, "Only the default value of that parameter is supported.")
-        if seen.body["max_completion_tokens"] < 2000:
+        if seen.body.get("max_completion_tokens", 0) < 2000:
             return completion("", finish="length")
         return {"option": "A"} if seen.model == "o3" else "The first."
 

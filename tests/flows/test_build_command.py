@@ -1,4 +1,4 @@
-"""`m4forge build` in a process of its own, with its temporary server and its process pool."""
+"""`m4forge build` in a process of its own, with its process pool."""
 
 import io
 import json
@@ -31,7 +31,7 @@ def test_two_workers_write_the_bytes_that_one_process_does(tmp_path):
     assert "Building the recipe file recipe.yaml" in done.stdout
     assert "shortfall of" in done.stdout
     assert str(tmp_path / "workspace/releases/draft/neutral") in done.stdout
-    assert "make records instance_comparison: 12/12" in done.stderr
+    assert "generate instance_comparison: 12/12" in done.stderr
     assert "Traceback" not in done.stderr
     advice = done.stdout.splitlines()[-1]
     assert advice.startswith("Not shown clean: state_invariance, instance_comparison. Next, give")
@@ -41,7 +41,7 @@ def test_two_workers_write_the_bytes_that_one_process_does(tmp_path):
     assert pooled.read_text() == plain.read_text()
 
 
-def test_bad_input_found_inside_the_flow_exits_2_without_a_traceback(tmp_path):
+def test_bad_input_found_by_a_worker_exits_2_without_a_traceback(tmp_path):
     (tmp_path / "a.json").write_text('{"images": [')
     recipe = write_recipe(tmp_path, {"s": {"kind": "coco", "annotations": "a.json"}}, TASKS)
 

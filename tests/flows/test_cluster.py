@@ -1,7 +1,6 @@
 """`m4forge build --dask`, and workers that die."""
 
 import os
-import shutil
 import signal
 import socket
 import sys
@@ -9,9 +8,9 @@ from functools import partial
 
 import pytest
 
-from m4forge.errors import InputError, M4ForgeError
-from m4forge.flows.cluster.parcels import Courier
-from m4forge.schemas.sample import SourceImage
+from m4forge.errors import M4ForgeError
+from m4forge.pipeline.ingest import ReadShard
+from m4forge.sources.base import Reading
 from m4forge.store.workspace import Workspace
 from tests.building import build_file, command, labelled_folders, write_recipe
 from tests.flows.clusters import can_hide, dask_cluster, hiding
@@ -117,7 +116,7 @@ def test_workers_that_share_no_folder_need_a_url_and_no_more(cluster, driver, lo
     assert refused.returncode == 2
     assert f"does not share {driver / 'workspace'} with" in refused.stderr
     assert "--images URL" in refused.stderr
-    assert not (driver / "workspace/samples").exists()
+    assert not (driver / "workspace/cache").exists()
 
     done = build("--images", f"file://{cluster.home}/bucket", "--workers", 1)
 
@@ -139,6 +138,9 @@ def test_faults_of_a_cluster_name_their_cure(cluster, driver, monkeypatch):
     (workspace := Workspace(driver / "workspace")).create()
     recipe = load_recipe(find_recipe(driver / "recipe.yaml"))
     connected = partial(runner.cluster_runner, recipe=recipe, workspace=workspace, local=Runner())
+    job = ReadShard(
+        "photos", driver / "part", recipe.sources["photos"], Reading("photos", workspace)
+    )
     other = cluster.home / "other/pillow-1.0.dist-info"
     other.mkdir(parents=True)
     (other / "METADATA").write_text("Name: pillow\nVersion: 1.0\n")
@@ -158,21 +160,25 @@ def test_faults_of_a_cluster_name_their_cure(cluster, driver, monkeypatch):
 
         [first] = cluster.add_workers(1)
         with connected(cluster.address) as on_cluster:
-            assert list(on_cluster.map("add", "", sum, [[1, 2], [3, 4]])) == [3, 7]
+            assert on_cluster.submit(job)().exists()
+            (driver / "photos").rename(driver / "unmounted")
+            with pytest.raises(M4ForgeError, match=r"cannot see .*photos\. Mount"):
+                on_cluster.submit(job)()
+            (driver / "unmounted").rename(driver / "photos")
 
             paths = [str(other.parent), *sys.path]
             cluster.add_workers(1, PYTHONPATH=os.pathsep.join(paths))
             assert "pillow is 1.0 there" in refusal(cluster.address)
             first.kill()
             with pytest.raises(M4ForgeError, match=r"cannot take part.*pillow is 1\.0 there"):
-                list(on_cluster.map("add", "", sum, [[1, 2]] * 8))
+                [on_cluster.submit(job)() for _ in range(4)]
 
             cluster.processes[0].kill()
             with (
                 dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
                 pytest.raises(M4ForgeError, match=r"scheduler at .* was lost"),
             ):
-                list(on_cluster.map("add", "", sum, [[1, 2]]))
+                on_cluster.submit(job)()
 
 
 def test_a_dead_process_of_the_local_pool_gives_a_message(driver):
@@ -183,18 +189,6 @@ def test_a_dead_process_of_the_local_pool_gives_a_message(driver):
     assert done.returncode == 1
     assert "Error: A worker process died" in done.stderr
     assert "Traceback" not in done.stderr
-
-
-def test_a_file_that_only_the_worker_lacks_is_no_fault_of_the_data(workspace, driver):
-    image = SourceImage(location=str(driver / "photos/all/0.png"), name="0.png")
-    broken = SourceImage(location=str(driver / "never.png"), name="never.png")
-    parcel = Courier(workspace, shared=True).parcel(partial(len, [image, broken]))
-    parcel.require_files()
-
-    shutil.rmtree(driver / "photos")
-
-    with pytest.raises(InputError, match=r"cannot see .*0\.png\. Mount"):
-        parcel.require_files()
 
 
 def test_a_missing_extra_is_named_before_anything_is_written(run, tmp_path, monkeypatch):

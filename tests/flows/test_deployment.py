@@ -10,12 +10,14 @@ import time
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import get_args
 
 import httpx
 import pytest
 
 from m4forge.errors import InputError
 from m4forge.flows.build import build
+from m4forge.pipeline.runner import Stage
 from tests.building import command, write_recipe
 from tests.hub_double import WRITER, HubDouble
 from tests.llm_double import LlmDouble
@@ -126,7 +128,7 @@ def test_one_served_run_builds_the_local_recipe_releases_and_publishes(server, h
     assert len(model.requests) == 4
     assert len(list(tmp_path.glob("served/evaluations/1.0.0/*.json"))) == 1
     assert built(tmp_path / "served") == 16
-    stages = {"pull s", "check images s", "make records state_invariance", "write draft"}
+    stages = {"ingest s", *(f"{stage} state_invariance" for stage in get_args(Stage)[1:])}
     eventually(lambda: stages <= {one["name"] for one in api.post("/task_runs/filter").json()}, 30)
     artifacts = {one["key"]: one["data"] for one in api.post("/artifacts/latest/filter").json()}
     assert "| state_invariance | s | 16 | 16 | 0 |" in artifacts["build-summary"]

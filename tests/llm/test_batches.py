@@ -9,7 +9,6 @@ from m4forge.llm.request import LOST_IN_BATCH, REJECTED
 from tests.llm.support import (
     PRICES,
     REPLY_DOLLARS,
-    Colour,
     asking_in_subprocess,
     client_for,
     echo,
@@ -28,12 +27,6 @@ def test_all_but_the_first_request_go_at_half_price(tmp_path):
     assert client.usage.dollars == 2 * REPLY_DOLLARS
     assert server.batches["batch-2"]["input_file_id"] not in server.files
     assert not list((tmp_path / "batches").iterdir())
-
-
-def test_a_batch_speaks_the_dialect_that_the_first_request_found(tmp_path):
-    with LlmDouble(lambda seen: {"colour": seen.text}, structured=False) as server:
-        results = client_for(server, tmp_path, batch=True).ask_all(numbered(3, reply=Colour))
-    assert [result.parsed.colour for result in results] == ["0", "1", "2"]
 
 
 @pytest.mark.parametrize(

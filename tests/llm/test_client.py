@@ -162,7 +162,8 @@ def test_only_a_model_that_reasons_gets_room_and_no_temperature(
         settings = {"model": model, "temperature": 0, "reasoning_effort": effort}
         client_for(server, tmp_path, **settings).ask_all(numbered(1))
     [body] = [seen.body for seen in server.requests]
-    assert (body.get("temperature"), body["max_completion_tokens"]) == (temperature, limit)
+    given = body.get("max_completion_tokens") or body["max_tokens"]
+    assert (body.get("temperature"), given) == (temperature, limit)
 
 
 @pytest.mark.parametrize(
@@ -257,31 +258,30 @@ def test_retry_after_is_read_in_each_form(headers, seconds):
     assert pacing.retry_after(headers) == seconds
 
 
-def test_a_server_without_structured_output_is_asked_in_words(tmp_path):
+def test_a_server_without_structured_output_is_named_and_then_asked_in_words(tmp_path):
     requests = numbered(3, reply=Colour)
     with LlmDouble(lambda seen: {"colour": seen.text}, structured=False) as server:
-        results = client_for(server, tmp_path, concurrency=1).ask_all(requests)
+        with pytest.raises(InputError, match="structured_output: false"):
+            client_for(server, tmp_path, concurrency=1).ask_all(requests)
+        results = client_for(server, tmp_path, structured_output=False).ask_all(requests)
         assert [result.parsed.colour for result in results] == ["0", "1", "2"]
         assert client_for(server, tmp_path).ask_all(requests) == results
     assert ["response_format" in seen.body for seen in server.requests] == [1, 0, 0, 0]
     assert '"colour"' in server.requests[-1].system
 
 
-def test_a_server_that_ignores_the_schema_is_then_told_it_in_words(tmp_path):
-    with LlmDouble(lambda seen: {"colour": "red"} if "schema" in seen.system else "Red.") as server:
-        client = client_for(server, tmp_path, concurrency=1)
-        results = client.ask_all(numbered(2, reply=Colour))
-    assert [result.parsed for result in results] == [Colour(colour="red")] * 2
-    assert len(server.requests) == client.usage.calls == 3
-
-
-def test_an_older_server_gets_the_older_name_of_the_token_limit(tmp_path):
-    def older(seen):
-        return seen.text if "max_tokens" in seen.body else error(422, "max_completion_tokens?")
-
-    with LlmDouble(older) as server:
-        assert texts(client_for(server, tmp_path, concurrency=1).ask_all(numbered(2))) == ["0", "1"]
-    assert len(server.requests) == 3
+@pytest.mark.parametrize(
+    ("settings", "name"),
+    [
+        ({}, "max_tokens"),
+        ({"model": "gpt-5-mini"}, "max_completion_tokens"),
+        ({"reasoning_tokens": 100}, "max_completion_tokens"),
+    ],
+)
+def test_only_a_model_that_reasons_gets_the_newer_name_of_the_limit(settings, name, tmp_path):
+    with LlmDouble(lambda seen: seen.text) as server:
+        client_for(server, tmp_path, **settings).ask_all(numbered(1))
+    assert [key for key in server.requests[0].body if key.startswith("max_")] == [name]
 
 
 def test_thoughts_are_not_the_reply(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 from pydantic import ValidationError
 
+from m4forge.errors import InputError
 from m4forge.rules.catalogue import listing
 from m4forge.rules.tasks.puzzles.row_rules import RULES, matrices
 from m4forge.schemas.geometry import Size
@@ -59,7 +60,6 @@ def test_bad_settings_are_refused(task, settings, complaint):
         ("transformation", "too plain or symmetric to tell two options apart"),
         ("homography", "too plain or symmetric to tell two options apart"),
         ("forgery", "fewer than 4 images"),
-        ("matrix_puzzle", "has no objects"),
     ],
 )
 def test_a_blank_photo_gives_no_item(task, reason, tmp_path):
@@ -145,9 +145,13 @@ def test_labelled_forgeries_stay_in_their_category(sought, tmp_path):
 
 
 def test_labels_that_are_asked_for_are_never_replaced_by_edits(tmp_path):
-    tried = try_entry(tmp_path, table_of(tmp_path, blotches(4)), "forgery", 4, labelled=True)
-    assert not tried.items
-    assert tried.dropped() == {"has no forged": 4}
+    with pytest.raises(InputError, match="gives no forged"):
+        try_entry(tmp_path, table_of(tmp_path, blotches(4)), "forgery", 4, labelled=True)
+
+
+def test_a_matrix_puzzle_needs_objects(tmp_path):
+    with pytest.raises(InputError, match="gives no objects"):
+        try_entry(tmp_path, table_of(tmp_path, blotches(1)), "matrix_puzzle", 4)
 
 
 def test_scored_images_are_asked_best_and_worst_alike_with_a_gap(tmp_path):

@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 
 from m4forge.errors import InputError, M4ForgeError
-from m4forge.pipeline.runner import Runner
+from m4forge.pipeline.task_check import BackwardsRunner
 from m4forge.schemas.documents import schema_path
 from m4forge.synthetic.source import Scenes
 from tests.building import build, build_one, labelled_folders, photo, save
@@ -19,16 +19,6 @@ STATES = {"kind": "folders", "root": "in", "pattern": "{category}/{state}/*"}
 IDENTITIES = {"kind": "folders", "root": "in", "pattern": "{category}/{identity}/*"}
 
 
-class ScatteredRunner(Runner):
-    """Cuts the work as finely as it can, and does it backwards."""
-
-    def batches(self, things, fewest, most):
-        return [[thing] for thing in things]
-
-    def map(self, stage, subject, function, jobs):
-        return reversed([function(job) for job in reversed(jobs)])
-
-
 def manifest(built):
     return (built.workspace.release("draft") / "manifest.json").read_text()
 
@@ -36,7 +26,7 @@ def manifest(built):
 @pytest.mark.slow
 def test_the_same_recipe_gives_the_same_bytes_however_the_work_is_divided(tmp_path):
     whole = build(tmp_path / "a", SOURCES, TASKS)
-    scattered = build(tmp_path / "b", SOURCES, TASKS, runner=ScatteredRunner())
+    scattered = build(tmp_path / "b", SOURCES, TASKS, runner=BackwardsRunner())
     assert manifest(whole) == manifest(scattered)
     assert len(whole.items()) == 24
 

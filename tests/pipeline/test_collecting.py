@@ -33,13 +33,13 @@ def test_a_folder_that_only_has_a_cache_is_no_workspace(run, tmp_path):
     assert set(filter(os.path.isfile, tmp_path.rglob("*"))) == mine
 
 
-def test_samples_that_no_build_wrote_stay(workspace, queue):
-    mine, pulled = (write(workspace.samples / name / "0.jsonl") for name in ("cats", "a" * 16))
-    for file in (mine, pulled):
-        os.utime(file.parent, (0, 0))
+def test_files_that_no_build_wrote_stay(workspace, queue):
+    mine, part = (write(workspace.cache / name / "0.parquet") for name in ("cats", "ingest"))
+    for file in (mine, part):
+        os.utime(file, (0, 0))
     write(workspace.last_build)
     collect_garbage(workspace)
-    assert (mine.exists(), pulled.exists()) == (True, False)
+    assert (mine.exists(), part.exists()) == (True, False)
 
 
 def test_images_at_a_url_stay_and_it_says_so(run, workspace, queue, tmp_path):

@@ -4,47 +4,52 @@ import errno
 import os
 import pickle
 import shutil
-import sqlite3
+import subprocess
+import sys
 from collections import Counter
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+from m4forge.audit.judging import judge
 from m4forge.errors import M4ForgeError
 from m4forge.exports.verify import file_hashes, verify
+from m4forge.pipeline import select_and_audit
 from m4forge.pipeline.collecting import collect_garbage
-from m4forge.pipeline.pulling import pull
+from m4forge.pipeline.fingerprints import PACKAGE
 from m4forge.pipeline.runner import Runner
 from m4forge.store.images import ImageStore
 from m4forge.store.workspace import Workspace
 from tests.building import build_file, photo, release, save, write_recipe
-from tests.sources.support import mask, source
+from tests.sources.support import mask, pulled
 
 pytestmark = pytest.mark.slow
 
-HEAVY = ("check images", "make records", "look at images", "audit")
+HEAVY = ("CheckImages", "Partition", "Generate", "SelectAndAudit", "WriteShard")
 STATES = {"task": "state_comparison", "source": "s", "count": 8}
 VIEWS = {"task": "subtle_viewpoint", "source": "s", "count": 8}
 
 
 class Counting(Runner):
-    """Counts the things handed to workers. It can stop after some batches, as a kill would."""
+    """Counts the jobs, or their samples or draws. It can stop after some, as a kill would."""
 
-    def __init__(self, batches=None):
+    def __init__(self, jobs=None):
         super().__init__()
-        self.work, self.left = Counter(), batches
+        self.work, self.left = Counter(), jobs
 
     def batches(self, things, fewest, most):
         return super().batches(things, 1, 2)
 
-    def map(self, stage, subject, function, jobs):
-        for job in jobs:
-            if stage in HEAVY:
-                if self.left == 0:
-                    raise KeyboardInterrupt
-                self.left = self.left and self.left - 1
-                task, count = (job.case.task, 1) if stage == "audit" else (subject, len(job))
-                self.work[stage, task] += count
-            yield function(job)
+    def submit(self, job):
+        if (kind := type(job).__name__) in HEAVY:
+            if self.left == 0:
+                raise KeyboardInterrupt
+            self.left = self.left and self.left - 1
+            rows = {"CheckImages": "samples", "Generate": "draws"}.get(kind)
+            count = pq.read_metadata(getattr(job, rows)).num_rows if rows else 1
+            self.work[kind, job.subject] += count
+        return super().submit(job)
 
 
 @pytest.fixture
@@ -67,7 +72,6 @@ def test_an_unchanged_rebuild_opens_no_image(rebuild, monkeypatch):
     first = rebuild()
     assert {stage for stage, _ in first.work} == set(HEAVY)
     monkeypatch.setattr("PIL.Image.open", None)
-    monkeypatch.setattr("m4forge.exports.shards.ShardWriter._write", None)
     again = rebuild()
     assert (again.work, again.bytes, again.report) == ({}, first.bytes, first.report)
 
@@ -79,7 +83,7 @@ def test_a_changed_task_rebuilds_only_itself(rebuild, change):
     fresh = rebuild(STATES, VIEWS | change, workspace="fresh")
     assert {subject for _, subject in changed.work} == {"subtle_viewpoint"}
     assert changed.bytes == fresh.bytes
-    drawn = "make records", "subtle_viewpoint"
+    drawn = "Generate", "subtle_viewpoint"
     assert (changed.work[drawn] < fresh.work[drawn]) == ("count" in change)
 
 
@@ -89,7 +93,7 @@ def test_a_photo_that_is_replaced_under_its_old_date_is_noticed(rebuild, tmp_pat
     save(photo(99, (320, 240)), path)
     os.utime(path, ns=(date, date))
     changed = rebuild()
-    assert changed.work["check images", "s"] == 1
+    assert changed.work["CheckImages", "s"] == 1
     assert first.bytes != changed.bytes == rebuild(workspace="fresh").bytes
 
 
@@ -124,7 +128,8 @@ def test_a_shard_or_a_cache_that_is_damaged_is_made_again(rebuild):
     with next(first.folder().glob("*/*.parquet")).open("r+b") as shard:
         shard.write(b"junk")
     assert rebuild().bytes == first.bytes
-    (first.workspace.cache / "work.sqlite").write_bytes(b"junk" * 100)
+    for part in first.workspace.cache.rglob("*.parquet"):
+        part.write_bytes(b"junk" * 100)
     assert rebuild().bytes == first.bytes
 
 
@@ -134,14 +139,52 @@ def test_a_cache_from_elsewhere_holds_only_data(rebuild, tmp_path):
             return os.mkdir, (str(tmp_path / "called"),)
 
     first = rebuild()
-    with sqlite3.connect(first.workspace.cache / "work.sqlite") as database:
-        database.execute("UPDATE entries SET value = ?", [pickle.dumps(Call())])
-    assert (rebuild().bytes, (tmp_path / "called").exists()) == (first.bytes, False)
+    shutil.rmtree(first.workspace.parts("generate"))
+    for part in first.workspace.parts("partition").iterdir():
+        table, notes = pq.read_table(part), pq.read_metadata(part).metadata
+        details = pa.array([pickle.dumps(Call())] * len(table))
+        table = table.set_column(table.column_names.index("detail"), "detail", details)
+        pq.write_table(table.replace_schema_metadata(notes), part)
+    with pytest.raises(M4ForgeError, match="mkdir, which is not plain data"):
+        rebuild()
+    assert not (tmp_path / "called").exists()
 
 
-@pytest.mark.parametrize("batches", [3, 9, 14])
-def test_a_stopped_build_goes_on_from_its_finished_batches(rebuild, batches):
-    whole, stopped = rebuild(workspace="whole"), Counting(batches)
+def test_a_verdict_that_leaves_an_entry_as_it_was_has_it_neither_probed_nor_written(
+    rebuild, monkeypatch
+):
+    first, judged = rebuild(), []
+    first.queue.decide([next(iter(first.items("subtle_viewpoint")))], "r", "reject")
+    monkeypatch.setattr(select_and_audit, "judge", lambda c: judged.append(c.task) or judge(c))
+    again = rebuild()
+    assert judged == [name for kind, name in again.work if kind == "WriteShard"] == [VIEWS["task"]]
+
+
+def test_an_edit_to_our_code_reruns_only_the_stages_that_use_it(rebuild, tmp_path):
+    def new_parts():
+        subprocess.run([sys.executable, "-m", "m4forge", *arguments], cwd=tmp_path, check=True)
+        found = set((tmp_path / "w/cache").rglob("*.parquet")) - parts
+        parts.update(found)
+        return {part.relative_to(tmp_path / "w/cache").parts[0] for part in found}
+
+    def edit(file):
+        (code / file).write_text((code / file).read_text("utf-8") + "\n", "utf-8")
+
+    rebuild(VIEWS)
+    code = shutil.copytree(PACKAGE, tmp_path / "m4forge")
+    parts, arguments = set(), ["build", "recipe.yaml", "--workspace", "w", "--workers", "1"]
+    assert len(new_parts()) == 5
+    edit("sources/readers/folders.py")
+    edit("audit/page/templates/page.css")
+    edit("rules/tasks/puzzles/jigsaw.py")
+    assert new_parts() == {"ingest", "write"}
+    edit("rules/tasks/subtle/camera.py")
+    assert {"partition", "generate"} <= new_parts() - {"ingest"}
+
+
+@pytest.mark.parametrize("jobs", [3, 9, 13])
+def test_a_stopped_build_goes_on_from_its_finished_parts(rebuild, jobs):
+    whole, stopped = rebuild(workspace="whole"), Counting(jobs)
     with pytest.raises(KeyboardInterrupt):
         rebuild(runner=stopped)
     resumed = rebuild()
@@ -192,10 +235,10 @@ def test_gc_frees_what_nothing_refers_to_and_no_more(rebuild, run):
 def test_gc_keeps_a_stopped_builds_work_and_drops_old_drawings(rebuild, tmp_path):
     rebuild(STATES)
     with pytest.raises(KeyboardInterrupt):
-        rebuild(runner=(stopped := Counting(2)))
+        rebuild(runner=(stopped := Counting(3)))
     assert collect_garbage(rebuild(STATES, workspace="other").workspace).images == 0
     assert collect_garbage(Workspace.at(tmp_path / "workspace")).images == 0
-    assert stopped.work["make records", "subtle_viewpoint"]
+    assert stopped.work["Generate", "subtle_viewpoint"]
 
     for seed in (1, 2):
         source = {"kind": "scenes", "count": 8, "size": [240, 240], "seed": seed}
@@ -203,19 +246,18 @@ def test_gc_keeps_a_stopped_builds_work_and_drops_old_drawings(rebuild, tmp_path
         built = build_file(recipe, tmp_path / "drawn")
     assert collect_garbage(built.workspace).images >= 8
     build_file(recipe, tmp_path / "drawn", runner := Counting())
-    assert (runner.work, len(list(built.workspace.samples.iterdir()))) == ({}, 1)
+    assert (runner.work, len(built.samples())) == ({}, 8)
 
 
-def test_masks_are_read_again_only_when_a_file_has_changed(tmp_path, workspace, monkeypatch):
+def test_masks_are_read_again_only_when_a_file_has_changed(tmp_path, monkeypatch):
     def boxes():
-        [sample] = pull("s", pairs, 0, workspace, Runner()).samples
+        [sample] = pulled("pairs", tmp_path, before="A", after="B", masks="label").samples
         return list(sample.change.boxes)
 
     for folder in "AB":
         save(photo(ord(folder), (40, 30)), tmp_path / folder / "0.png")
     (tmp_path / "label").mkdir()
     mask((5, 5, 20, 20)).save(tmp_path / "label/0.png")
-    pairs = source("pairs", tmp_path, before="A", after="B", masks="label")
     assert boxes() == [(5, 5, 20, 20)]
     with monkeypatch.context() as patch:
         patch.setattr("PIL.Image.open", None)

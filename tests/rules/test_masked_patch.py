@@ -12,6 +12,7 @@ from PIL import Image
 
 from m4forge.errors import InputError
 from m4forge.exports.exporting import export
+from m4forge.exports.naming import named_rows
 from m4forge.exports.rebuilding import rebuild
 from m4forge.exports.release import Release
 from m4forge.pipeline.auditing import Audit
@@ -214,10 +215,12 @@ def test_the_audit_would_catch_a_target_chosen_for_its_texture(tmp_path, monkeyp
 
 
 def test_the_builds_audit_from_memory_is_that_of_the_files(built):
-    rows = Release.at(built.workspace.release("draft")).rows
+    # A build numbers the images of each entry from 1 for the probes.
+    tasks = Release.at(built.workspace.release("draft")).tasks.values()
+    rows = [row for own in tasks for row in named_rows([[row.item for row in own]])]
     recipe = load_recipe(find_recipe(built.workspace.root.parent / "recipe.yaml"))
-    afresh = Audit.of_rows(recipe.settings, recipe.terms, rows, built.workspace.images)
-    assert afresh.report(afresh.run(Runner())) == built.report.audit
+    afresh = Audit.of_rows(recipe.settings.name, recipe.terms, rows, built.workspace.images)
+    assert afresh.run(Runner()) == built.report.audit
 
 
 def test_a_photo_is_decoded_once_for_all_configurations(tmp_path, monkeypatch):

@@ -14,10 +14,10 @@ from scipy import ndimage
 from m4forge.imaging.degradations import DEGRADATIONS
 from m4forge.imaging.masks import encode_mask
 from m4forge.imaging.pixels import load_pixels
-from m4forge.pipeline.making import Maker
+from m4forge.pipeline.generate import Maker
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw
+from m4forge.rules.task import TASKS, Draw, Unusable
 from m4forge.rules.wording import plural
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.sample import Object, Sample, SourceImage
@@ -59,12 +59,13 @@ def task_for(kind, **settings):
 
 def made(workspace, sample, kind, outcomes, **settings):
     draws = [Draw(str(turn), (sample,), "g", outcome) for turn, outcome in enumerate(outcomes)]
-    return Maker(task_for(kind, **settings), RNG, workspace.images)(draws)
+    maker = Maker(task_for(kind, **settings), RNG, workspace.images)
+    return [maker.make(draw)[0] for draw in draws]
 
 
 def records(*arguments, **settings):
     results = made(*arguments, **settings)
-    assert [result.drop for result in results if result.drop] == []
+    assert [result.skip for result in results if result.skip] == []
     return [result.records[0] for result in results]
 
 
@@ -421,7 +422,7 @@ def test_subtlety_shrinks_the_difference(workspace, tmp_path, kind, outcome):
 def test_what_would_not_show_is_skipped_whatever_the_outcome(workspace, tmp_path, kind):
     faint = ball(tmp_path, colour=(182, 184, 166))
     results = made(workspace, faint, kind, range(OUTCOMES[kind]))
-    reasons = {result.drop and result.drop.reason for result in results}
+    reasons = {result.skip and result.skip.reason for result in results}
     assert not reasons & {None, "the difference is too faint once encoded"}
 
 
@@ -430,7 +431,7 @@ def test_the_floor_applies_to_the_released_pixels(workspace, tmp_path, monkeypat
     release = Studio.release
     monkeypatch.setattr(Studio, "release", lambda self, views, _: release(self, [views[0]] * 2))
     [result] = made(workspace, fit_for(kind, tmp_path), kind, [1])
-    assert result.drop.reason == "the difference is too faint once encoded"
+    assert result.skip.reason == "the difference is too faint once encoded"
 
 
 @pytest.mark.parametrize(
@@ -443,8 +444,8 @@ def test_the_floor_applies_to_the_released_pixels(workspace, tmp_path, monkeypat
 )
 def test_unfit_objects_are_left_alone(workspace, tmp_path, kind, thing, reason):
     [result] = made(workspace, ball(tmp_path, **thing), kind, [0])
-    assert reason in result.drop.reason
-    assert result.unusable == "one"
+    assert reason in result.skip.reason
+    assert isinstance(result.skip, Unusable)
 
 
 def test_plurals():

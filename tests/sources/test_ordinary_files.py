@@ -7,10 +7,8 @@ import pytest
 
 from m4forge.audit.targets import Reading, read_benchmark
 from m4forge.errors import InputError
-from m4forge.pipeline import fingerprints
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.suggest import suggest
-from m4forge.sources.readers.coco.reader import Coco
 from tests.sources.support import mask, photo, pulled, read, reasons, save, source
 
 APPLE = "jabłko"
@@ -171,15 +169,3 @@ def test_a_picture_in_an_unsupported_format_is_counted(tmp_path):
     }
     for kind, settings in sources.items():
         assert ("unsupported image format", "3.HEIC") in read(kind, tmp_path, **settings)[1]
-
-
-def test_what_other_code_cached_is_read_again(tmp_path, monkeypatch):
-    save(tmp_path / "a.jpg")
-    settings = coco_file(tmp_path, "a.jpg")
-    # As for a download that is pinned by its checksum.
-    monkeypatch.setattr(Coco, "inputs", lambda *_: [])
-    with monkeypatch.context() as earlier:
-        earlier.setattr(fingerprints, "_code_version", lambda: "earlier")
-        earlier.setattr(Coco, "read", lambda *_: iter(()))
-        assert pulled("coco", tmp_path, **settings).samples == []
-    assert len(pulled("coco", tmp_path, **settings).samples) == 1

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from m4forge.imaging.pixels import UnreadableImage, decode
-from m4forge.imaging.png import pad_png, read_plain_png, write_png
+from m4forge.imaging.png import pad_png, write_png
 
 
 def noise(height, width):
@@ -13,18 +13,11 @@ def noise(height, width):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 7), (33, 1), (48, 64)])
-def test_pillow_and_the_quick_reader_both_get_the_pixels_back(shape):
+def test_pillow_gets_the_pixels_back(shape):
     pixels = noise(*shape)[:, ::-1]
     for file in (write_png(pixels), pad_png(write_png(pixels), 40)):
         Image.open(io.BytesIO(file)).verify()
         assert np.array_equal(np.asarray(Image.open(io.BytesIO(file))), pixels)
-        assert np.array_equal(read_plain_png(file), pixels)
-
-
-@pytest.mark.parametrize("mode", ["RGB", "RGBA", "L", "P"])
-def test_other_peoples_files_are_left_to_pillow(mode):
-    Image.fromarray(noise(16, 16)).convert(mode).save(file := io.BytesIO(), "PNG")
-    assert read_plain_png(file.getvalue()) is None
 
 
 def test_a_damaged_file_is_unreadable():

@@ -1,5 +1,6 @@
 """An image's size, for labels that cannot be read without it."""
 
+import io
 import warnings
 from pathlib import Path
 from typing import NamedTuple
@@ -26,21 +27,29 @@ class Extent(NamedTuple):
 
 
 def measure(data: bytes) -> Extent:
-    try:
-        image, orientation = open_image(data)
-    except UnreadableImage as error:
-        raise Unusable("corrupt image", str(error)) from error
-    return Extent(Size(*image.size), orientation)
+    return _from_header(io.BytesIO(data)) or _from_pixels(data)
 
 
 def measure_file(path: Path) -> Extent:
-    """Of a JPEG or a PNG, only the header is read."""
+    return _from_header(path) or _from_pixels(read_file(path))
+
+
+def _from_header(file: Path | io.BytesIO) -> Extent | None:
+    """Of a JPEG or a PNG. The check of its images finds one that is damaged further on."""
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_QUICK) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_QUICK) as image:
             if excess := excess_of_pixels(*image.size):
                 raise Unusable("corrupt image", excess)
             # A PNG's own method would decode it.
             orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
             return Extent(Size(*image.size), orientation if orientation in range(1, 9) else 1)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        return measure(read_file(path))
+        return None
+
+
+def _from_pixels(data: bytes) -> Extent:
+    try:
+        image, orientation = open_image(data)
+    except UnreadableImage as error:
+        raise Unusable("corrupt image", str(error)) from error
+    return Extent(Size(*image.size), orientation)

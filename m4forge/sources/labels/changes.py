@@ -130,27 +130,27 @@ def _unlike_the_background(image: Image.Image) -> _Marked:
         raise Unusable(f"mask has no background; {_SAY_WHICH}")
     if ignored.any() or (numbers := _numbers(image)) is None:
         return _Marked(changed & ~ignored, ignored)
-    void = np.isin(numbers, (VOID, 65535))
-    largest = int(numbers[~void].max(initial=0))
+    void = (numbers == VOID) | (numbers == 65535)
+    largest = int((numbers * ~void).max(initial=0))
     if 0 < largest <= _MOST_CLASSES and not _is_noise(numbers, void):
         return _Marked((numbers > 0) & ~void, void, largest)
     return _Marked(changed, ignored, VOID if void.any() and not largest else None)
 
 
-def _numbers(image: Image.Image) -> NDArray[np.int64] | None:
+def _numbers(image: Image.Image) -> NDArray[np.integer] | None:
     """Of an exact mask that is grey, or has a palette that starts with black."""
     if image.format == "JPEG" or image.mode in ("1", "F"):
         return None
     if image.mode.startswith(("I", "L")) and image.mode != "LA":
-        return np.asarray(image, np.int64)
+        return np.asarray(image)
     red, green, blue = np.moveaxis(np.asarray(image.convert("RGBA")), 2, 0)[:3]
     if np.array_equal(red, green) and np.array_equal(green, blue):
-        return np.asarray(red, np.int64)
+        return np.asarray(red)
     indexed = image.mode == "P" and (image.getpalette() or [])[:3] == [0, 0, 0]
-    return np.asarray(image, np.int64) if indexed else None
+    return np.asarray(image) if indexed else None
 
 
-def _is_noise(numbers: NDArray[np.int64], void: Bitmap) -> bool:
+def _is_noise(numbers: NDArray[np.integer], void: Bitmap) -> bool:
     """Whether the faint pixels beside white ones are specks. A class covers an area."""
     faint = ((numbers > 0) & ~void).astype(np.uint8)
     return bool(void.any() and not cv2.erode(faint, np.ones((3, 3), np.uint8)).any())

@@ -33,6 +33,9 @@ def other_background(mask: Image.Image, cure: str) -> Bitmap | None:
     if mask.mode.startswith(("I", "F")):
         darkest = brightest = np.asarray(mask)
         white = np.isin(darkest, (255, 65535))
+    elif mask.mode == "L" and not mask.has_transparency_data:
+        darkest = brightest = np.asarray(mask)
+        white = darkest >= _WHITE
     else:
         red, green, blue, alpha = np.moveaxis(np.asarray(mask.convert("RGBA")), 2, 0)
         if alpha.min() < 128:

@@ -53,6 +53,7 @@ class Matching(ABC):
         return {key: alike for key, alike in grouped(samples, self.key).items() if key}
 
 
+@dataclass(frozen=True)
 class ByText(Matching):
     lack = "its captions are blank"
 

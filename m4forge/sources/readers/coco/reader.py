@@ -40,6 +40,8 @@ from m4forge.sources.readers.coco.objects import (
 _COCO_FILE = re.compile(r"\d{12}\.jpg")
 """Such a name is unique across all of COCO's splits."""
 
+_LARGE_FILE = 50 << 20
+
 _Entry = TypeVar("_Entry", ImageEntry, CategoryEntry, LicenseEntry)
 
 
@@ -84,6 +86,11 @@ class Coco(Source):
             return super().inputs(revision)
         return [*map(Path, files), self.images or Path(self.annotations).parent]
 
+    def shards(self) -> int:
+        """No more than two, as each holds the whole file in memory."""
+        is_large = is_file(self.annotations) and Path(self.annotations).stat().st_size > _LARGE_FILE
+        return 1 + is_large
+
     def read(self, reading: Reading) -> Iterator[Sample | Drop]:
         tables = load_tables(
             self.annotations, self.member, self.sha256, reading.workspace, self.encoding
@@ -97,6 +104,8 @@ class Coco(Source):
 
         annotations: dict[str, list[Listed]] = defaultdict(list)
         captions: dict[str, list[str]] = defaultdict(list)
+        own = dict.fromkeys(list(images)[reading.shard :: self.shards()])
+        all_flagged = True
         for number, written in enumerate(tables.annotations + self._extra_captions(reading), 1):
             if (one := read_annotation(written)) is None:
                 drops.append(Drop("malformed annotation", f"entry {number} (not a JSON object)"))
@@ -107,17 +116,16 @@ class Coco(Source):
             elif one.caption is not None and (caption := _caption_in(one)):
                 captions[image_id].append(caption)
             else:
-                annotations[image_id].append((number, one))
+                all_flagged = all_flagged and bool(getattr(one, "iscrowd", True))
+                if image_id in own:
+                    annotations[image_id].append((number, one))
         del tables
-        yield from drops
+        yield from drops if reading.shard == 0 else ()
 
         root = self.images or (None if is_url(self.annotations) else Path(self.annotations).parent)
         folder = ImageFolder(root) if root else None
-        all_flagged = all(
-            getattr(one, "iscrowd", True) for own in annotations.values() for _, one in own
-        )
         terms = licenses_of(images.values(), licenses)
-        for entry in images.values():
+        for entry in map(images.__getitem__, own):
             try:
                 image = self._image(entry, folder)
             except Unusable as problem:
