@@ -66,12 +66,14 @@ def write_light_workload(folder, items, photos=BUNDLED_PHOTOS):
         list(pool.map(write, range(round(items / 10 / DRAWINGS))))
     patch = {"task": "masked_patch", "size": "160x120", "grid": "4x3", "image_format": "jpeg"}
     tasks = [
-        {"task": "state_invariance", "count": items // 4, "unanswerable": 0.1, "max_side": 224},
-        {**patch, "name": "patches", "count": items * 3 // 8},
-        {**patch, "name": "twinned_patches", "count": items * 3 // 8, "unanswerable": 0.2},
+        {"task": "state_invariance", "count": items // 10, "unanswerable": 0.1, "max_side": 224},
+        {**patch, "name": "patches", "count": items * 9 // 20},
+        {**patch, "name": "twinned_patches", "count": items * 9 // 20, "unanswerable": 0.2},
     ]
     tasks = [task | {"source": "states"} for task in tasks]
-    recipe.write_text(yaml.safe_dump({"sources": {"states": SOURCES["states"]}, "tasks": tasks}))
+    # A probe can solve so coarse a grid, and repairing that is not what is measured.
+    settings = {"sources": {"states": SOURCES["states"]}, "audit": {"repair": False}}
+    recipe.write_text(yaml.safe_dump(settings | {"tasks": tasks}))
     return recipe
 
 

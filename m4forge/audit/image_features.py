@@ -80,16 +80,29 @@ def measure(
     ]
 
 
-def rearranged(features: ImageFeatures, was: Question, now: Question) -> ImageFeatures | None:
+class Measured(NamedTuple):
+    """A record's features, with what they depend on."""
+
+    features: ImageFeatures
+    setting: tuple[object, ...]
+    places: tuple[tuple[Place, ...], ...]
+
+    @classmethod
+    def of(cls, question: Question, features: ImageFeatures) -> "Measured":
+        return cls(features, _setting(question), question.places)
+
+
+def _setting(question: Question) -> tuple[object, ...]:
+    wholes = {place.image for places in question.places for place in places if not place.box}
+    return [file and file.name for _, file in question.images], question.hole, sorted(wholes)
+
+
+def rearranged(measured: Measured, now: Question) -> ImageFeatures | None:
     """For the same images with the options in another order, or with fewer. None if they differ."""
-
-    def setting(question: Question) -> object:
-        wholes = {place for places in question.places for place in places if not place.box}
-        return [file for _, file in question.images], question.hole, wholes
-
-    if setting(was) != setting(now) or any(one and one not in was.places for one in now.places):
+    features, setting, was = measured
+    if setting != _setting(now) or any(places and places not in was for places in now.places):
         return None
-    order = [was.places.index(places) if places else -1 for places in now.places]
+    order = [was.index(places) if places else -1 for places in now.places]
 
     def picked(table: Floats) -> Floats:
         return np.vstack([table, np.full(table.shape[1], np.nan)])[order]

@@ -1,5 +1,6 @@
 """Takes one task entry from its draws to its items, and draws again for those that are lost."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache
@@ -19,13 +20,14 @@ from m4forge.review.edits import Edits
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.task import Task
 from m4forge.rules.twins.families import forms_of
-from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop, count_drops
 from m4forge.schemas.record import Item, Record
 from m4forge.schemas.report import TaskReport
 from m4forge.schemas.sample import Annotation
 from m4forge.store.parts import is_whole, notes_of, part_in, read_part
 from m4forge.store.spool import Spool
+
+_Chosen = tuple[str, str, str, bytes | None]
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Entry:
     ) -> None:
         """`rejected` names items by the ids that the build gives them, before any edit."""
         self.task, self.quotas, self._context = task, quotas, context
-        self._rejected, self._edits = rejected, edits
+        self._rejected, self._edits = rejected, edits or Edits()
         self._options = ModelOptions(client, context.workspace.images, context.runner)
         self._rng = KeyedRng(context.recipe.seed, task.config)
         self._set_aside: list[Item] = []
@@ -66,10 +68,11 @@ class Entry:
     def select(self, probing: Probing | None) -> Callable[[], Selected]:
         """Meets the count, and starts on the items. The function waits for them."""
         chosen, finished, unpaid = self._finished_records()
-        rows = [
-            (one.id, one.key, self.quotas.parts.part_of(one.key), finished.get(one.id))
-            for one in chosen
-        ]
+        parts = self.quotas.parts
+
+        def rows() -> Iterator[_Chosen]:
+            return ((o.id, o.key, parts.part_of(o.key).name, finished.get(o.id)) for o in chosen)
+
         job = SelectAndAudit(
             self.task.config,
             Path(),
@@ -77,7 +80,7 @@ class Entry:
             self._context.workspace.images,
             probing,
             self.task,
-            generated=rows[0][2].parent if rows else Path(),
+            generated=parts.folder,
             edits=self._edits,
             rejected=self._rejected,
             set_aside=tuple(self._set_aside),
@@ -148,7 +151,7 @@ def select_authored(
 ) -> Callable[[], Selected]:
     rng, store = KeyedRng(context.recipe.seed, name), context.workspace.images
     job = SelectAndAudit(name, Path(), rng, store, probing, authored=tuple(items))
-    return _started(job, [], written_report(name, items), context)
+    return _started(job, tuple, written_report(name, items), context)
 
 
 def written_report(name: str, items: Sequence[Item]) -> TaskReport:
@@ -166,22 +169,21 @@ def written_report(name: str, items: Sequence[Item]) -> TaskReport:
 
 def _started(
     job: SelectAndAudit,
-    chosen: Sequence[tuple[str, str, Path, bytes | None]],
+    chosen: Callable[[], Iterable[_Chosen]],
     report: TaskReport,
     context: Context,
 ) -> Callable[[], Selected]:
     """Names the job's part, and has it made unless it is there."""
     code = code_of(SelectAndAudit, *PROBES.all().values())
     # How the draws were cut into parts is no input.
-    records = digest([(id, key, finished and finished.decode()) for id, key, _, finished in chosen])
+    records = hashlib.sha256()
+    for id, key, _, finished in chosen():
+        records.update(f"{id}{key}".encode() + (finished or b""))
     settings = [getattr(job, one.name) for one in fields(job) if one.name != "store"]
-    part = part_in(
-        context.workspace.parts("select_and_audit"), code, fingerprint(settings), records
-    )
-    wait = None
+    inputs = code, fingerprint(settings), records.hexdigest()
+    part, wait = part_in(context.workspace.parts("select_and_audit"), inputs), None
     if not is_whole(part):
-        rows = ((id, key, path.name, finished) for id, key, path, finished in chosen)
-        listed = write_input(context.workspace, CHOSEN, rows)
+        listed = write_input(context.workspace, CHOSEN, chosen())
         wait = context.runner.submit(replace(job, output=part, chosen=listed))
 
     @cache

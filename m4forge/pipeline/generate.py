@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from m4forge.audit.image_features import measure
+from m4forge.audit.image_features import Measured, measure
 from m4forge.audit.items import as_question
 from m4forge.pipeline.ingest import SAMPLES, Stored
 from m4forge.pipeline.partition import DRAWS, Planned
@@ -91,7 +91,7 @@ class Generate(Job):
     scratch: Path | None
     """Where pixels can be kept for other entries on the same source."""
     measures: bool
-    """Whether to take image features, which is work lost if only a sample will be probed."""
+    """Whether to take image features, which only an audit needs."""
     moved: Mapping[str, str] = field(default_factory=dict)
     """Where source files are on this machine, if not where the samples say."""
 
@@ -130,7 +130,8 @@ class Generate(Job):
         # losses, a probe would tell the twins by that.
         is_safe = self.task.image_format == "png" or not self.task.unanswerable
         questions = [as_question(to_item(record), self.store) for record in records]
-        return list(map(dump_data, measure(questions, studio.released if is_safe else {}, memo)))
+        features = measure(questions, studio.released if is_safe else {}, memo)
+        return list(map(dump_data, map(Measured.of, questions, features)))
 
     def _here(self, sample: Sample) -> Sample:
         def moved(one: Any) -> Any:

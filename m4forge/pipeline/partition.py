@@ -1,5 +1,6 @@
 """The stage `partition`: cuts an entry's samples into pools, and lists its draws in order."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -119,3 +120,10 @@ class Partition(Job):
             else:
                 suitable.append(sample)
         return suitable, drops
+
+
+def read_draws(part: Path) -> Iterator[Planned]:
+    """They share their texts, as a wave may have a hundred thousand."""
+    for name, samples, group, outcome, split, *rest in read_part(part, *DRAWS.names):
+        shared = tuple(map(sys.intern, samples)), sys.intern(group), outcome, sys.intern(split)
+        yield Planned._make((name, *shared, *rest))

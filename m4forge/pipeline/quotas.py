@@ -5,18 +5,18 @@ The driver knows a record by its id and its part, and holds nothing else of it.
 """
 
 import math
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from m4forge.audit.sampling import MOST_PROBED
 from m4forge.errors import InputError
 from m4forge.pipeline.fingerprints import code_of, fingerprint
 from m4forge.pipeline.generate import KEYED_DRAWS, Generate
 from m4forge.pipeline.ingest import SAMPLES, write_input
-from m4forge.pipeline.partition import DRAWS, Partition, Planned, PlanNotes
+from m4forge.pipeline.partition import Partition, Planned, PlanNotes, read_draws
 from m4forge.pipeline.runner import Pending, Runner
 from m4forge.pipeline.sample_table import SampleTable
 from m4forge.rules.own_tasks import is_own
@@ -25,7 +25,7 @@ from m4forge.rules.task import Task
 from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop, DropCount, count_drops
 from m4forge.schemas.recipe import Recipe
-from m4forge.store.parts import KeyedParts, is_whole, notes_of, part_in, read_part
+from m4forge.store.parts import KeyedParts, is_whole, notes_of, part_in
 from m4forge.store.workspace import Workspace
 
 _LOWEST_EXPECTED_YIELD = 0.1
@@ -84,7 +84,7 @@ class Quotas:
         self._task, self._count, self._table, self._context = task, count, table, context
         self._workspace, self._runner = context.workspace, context.runner
         self._rng, self._in_review = KeyedRng(context.recipe.seed, task.config), in_review
-        self._measures = measures and task.count <= MOST_PROBED
+        self._measures = measures
         # Our own tasks make a draw alike for any count; someone else's may not.
         ignored = ("count", "waive") * (not is_own(task.task))
         self._settings = {name: value for name, value in task if name not in ignored}
@@ -156,7 +156,7 @@ class Quotas:
     def _draws(self, outcome: int) -> Iterator[Planned]:
         part, size, given = self._first_plan(), self._first_size, 0
         while True:
-            listed = map(Planned._make, read_part(part, *DRAWS.names))
+            listed = read_draws(part)
             for draw in islice((one for one in listed if one.outcome == outcome), given, None):
                 given += 1
                 yield draw
@@ -170,7 +170,7 @@ class Quotas:
             return None
         self._table.check(id for draw in wave for id in draw.samples)()
         keys = [
-            digest(draw.digest, self._table.digest(draw.samples))[:32]
+            sys.intern(digest(draw.digest, self._table.digest(draw.samples))[:32])
             if all(id in self._table for id in draw.samples)
             else None
             for draw in wave
@@ -186,16 +186,17 @@ class Quotas:
 
         def finish() -> None:
             done = sum(len(share.records) for share in self._shares)
-            for wait, records in pending:
+            for wait, count in pending:
                 wait()
-                self._show_progress(min(done := done + records, self._count - 1))
+                self._show_progress(min(done := done + count, self._count - 1))
+            made: dict[str | None, Any] = dict.fromkeys(keys, (None, False))
             columns = "skipped", "unusable", "ids", "first_samples", "wants_model"
-            made = {
-                key: (skipped, unusable, [Drawn(r[0], key, *r[1:]) for r in zip(*own, strict=True)])
-                for key, skipped, unusable, *own in self.parts.rows(filter(None, keys), *columns)
-            }
+            for key, skipped, unusable, *own in self.parts.rows(filter(None, keys), *columns):
+                key = sys.intern(key)
+                records = (Drawn(id, key, sys.intern(s), w) for id, s, w in zip(*own, strict=True))
+                made[key] = skipped, unusable, *records
             for draw, key in zip(wave, keys, strict=True):
-                self._keep(draw, *made.get(key, (None, False, [])))
+                self._keep(draw, *made[key])
 
         return finish
 
@@ -232,7 +233,7 @@ class Quotas:
         )
         return self._runner.submit(job)
 
-    def _keep(self, draw: Planned, skipped: str | None, unusable: bool, made: list[Drawn]) -> None:
+    def _keep(self, draw: Planned, skipped: str | None, unusable: bool, *made: Drawn) -> None:
         first, share, taken = draw.samples[0], self._shares[draw.outcome], self._context.taken
         if unusable and first in self._unusable:
             return

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from m4forge.audit.benchmark import Question
 from m4forge.audit.dataset import AuditDataset
-from m4forge.audit.image_features import ImageFeatures, measure, rearranged
+from m4forge.audit.image_features import measure, rearranged
 from m4forge.audit.items import as_question, files_shown
 from m4forge.audit.judging import Case, Judgement, Terms, judge
 from m4forge.audit.probe import PROBES
@@ -26,7 +26,7 @@ from m4forge.pipeline.generate import files_of, load_record
 from m4forge.pipeline.runner import Job
 from m4forge.review.edits import Edits
 from m4forge.review.requeue import Queued
-from m4forge.rules.options import assign_letters, key_places, lettered, to_item
+from m4forge.rules.options import assign_letters, key_places, lettered
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.task import Task
 from m4forge.rules.twins.families import Families
@@ -48,7 +48,7 @@ from m4forge.store.parts import (
     rows_with,
     write_part,
 )
-from m4forge.store.plain_data import dump_data, load_data
+from m4forge.store.plain_data import load_data
 from m4forge.store.spool import Spool
 
 REJECTED = "rejected in review"
@@ -114,7 +114,7 @@ class SelectAndAudit(Job):
     chosen: Path | None = None
     """Its `part` column names files in the folder `generated`."""
     generated: Path = Path()
-    edits: Edits | None = None
+    edits: Edits = field(default_factory=Edits)
     rejected: frozenset[str] = frozenset()
     """By the ids that the build gives, before any edit."""
     set_aside: Sequence[Item] = ()
@@ -122,60 +122,66 @@ class SelectAndAudit(Job):
     authored: Sequence[Item] = ()
 
     def run(self) -> None:
-        records = _Records(self._chosen(), self.output.parent)
-        families = Families(records, self.task, self.rng, self.rejected) if self.task else None
-        made = families.items() if families else ((item, item.id) for item in self.authored)
-        loose = Spool[int, tuple[str, str]](self.output.parent)
-        order: list[tuple[int, str, int]] = []
-
-        def edited() -> Iterator[Item]:
-            for first, record in made:
-                for item in self.edits.apply([first]) if self.edits else [first]:
-                    order.append((SPLITS.index(item.split), item.id, len(loose)))
-                    loose[len(loose)] = item.model_dump_json(exclude_defaults=True), record
-                    yield item
-
-        places = key_places(edited(), self.rng)
-        rows, tally, names = Spool[int, _Row](self.output.parent), _Tally(), PathNames()
-
-        def finished() -> Iterator[tuple[object, ...]]:
-            for _, _, at in sorted(order):
-                content, record = loose[at]
-                item = lettered(Item.model_validate_json(content), places[at], self.rng)
-                queued, files = Queued.of(item), list(files_of(item))
-                features = records.features_for(item, record, self.store)
-                row = _Row(queued.content, item.group_id, names.of(item), features)
-                if self.probing:
-                    rows[len(rows)] = row
-                tally.add(item, queued.content)
-                weight = sum(self.store.path(file).stat().st_size for file in files)
-                placing = records.drawn_as(record), item.split, row.group, row.path_names
-                yield *queued, *placing, weight, features, files
+        tally, rows = _Tally(), Spool[int, _Row](self.output.parent)
 
         def notes() -> object:
-            twins = families.rejected if families else []
-            drops = [
-                *(families.dropped if families else ()),
-                *(Drop(REJECTED, t.id) for t in twins),
-            ]
             return EntryNotes(
                 content=tally.content.hexdigest(),
-                built=len(order),
+                built=tally.licenses.total(),
                 twins=tally.twins,
                 flagged=tally.flagged,
                 licenses=[(*terms, count) for terms, count in tally.licenses.items()],
                 carried=tally.carried,
-                dropped=count_drops(drops),
-                rejected=list(map(Queued.of, assign_letters([*self.set_aside, *twins], self.rng))),
+                dropped=count_drops(tally.drops),
+                rejected=list(map(Queued.of, assign_letters(tally.rejected, self.rng))),
                 judgement=self._judged(rows, self.probing) if self.probing and rows else None,
             ).model_dump(mode="json")
 
-        write_part(self.output, _ITEMS, finished(), notes)
+        write_part(self.output, _ITEMS, self._selected(tally, rows), notes)
 
-    def _chosen(self) -> list[tuple[str, str, Path, bytes | None]]:
+    def _selected(self, tally: "_Tally", rows: Spool[int, _Row]) -> Iterator[tuple[object, ...]]:
+        """The part's rows. What it knows of each item is freed before the probes need the room."""
+        records, names = _Records(self._chosen(), self.output.parent), PathNames()
+        for item, record in self._lettered(self._made(records, tally)):
+            queued, files = Queued.of(item), list(files_of(item))
+            row = _Row(queued.content, item.group_id, names.of(item), records.features_of(record))
+            if self.probing:
+                rows[len(rows)] = row
+            tally.add(item, queued.content)
+            weight = sum(self.store.path(file).stat().st_size for file in files)
+            placing = records.drawn_as(record), item.split, row.group, row.path_names
+            yield *queued, *placing, weight, row.features, files
+
+    def _made(self, records: Mapping[str, Record], tally: "_Tally") -> Iterator[tuple[Item, str]]:
+        """Each with the id of its record."""
+        if self.task is None:
+            yield from ((item, item.id) for item in self.authored)
+            return
+        families = Families(records, self.task, self.rng, self.rejected)
+        for first, record in families.items():
+            yield from ((item, record) for item in self.edits.apply([first]))
+        tally.drops = [*families.dropped, *(Drop(REJECTED, twin.id) for twin in families.rejected)]
+        tally.rejected = [*self.set_aside, *families.rejected]
+
+    def _lettered(self, made: Iterable[tuple[Item, str]]) -> Iterator[tuple[Item, str]]:
+        """In the order of the release."""
+        loose, order = Spool[int, tuple[str, str]](self.output.parent), list[str]()
+
+        def spooled() -> Iterator[Item]:
+            for item, record in made:
+                loose[len(order)] = item.model_dump_json(exclude_defaults=True), record
+                order.append(f"{SPLITS.index(item.split)}{item.id}")
+                yield item
+
+        places = key_places(spooled(), self.rng)
+        for at in sorted(range(len(order)), key=order.__getitem__):
+            content, record = loose[at]
+            yield lettered(Item.model_validate_json(content), places[at], self.rng), record
+
+    def _chosen(self) -> Iterator[tuple[str, str, Path, bytes | None]]:
         rows = read_part(self.chosen, *CHOSEN.names) if self.chosen else ()
         path_of = lru_cache(None)(self.generated.joinpath)
-        return [(id, key, path_of(part), finished) for id, key, part, finished in rows]
+        return ((id, key, path_of(part), finished) for id, key, part, finished in rows)
 
     def _judged(self, rows: Spool[int, _Row], probing: Probing) -> Judgement:
         """A verdict in review that changes none of these items does not have them judged again."""
@@ -184,12 +190,12 @@ class SelectAndAudit(Job):
                 rows[len(rows)] = _Row(*row)
         content = hashlib.sha256()
         for row in rows.values():
-            content.update(row.content.encode() + (row.features or b""))
+            content.update(row.content.encode())
         code = code_of(SelectAndAudit, *PROBES.all().values())
-        settings = probing.terms, probing.tasks, probing.later_attempts, probing.seed
-        part = part_in(
-            self.output.parent, code, fingerprint(settings), probing.is_whole, content.hexdigest()
-        )
+        # The features follow from the items, and from whether their task took them from the files.
+        from_files = bool(self.task and self.task.unanswerable)
+        inputs = fingerprint(replace(probing, beside=None), from_files, content.hexdigest())
+        part = part_in(self.output.parent, code, inputs)
         if not is_whole(part):
             judgement = judge(self._case(rows, probing))
             write_part(part, notes=lambda: _JUDGEMENT.dump_python(judgement, mode="json"))
@@ -206,10 +212,12 @@ class SelectAndAudit(Job):
             range(len(rows)) if probing.is_whole else probed_rows(r.group for r in rows.values())
         )
         questions = [question_of(item_at(at), at) for at in probed]
-        stored = [rows[at].features for at in probed]
-        unknown = [one for one, features in zip(questions, stored, strict=True) if not features]
-        measured = iter(measure(unknown))
-        features = [load_data(one) if one else next(measured) for one in stored]
+        known = [
+            rearranged(load_data(stored), question) if (stored := rows[at].features) else None
+            for at, question in zip(probed, questions, strict=True)
+        ]
+        fresh = iter(measure([one for one, own in zip(questions, known, strict=True) if not own]))
+        features = [own or next(fresh) for own in known]
         every = map(item_at, rows) if len(probed) < len(rows) else ()
         return Case(
             self.subject,
@@ -226,21 +234,22 @@ class SelectAndAudit(Job):
 class _Records(Mapping[str, Record]):
     """The chosen records in their order, by the ids that they have once they are finished."""
 
-    def __init__(self, chosen: Sequence[tuple[str, str, Path, bytes | None]], folder: Path) -> None:
+    def __init__(self, chosen: Iterable[tuple[str, str, Path, bytes | None]], folder: Path) -> None:
         self._stored = Spool[str, tuple[bytes, bytes | None]](folder)
         self._drawn_as: dict[str, str] = {}
-        wanted: dict[Path, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        wanted: dict[Path, dict[str, str]] = defaultdict(dict)
         for id, key, part, finished in chosen:
             if finished:
                 self._drawn_as[own := load_record(finished).id] = id
                 self._stored[own] = finished, None
             else:
                 self._drawn_as[id] = id
-                wanted[part][key].append(id)
-        for part, ids in wanted.items():
-            for key, own, records, features in rows_with(ids, part, "ids", "records", "features"):
-                for id in ids[key]:
-                    self._stored[id] = records[at := own.index(id)], features[at]
+                wanted[part][id] = key
+        for part, keys in wanted.items():
+            for key, *own in rows_with(set(keys.values()), part, "ids", "records", "features"):
+                for id, record, features in zip(*own, strict=True):
+                    if keys.get(id) == key and id not in self._stored:
+                        self._stored[self._drawn_as[id]] = record, features
 
     def __getitem__(self, id: str) -> Record:
         return load_record(self._stored[id][0])
@@ -254,20 +263,16 @@ class _Records(Mapping[str, Record]):
     def drawn_as(self, id: str) -> str | None:
         return self._drawn_as.get(id)
 
-    def features_for(self, item: Item, id: str, store: ImageStore) -> bytes | None:
-        """Those that were taken when its record was made, if they serve."""
-        record, stored = self._stored.get(id, (b"", None))
-        if stored is None:
-            return None
-        features: ImageFeatures = load_data(stored)
-        was, now = as_question(to_item(load_record(record)), store), as_question(item, store)
-        return (fitting := rearranged(features, was, now)) and dump_data(fitting)
+    def features_of(self, id: str) -> bytes | None:
+        return self._stored.get(id, (b"", None))[1]
 
 
 class _Tally:
     def __init__(self) -> None:
         self.content, self.licenses = hashlib.sha256(), Counter[tuple[str, str]]()
         self.twins, self.flagged, self.carried = 0, 0, Carried()
+        self.drops: list[Drop] = []
+        self.rejected: list[Item] = []
 
     def add(self, item: Item, content: str) -> None:
         self.content.update(content.encode())

@@ -14,9 +14,13 @@ from m4forge.schemas.documents import to_document
 from m4forge.schemas.recipe import ReviewSettings
 from m4forge.schemas.record import Item
 from m4forge.store.database import transaction
+from m4forge.store.parts import NUMBER, TEXT
 from m4forge.store.workspace import Workspace
 
-_ITEMS_AT_ONCE = 2000
+_ITEMS_AT_ONCE = 200
+_COLUMNS = pa.schema(
+    {"id": TEXT, "task": TEXT, "position": NUMBER, "content": TEXT, "urgency": NUMBER, "root": TEXT}
+)
 
 
 class Queued(NamedTuple):
@@ -50,6 +54,8 @@ def requeue(
         current = _current(built, edits, released_orders(database))
         database.execute(
             """
+            SET threads = 1;
+            SET memory_limit = '128MB';  -- Or it would hold all the new rows until the commit.
             DELETE FROM items WHERE id NOT IN (
                 SELECT item_id FROM verdicts UNION ALL SELECT item_id FROM answers
                 UNION ALL SELECT item_id FROM pinned
@@ -59,10 +65,9 @@ def requeue(
             """
         )
         database.execute("INSERT INTO settings VALUES (?)", [settings.model_dump_json()])
-        first = 0
-        while batch := list(islice(current, _ITEMS_AT_ONCE)):
-            _insert(database, batch, first, guessable)
-            first += len(batch)
+        batches = pa.RecordBatchReader.from_batches(_COLUMNS, _batches(current, guessable))
+        database.register("incoming", batches)
+        database.execute("INSERT INTO items BY NAME SELECT * FROM incoming")
         database.execute(
             """DELETE FROM items
             WHERE position IS NULL AND id IN (SELECT id FROM items WHERE position IS NOT NULL)"""
@@ -84,20 +89,11 @@ def _current(
             yield one
 
 
-def _insert(
-    database: DuckDBPyConnection, batch: Sequence[Queued], first: int, guessable: Collection[str]
-) -> None:
+def _batches(items: Iterator[Queued], guessable: Collection[str]) -> Iterator[pa.RecordBatch]:
     def urgency(item: Queued) -> int:
         usual = Urgency.GUESSABLE if item.id in guessable else Urgency.USUAL
         return Urgency.FLAGGED if item.flagged else usual
 
-    columns = {
-        "id": [item.id for item in batch],
-        "task": [item.task for item in batch],
-        "position": range(first, first + len(batch)),
-        "content": [item.content for item in batch],
-        "urgency": pa.array(map(urgency, batch), pa.int8()),
-        "root": pa.array([item.root for item in batch], pa.string()),
-    }
-    database.register("incoming", pa.table(columns))
-    database.execute("INSERT INTO items BY NAME SELECT * FROM incoming")
+    rows = ((i.id, i.task, at, i.content, urgency(i), i.root) for at, i in enumerate(items))
+    while some := list(islice(rows, _ITEMS_AT_ONCE)):
+        yield pa.record_batch(list(zip(*some, strict=True)), _COLUMNS)

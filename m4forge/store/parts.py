@@ -106,7 +106,7 @@ class KeyedParts:
     """
 
     def __init__(self, folder: Path, is_at_hand: Callable[[str], bool]) -> None:
-        self._folder = folder
+        self.folder = folder
         self._part_of: dict[str, Path] = {}
         for part in sorted(folder.glob("*.parquet")):
             with suppress(DamagedPart):
@@ -124,7 +124,7 @@ class KeyedParts:
 
     def promise(self, keys: Sequence[str]) -> Path:
         """Where these rows are to be written."""
-        part = part_in(self._folder, keys)
+        part = part_in(self.folder, keys)
         self._part_of |= dict.fromkeys(keys, part)
         return part
 
