@@ -1,10 +1,11 @@
 """Finds copies of a photograph.
 
-`CopyIndex` scales to a whole source, and finds resized and re-encoded copies. `Likeness` compares
-two images at a time, and also finds cropped, shifted, mirrored and brightened ones. Both judge by
-the spot that differs most, because two photographs may be alike but for the detail asked about.
+`CopyIndex` searches a whole source for resized and re-encoded copies, and `spot_gap` confirms one
+where a small mark may matter. `Likeness` also finds cropped, shifted, mirrored and brightened ones.
+All judge by the spot that differs most, as two photographs may be alike but for one detail.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -20,6 +21,9 @@ _Floats = NDArray[np.float32]
 _THUMBNAIL_SIDE = 32
 _THUMBNAIL_TOLERANCE = 14
 _COARSE_TOLERANCE = 4
+
+SPOT_TOLERANCE = 16
+_SPOT_SIDE, _SPOT_BLUR, _MOST_STRETCH = 512, 1.5, 0.02
 
 _WORKING_SIDE = 320
 _LEAST_MATCHES = 12
@@ -73,6 +77,27 @@ def _near(points: _Floats, first: int) -> Iterator[list[int]]:
     return (
         sorted(tree.query_ball_point(one, _COARSE_TOLERANCE, p=np.inf)) for one in points[first:]
     )
+
+
+def reduced(pixels: Pixels) -> Pixels:
+    """For `spot_gap`."""
+    scale = min(1, _SPOT_SIDE / max(size_of(pixels)))
+    size = [max(1, round(side * scale)) for side in size_of(pixels)]
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def spot_gap(ours: Pixels, theirs: Pixels) -> float:
+    """The largest difference at any spot, between two images of one shape."""
+    small, large = sorted((size_of(ours), size_of(theirs)))
+    if abs(math.log(small.width * large.height / (small.height * large.width))) > _MOST_STRETCH:
+        return math.inf
+    first, second = (
+        cv2.resize(pixels, small, interpolation=cv2.INTER_AREA).astype(np.float32)
+        for pixels in (ours, theirs)
+    )
+    apart = cv2.GaussianBlur(cv2.cvtColor(first - second, cv2.COLOR_RGB2YUV), (0, 0), _SPOT_BLUR)
+    # OpenCV centres colour on 0.5.
+    return float(np.abs((apart - (0, 0.5, 0.5)) / (1, 2, 2)).max())
 
 
 class Likeness:

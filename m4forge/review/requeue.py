@@ -5,7 +5,6 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 import pyarrow as pa
-from duckdb import DuckDBPyConnection
 
 from m4forge.review.edits import Edits
 from m4forge.review.pins import in_order, released_orders

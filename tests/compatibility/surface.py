@@ -27,9 +27,17 @@ PINNED = Path(__file__).with_name("surface.jsonl")
 _ROOT = Path(__file__).parents[2]
 _LISTS = ("m4forge.*", "recipe", "export formats", "dataset columns")
 
+_PYTHON_PAGES = ("running/python.md", "tasks/your-own.md", "extending.md")
+
 # The other methods and attributes of the exported classes are internal.
 _METHODS = {
-    "Generator": ("make", "ask"),
+    "Generator": ("make", "ask", "plan"),
+    "Source": ("read", "sample", "missing", "inputs"),
+    "Probe": ("attempts",),
+    "AuditDataset": ("padded",),
+    "Format": ("write", "objection"),
+    "Selection": ("wording", "save_images"),
+    "KeyedRng": ("shuffled",),
     "Studio": ("view", "square", "release"),
     "Item": ("render",),
 }
@@ -37,6 +45,9 @@ _ATTRIBUTES = {
     "Generator": ("needs", "outcomes", "usual_wording", "usual_context", "compares_images"),
     "Draw": ("samples", "outcome"),
     "Studio": ("random",),
+    "Probe": ("sees",),
+    "AuditDataset": ("questions", "folds"),
+    "Selection": ("rows",),
     "Item": ("id", "letter"),
     "M4ForgeError": ("exit_code",),
 }
@@ -55,7 +66,7 @@ def surface():
 
 def documented(whole):
     """Without the names that no code span or block of the user docs shows."""
-    python = _shown(_ROOT / "docs/running/python.md", _ROOT / "docs/tasks/your-own.md")
+    python = _shown(*(_ROOT / "docs" / page for page in _PYTHON_PAGES))
     pages = {_ROOT / "README.md", *_ROOT.glob("docs/**/*.md")} - {_ROOT / "docs/architecture.md"}
     anywhere, kept = _shown(*pages), {}
     for owner, entry in whole.items():
@@ -106,6 +117,8 @@ def _python():
         thing = getattr(m4forge, name)
         if inspect.isfunction(thing):
             yield f"m4forge.{name}", _signature(thing)
+            continue
+        if not inspect.isclass(thing):
             continue
         known = {*dir(thing), *inspect.get_annotations(thing)}
         names = [one for one in _ATTRIBUTES.get(name, ()) if one in known]

@@ -13,6 +13,7 @@ from PIL import Image
 from textual import events
 
 from m4forge.errors import M4ForgeError
+from m4forge.imaging.sheets import outlines_on
 from m4forge.review.cards import Card
 from m4forge.review.leases import Filters
 from m4forge.review.log import Status
@@ -22,7 +23,6 @@ from m4forge.review.terminal.blocks import draw
 from m4forge.review.terminal.keys import letter_of
 from m4forge.review.terminal.launch import reviewer_app
 from m4forge.review.terminal.layout import arrange
-from m4forge.review.terminal.outlines import outlines_on
 from m4forge.review.terminal.views import close_ups, overview
 from m4forge.schemas.recipe import ReviewSettings
 from m4forge.schemas.record import Item, Picture, Region
@@ -337,7 +337,7 @@ def test_every_image_fits_without_overlap(workspace, images, size):
 
 def test_boxes_are_lettered_and_a_shared_one_is_drawn_once(workspace):
     card = Card.of(item(workspace))
-    assert [outline.label for outline in outlines_on(card, 0)] == [""]
+    assert [outline.label for outline in outlines_on(card.marks, 0)] == [""]
     drawn = "".join(strip.text for strip in draw(workspace.images, overview(card), 80, 20))
     assert (drawn.count("A"), drawn.count("B")) == (1, 1)
 

@@ -7,14 +7,14 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from m4forge.errors import M4ForgeError
+from m4forge.imaging.pixels import load_pixels
+from m4forge.imaging.sheets import draw_sheet
 from m4forge.review.cards import Card
-from m4forge.review.terminal.outlines import outlines_on
 from m4forge.store.images import ImageStore
 
-_ACROSS, _GAP, _CAPTION = 4, 8, 28
 _PATIENCE_SECONDS = 0.5
 
 
@@ -29,24 +29,8 @@ def open_full_size(card: Card, store: ImageStore, folder: Path) -> str:
 
 
 def _sheet(card: Card, store: ImageStore) -> Image.Image:
-    width = max(image.size.width for image in card.images) + _GAP
-    height = max(image.size.height for image in card.images) + _CAPTION
-    count = len(card.images)
-    sheet = Image.new("RGB", (width * min(count, _ACROSS), height * -(-count // _ACROSS)))
-    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(18)
-    for index, (file, _) in enumerate(card.images):
-        x, y = index % _ACROSS * width, index // _ACROSS * height + _CAPTION
-        with Image.open(store.path(file)) as image:
-            sheet.paste(image.convert("RGB"), (x, y))
-        pen.text((x + width // 2, y - 6), f"Image {index + 1}", "white", font, "ms")
-        for box, label, colour in outlines_on(card, index):
-            box = box.shifted(x, y).grown(2)
-            pen.rectangle((box.x1, box.y1, box.x2 - 1, box.y2 - 1), outline=colour, width=2)
-            if label:
-                corner = (max(x, box.x1), box.y1)
-                pen.rectangle(pen.textbbox(corner, f" {label} ", font, "ld"), fill=colour)
-                pen.text(corner, f" {label} ", "black", font, "ld")
-    return sheet
+    images = [Image.fromarray(load_pixels(store.path(file))) for file, _ in card.images]
+    return draw_sheet(images, card.marks)
 
 
 def _launch(file: Path) -> bool:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from m4forge.imaging.sheets import Outline, outlines_on
 from m4forge.review.cards import Card
-from m4forge.review.terminal.outlines import Outline, outlines_on
 from m4forge.schemas.geometry import Box
 
 _SURROUNDINGS = 0.25
@@ -67,7 +67,7 @@ def _without_repeats(regions: View) -> View:
 
 def _whole(card: Card, image: int) -> Panel:
     file, size = card.images[image]
-    return Panel(file, Box.whole(size), f"Image {image + 1}", outlines_on(card, image))
+    return Panel(file, Box.whole(size), f"Image {image + 1}", outlines_on(card.marks, image))
 
 
 def _region(card: Card, letter: str) -> Group:
@@ -83,7 +83,7 @@ def _region(card: Card, letter: str) -> Group:
         margin = round(max(side * _SURROUNDINGS, (min(size) * _LEAST_CLOSE_UP - side) / 2))
         crop = box.grown(margin).intersection(Box.whole(size))
         caption = f"{letter} in image {image + 1}"
-        panels.append(Panel(file, crop, caption, outlines_on(card, image, letter)))
+        panels.append(Panel(file, crop, caption, outlines_on(card.marks, image, letter)))
     return tuple(panels)
 
 

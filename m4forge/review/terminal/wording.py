@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from rich.text import Text
 
 from m4forge.errors import printable
+from m4forge.imaging.sheets import colour_of
 from m4forge.review.cards import Card, Key
 from m4forge.review.leases import Filters
 from m4forge.review.log import Status
 from m4forge.review.session import MISMATCHES, REASONS, Progress
 from m4forge.review.terminal.keys import HELP
-from m4forge.review.terminal.outlines import colour_of
 from m4forge.schemas.record import LETTERS
 
 HINTS = "z zoom  x flicker  o open  r reject  e edit  s skip  u undo  ? help  q quit"

@@ -4,20 +4,11 @@ import math
 from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
 
-import cv2
-import numpy as np
-
-from m4forge.imaging.duplicates import CopyIndex, thumbnail
-from m4forge.imaging.pixels import Pixels, UnreadableImage, decode, size_of
+from m4forge.imaging.duplicates import SPOT_TOLERANCE, CopyIndex, reduced, spot_gap, thumbnail
+from m4forge.imaging.pixels import Pixels, UnreadableImage, decode
 from m4forge.schemas.sample import SourceImage
 from m4forge.sources.image_checks import Unusable, fetch
 from m4forge.store.workspace import Workspace
-
-# A thumbnail would hide the marked point or the small change that a question is about.
-_LONGEST_SIDE = 512
-_BLUR = 1.5
-_TOLERANCE = 16
-_MOST_STRETCH = 0.02
 
 
 class Likenesses:
@@ -38,13 +29,13 @@ class Likenesses:
         places = []
         for at, image in enumerate(ours):
             own = self._gap(image, theirs[at])
-            if own > _TOLERANCE and at not in movable:
+            if own > SPOT_TOLERANCE and at not in movable:
                 return None
             # A sharp and a blurred version are each nearer to their own copy than to the other's.
             gaps = [(self._gap(image, other), place) for place, other in enumerate(theirs) if own]
             gap, place = min(gaps, default=(0, at))
-            gap, place = (gap, place) if gap < own / 2 or own > _TOLERANCE else (own, at)
-            if gap > _TOLERANCE or (place != at and at not in movable):
+            gap, place = (gap, place) if gap < own / 2 or own > SPOT_TOLERANCE else (own, at)
+            if gap > SPOT_TOLERANCE or (place != at and at not in movable):
                 return None
             places.append(place)
         return places if len(set(places)) == len(places) else None
@@ -56,16 +47,7 @@ class Likenesses:
         ours, theirs = self._pixels(one.location), self._pixels(other.location)
         if ours is None or theirs is None:
             return math.inf
-        small, large = sorted((size_of(ours), size_of(theirs)))
-        if abs(math.log(small.width * large.height / (small.height * large.width))) > _MOST_STRETCH:
-            return math.inf
-        first, second = (
-            cv2.resize(pixels, small, interpolation=cv2.INTER_AREA).astype(np.float32)
-            for pixels in (ours, theirs)
-        )
-        apart = cv2.GaussianBlur(cv2.cvtColor(first - second, cv2.COLOR_RGB2YUV), (0, 0), _BLUR)
-        # OpenCV centres colour on 0.5; JPEG keeps it at half the resolution of lightness.
-        return float(np.abs((apart - (0, 0.5, 0.5)) / (1, 2, 2)).max())
+        return spot_gap(ours, theirs)
 
     def _load(self, location: str) -> Pixels | None:
         """None for an image that the build will drop and count."""
@@ -73,9 +55,7 @@ class Likenesses:
             pixels = decode(fetch(location, self._workspace)[1])[0]
         except (Unusable, UnreadableImage):
             return None
-        scale = min(1, _LONGEST_SIDE / max(size_of(pixels)))
-        size = [max(1, round(side * scale)) for side in size_of(pixels)]
-        return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+        return reduced(pixels)
 
     def _reduce(self, location: str) -> bytes | None:
         return None if (pixels := self._pixels(location)) is None else thumbnail(pixels)

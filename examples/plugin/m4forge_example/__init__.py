@@ -1,0 +1,1 @@
+"""One of each kind of plug-in, written from what `m4forge` exports."""
