@@ -26,11 +26,16 @@ def measure(folder: Path, scale: float = 1) -> dict:
     """Leaves about 1 GB in `folder` at full scale."""
     images, annotations = round(IMAGES * scale), round(ANNOTATIONS * scale)
     file = write_file(folder, images, annotations)
-    child = measured(__file__, "--read", file, command=[sys.executable])
-    result = json.loads(child.output) | {"peak_mb": round(child.peak_mb)}
+    result = read_by(Path(__file__).resolve().parents[1], file)
     if (result["samples"], result["masks"]) != (images, annotations):
         raise RuntimeError(f"{images} images and {annotations} masks were read as {result}")
     return result | {"megabytes": round(file.stat().st_size / 1e6)}
+
+
+def read_by(checkout: Path, file: Path) -> dict:
+    script = checkout / "benchmarks/coco_file.py"
+    child = measured(script, "--read", file, command=[sys.executable], checkout=checkout)
+    return json.loads(child.output) | {"peak_mb": round(child.peak_mb)}
 
 
 def read(file: Path) -> dict:
@@ -46,9 +51,7 @@ def read(file: Path) -> dict:
     sources = {"coco": Coco.model_validate(settings, context={"folder": file.parent})}
     with tempfile.TemporaryDirectory(dir=file.parent) as folder, process_pool(2) as pool:
         start, runner = time.perf_counter(), PoolRunner(pool, 2, None)
-        [table] = open_tables(
-            sources, Recipe.model_construct(), Workspace.at(folder), runner
-        ).values()
+        table = open_tables(sources, Recipe.model_construct(), Workspace.at(folder), runner)["coco"]
         seconds = time.perf_counter() - start
         masks = sum(bool(thing.mask) for sample in table for thing in sample.objects)
     return {"seconds": round(seconds, 1), "samples": len(table), "masks": masks}

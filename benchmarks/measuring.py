@@ -1,6 +1,7 @@
 """Runs `m4forge` as a user would, and measures it with all its child processes. Linux only."""
 
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -24,13 +25,15 @@ class Measured(NamedTuple):
         return sum(task["built"] for task in json.loads(self.output)["tasks"])
 
 
-def measured(*arguments, command=COMMAND):
+def measured(*arguments, command=COMMAND, checkout=None):
     def cpu():
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
         used, start, peak = cpu(), time.perf_counter(), 0
-        process = subprocess.Popen([*command, *map(str, arguments)], stdout=out, stderr=errors)
+        other = {"cwd": checkout, "env": os.environ | {"PYTHONPATH": str(checkout)}}
+        line, place = [*command, *map(str, arguments)], other if checkout else {}
+        process = subprocess.Popen(line, stdout=out, stderr=errors, **place)
         while process.poll() is None:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(1)

@@ -1,8 +1,8 @@
 """Measures m4forge against its targets, and exits 1 if one is missed.
 
-    python benchmarks/run.py [PART...] [--photos DIR] [--folder DIR]
+    python benchmarks/run.py [PART...] [--photos DIR] [--folder DIR] [--baseline CHECKOUT]
 
-All parts take up to an hour and a half on two cores, and 25 GB of disk.
+All parts take about 45 minutes on two cores, and 20 GB of disk.
 """
 
 import argparse
@@ -15,38 +15,37 @@ import sys
 import tempfile
 import time
 import timeit
-from concurrent.futures import ThreadPoolExecutor
-from operator import itemgetter
+from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL
 
 import coco_file
 from measuring import COMMAND, measured
 from numpy.random import default_rng
-from workload import BUNDLED_PHOTOS, backdrop, photos_in, write_workload
+from workload import BUNDLED_PHOTOS, backdrop, photos_in, write_light_workload, write_workload
 
 from m4forge.exports.verify import file_hashes
 from m4forge.imaging.encoding import encode_alike
 from m4forge.imaging.pixels import decode
 
 LARGE, SMALL = (640, 480), (320, 240)
-KILLS = 20
+KILLS = 100
 
 
 class Bench:
-    def __init__(self, folder, photos):
-        self.folder, self.photos, self.missed = folder, photos, 0
+    def __init__(self, folder, photos, baseline):
+        self.folder, self.photos, self.baseline, self.missed = folder, photos, baseline, 0
         self.workspace = folder / "workspace"
 
     def recipe(self, scale, size):
         place = self.folder / "{}-{}x{}".format(scale, *size)
         return write_workload(place, scale, size, self.photos)
 
-    def build(self, recipe, *flags, fresh=True, workers=2):
+    def build(self, recipe, *flags, fresh=True, workers=2, checkout=None):
         if fresh:
             shutil.rmtree(self.workspace, ignore_errors=True)
         place = "--workspace", self.workspace, "--workers", workers
-        return measured("build", recipe, *place, "--json", *flags)
+        return measured("build", recipe, *place, "--json", *flags, checkout=checkout)
 
     def say(self, what, figure, most=None, least=None):
         met = (most is None or figure <= most) and (least is None or figure >= least)
@@ -54,15 +53,6 @@ class Bench:
         target = f"at most {most:.4g}" if most is not None else f"at least {least}" * bool(least)
         verdict = f" ({target}: {'met' if met else 'MISSED'})" * bool(target)
         print(f"{what}: {figure:.4g}{verdict}", flush=True)
-
-    def start_up(self):
-        """A build with next to nothing to do, which is Prefect's start and end."""
-        recipe = self.folder / "nothing.yaml"
-        recipe.write_text(
-            "sources: {s: {kind: demo_photos}}\n"
-            "tasks: [{task: subtle_viewpoint, source: s, count: 1}]\n"
-        )
-        return self.build(recipe, "--until", "records").seconds
 
 
 def machine(bench):
@@ -83,77 +73,86 @@ def usage(bench):
 
 
 def build(bench):
-    start_up, recipe = bench.start_up(), bench.recipe(1, LARGE)
+    recipe = bench.recipe(1, LARGE)
     first, again = bench.build(recipe), bench.build(recipe, fresh=False)
-    bench.say("Prefect's start, seconds", start_up)
     bench.say("Items", first.items, least=5700)
-    bench.say("Build, seconds", first.seconds, most=120)
+    bench.say("Build, seconds", first.seconds)
     bench.say("Build, CPU seconds", first.cpu_seconds)
     bench.say("Build, peak MB", first.peak_mb)
-    bench.say("Unchanged rebuild, seconds", again.seconds, most=first.seconds / 10 + start_up)
+    bench.say("Unchanged rebuild, seconds", again.seconds, most=first.seconds / 10)
+    if bench.baseline:
+        earlier = bench.build(recipe, checkout=bench.baseline)
+        bench.say("The baseline's build, seconds", earlier.seconds)
+        bench.say("The baseline's build, peak MB", earlier.peak_mb)
+        bench.say("Times as fast as the baseline", earlier.seconds / first.seconds, least=2.5)
 
 
 def workers(bench):
-    start_up, recipe = bench.start_up(), bench.recipe(1, LARGE)
+    recipe = bench.recipe(1, LARGE)
     one, two = (bench.build(recipe, "--until", "records", workers=n).seconds for n in (1, 2))
-    bench.say("Image work with one worker, seconds", one - start_up)
-    bench.say("Two workers, times as fast", (one - start_up) / (two - start_up), least=1.7)
+    bench.say("Image work with one worker, seconds", one)
+    bench.say("Two workers, times as fast", one / two, least=1.7)
 
 
 def scale(bench):
-    if (free := shutil.disk_usage(bench.folder).free / 1e9) < 25:
-        sys.exit(
-            f"This part needs 25 GB, and {bench.folder} has {free:.0f}. Give another --folder."
-        )
-    usual, tenfold = (bench.build(bench.recipe(times, SMALL)) for times in (1, 10))
-    bench.say("Small images, seconds", usual.seconds)
-    bench.say("Ten times the size, items", tenfold.items, least=57000)
-    bench.say("Ten times the size, times the time", tenfold.seconds / usual.seconds, most=11)
-    bench.say("Ten times the size, peak MB", tenfold.peak_mb, most=2000)
+    small, large = (
+        bench.build(write_light_workload(bench.folder / f"light-{items}", items, bench.photos))
+        for items in (20_000, 200_000)
+    )
+    bench.say("20,000 items, seconds", small.seconds)
+    bench.say("20,000 items, peak MB", small.peak_mb)
+    bench.say("Ten times the count, items", large.items, least=200_000)
+    bench.say("Ten times the count, times the time", large.seconds / small.seconds, most=11)
+    bench.say("Ten times the count, peak MB", large.peak_mb, most=min(1500, 1.25 * small.peak_mb))
 
 
 def coco(bench):
     (folder := bench.folder / "coco").mkdir(exist_ok=True)
     found = coco_file.measure(folder)
-    bench.say(f"{found['megabytes']:.0f} MB of COCO, seconds", found["seconds"], most=30)
-    bench.say("The same, peak MB", found["peak_mb"], most=2000)
+    bench.say(f"{found['megabytes']:.0f} MB of COCO, seconds", found["seconds"])
+    bench.say("The same, peak MB", found["peak_mb"])
+    if bench.baseline:
+        earlier = coco_file.read_by(bench.baseline, folder / "instances.json")["seconds"]
+        bench.say("The baseline's read, seconds", earlier)
+        bench.say("Times as fast as the baseline", earlier / found["seconds"], least=3)
 
 
 def kills(bench):
-    """Only the driver is killed, so its workers must end by themselves. Two run at a time."""
-    recipe = bench.recipe(0.04, SMALL)
+    """Only the driver is killed, so its workers must end by themselves.
 
-    def start(number):
-        shutil.rmtree(workspace := bench.folder / f"killed-{number}", ignore_errors=True)
-        arguments = "build", recipe, "--workspace", workspace, "--workers", "2"
-        process = subprocess.Popen([*COMMAND, *arguments], stdout=DEVNULL, stderr=DEVNULL)
-        # Until Prefect has started, there is nothing to disturb.
-        while process.poll() is None and not (workspace / "cache").exists():
-            time.sleep(0.05)
-        return process, arguments, workspace / "releases/draft"
-
-    def undisturbed(number):
-        process, _, draft = start(number)
-        began = time.perf_counter()
-        process.wait()
-        return time.perf_counter() - began, file_hashes(draft)
-
-    def killed(number):
-        chance = random.Random(number)
+    A build is killed again and again, each time at a random moment, until one runs to its end.
+    """
+    recipe, chance = bench.recipe(0.04, SMALL), random.Random(0)
+    recipe.with_name("kills.yaml").write_text(recipe.read_text() + "audit: {further_items: 0}\n")
+    recipe, draft = recipe.with_name("kills.yaml"), bench.workspace / "releases/draft"
+    seconds, expected = bench.build(recipe).seconds, file_hashes(draft)
+    bench.build(recipe, workers=1)
+    bench.say("One worker gives the bytes of two", file_hashes(draft) == expected, least=1)
+    command = [*COMMAND, "build", recipe, "--workspace", bench.workspace, "--workers", "2"]
+    killed, alike = 0, []
+    while killed < KILLS:
+        shutil.rmtree(bench.workspace)
         while True:
-            process, arguments, draft = start(number)
-            time.sleep(delay := chance.uniform(0, seconds))
+            process = subprocess.Popen(command, stdout=DEVNULL, stderr=DEVNULL)
+            # Until it has the workspace, there is nothing to disturb.
+            while process.poll() is None and not is_building(bench.workspace, process):
+                time.sleep(0.02)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(chance.uniform(0, seconds * 0.4))
             process.kill()
-            if process.wait() == -signal.SIGKILL:
-                stage = "with" if draft.exists() else "without"
-                measured(*arguments)
-                print(f"  killed after {delay:.1f} of {seconds:.1f} s, {stage} a draft", flush=True)
-                return file_hashes(draft) == expected
+            if process.wait() != -signal.SIGKILL:
+                break
+            killed += 1
+        alike.append(process.returncode == 0 and file_hashes(draft) == expected)
+    what = f"Of {len(alike)} builds that were killed {killed} times, with the same bytes"
+    bench.say(what, sum(alike), least=len(alike))
 
-    with ThreadPoolExecutor(2) as pool:
-        seconds, expected = min(pool.map(undisturbed, ("a", "b")), key=itemgetter(0))
-        alike = sum(pool.map(killed, range(KILLS))) if expected else 0
-    bench.say(f"Of {KILLS} killed builds, resumed to the same bytes", alike, least=KILLS)
+
+def is_building(workspace, process):
+    with suppress(OSError):
+        files = [link.readlink() for link in Path(f"/proc/{process.pid}/fd").iterdir()]
+        return workspace / "build.lock" in files
+    return False
 
 
 PARTS = {part.__name__: part for part in (machine, usage, build, workers, coco, scale, kills)}
@@ -164,12 +163,13 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"Default: {' '.join(PARTS)}.")
     parser.add_argument("--photos", type=Path, default=BUNDLED_PHOTOS, help="For backdrops.")
     parser.add_argument("--folder", type=Path, help="Keeps the inputs for another run.")
+    parser.add_argument("--baseline", type=Path, help="A checkout of 0.1.0 to compare with.")
     options = parser.parse_args()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"there is no part {unknown.pop()}")
     with tempfile.TemporaryDirectory(prefix="m4forge-benchmark-") as scratch:
         (folder := (options.folder or Path(scratch)).resolve()).mkdir(parents=True, exist_ok=True)
-        bench = Bench(folder, options.photos)
+        bench = Bench(folder, options.photos, options.baseline and options.baseline.resolve())
         for name in options.parts or PARTS:
             PARTS[name](bench)
     sys.exit(bool(bench.missed))

@@ -100,4 +100,4 @@ class Mask:
     counts: str = ""
     """COCO's compressed run-length encoding."""
     polygons: str = ""
-    """In place of `counts` until the image is taken in: COCO's list of polygons, as JSON."""
+    """In place of `counts` until the image is checked: COCO's list of polygons, as JSON."""

@@ -48,7 +48,7 @@ class SourceImage(Model):
     size: Size | None = None
     """The size that the annotations refer to, if the source states it."""
     sha256: str | None = None
-    """Of the file; known once the image has been taken in."""
+    """Of the file; known once the image has been checked."""
 
 
 @compact

@@ -22,7 +22,7 @@ class VersionIndex:
         self._first_with: dict[Hashable, str] = {}
 
     def add(self, samples: Sequence[tuple[Sample, bytes]]) -> Alike:
-        """Takes samples of one image that have been taken in, each with its thumbnail."""
+        """Takes checked samples of one image, each with its thumbnail."""
         originals = self._looks.add([(sample.id, thumbnail) for sample, thumbnail in samples])
         alike = Alike({}, {})
         for sample, _ in samples:

@@ -21,7 +21,7 @@ from m4forge.synthetic.kinds import KINDS
 from m4forge.synthetic.layouts import FAMILY_SIZE
 from m4forge.synthetic.subjects import basic
 
-# Samples are cached under this name: raise it with any change to a pixel or an annotation.
+# The manifest has it as the revision: raise it with any change to a pixel or an annotation.
 _DRAWING_VERSION = "5"
 _SHARD_SIZE = 3 * FAMILY_SIZE
 _SHORTEST_SIDE, _LONGEST_SIDE = 240, 4096

@@ -16,9 +16,11 @@ import httpx
 import pytest
 
 from m4forge.errors import InputError
+from m4forge.exports.verify import file_hashes
 from m4forge.flows.build import build
 from m4forge.pipeline.runner import Stage
-from tests.building import command, write_recipe
+from tests.building import build_file, command, write_recipe
+from tests.flows.clusters import dask_cluster
 from tests.hub_double import WRITER, HubDouble
 from tests.llm_double import LlmDouble
 from tests.sources.support import serving
@@ -139,6 +141,23 @@ def test_one_served_run_builds_the_local_recipe_releases_and_publishes(server, h
         released = tmp_path / "served/releases/1.0.0" / naming / shard
         assert hub.repos[repo].files("1.0.0")[shard] == released.read_bytes()
         assert hub.repos[repo].private == (naming == "path-named")
+
+
+def test_a_build_on_a_cluster_shows_each_stage_and_writes_the_local_bytes(server, tmp_path):
+    api, environment = server
+    entry = {"task": "state_comparison", "name": "afar", "source": "far", "count": 8}
+    recipe = write_recipe(tmp_path, {"far": {"kind": "scenes", "count": 16}}, [entry])
+    ours = {name: value for name, value in environment.items() if name.startswith("PREFECT_")}
+
+    with dask_cluster(tmp_path / "cluster") as cluster:
+        cluster.add_workers(1, PREFECT_HOME=ours["PREFECT_HOME"])
+        done = command("build", recipe, "--dask", cluster.address, cwd=tmp_path, **ours)
+        assert done.returncode == 0, done.stderr
+        stages = {"ingest far", *(f"{stage} afar" for stage in get_args(Stage)[1:])}
+        eventually(lambda: stages <= {r["name"] for r in api.post("/task_runs/filter").json()}, 30)
+
+    local = build_file(recipe, tmp_path / "local").workspace.release("draft")
+    assert file_hashes(tmp_path / "workspace/releases/draft") == file_hashes(local)
 
 
 def test_a_worker_runs_prefect_yaml_and_a_failed_gate_publishes_nothing(server, hub, tmp_path):

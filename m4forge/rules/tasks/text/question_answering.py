@@ -80,7 +80,6 @@ class QuestionAnswering(Generator):
         return Plan(iter(rounds), records_per_draw=per_draw, dropped=[*dropped, *offers.dropped])
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        # The draw's samples have been taken in since the plan named them.
         samples = {sample.id: sample for sample in draw.samples}
         records = {}
         for offer, pool in draw.detail:

@@ -142,7 +142,7 @@ class Voc(Source):
         """The frame of the objects, and the objects with their masks."""
         size, objects = file.size, file.objects
         if mask is None and self.wrong_size == "drop":
-            return size, objects  # Checked when the image is taken in.
+            return size, objects  # The check of its image compares the sizes.
         extent = measure_file(image)
         if size not in (extent.stored, extent.upright):
             if size and self.wrong_size == "drop":
