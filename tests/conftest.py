@@ -26,7 +26,7 @@ os.environ.update(
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "demo" in item.fixturenames:
+        if not {"demo", "built", "planted"}.isdisjoint(item.fixturenames):  # Whole builds.
             item.add_marker(pytest.mark.slow)
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import msgspec
 import pyarrow as pa
 
-from m4forge.errors import InputError
+from m4forge.errors import InputError, encodable
 from m4forge.imaging.pixels import IMAGE_SUFFIXES
 from m4forge.pipeline.fingerprints import code_of, file_state, fingerprint
 from m4forge.pipeline.runner import Job, Runner
@@ -78,7 +78,7 @@ class ReadShard(Job):
             nonlocal has_singles
             for number, row in enumerate(self.source.read(self.reading)):
                 if isinstance(row, Drop):
-                    yield None, None, json.dumps(row), []
+                    yield None, None, json.dumps(list(map(encodable, row))), []
                     continue
                 if number < _SCHEMA_CHECKS:
                     to_document(row)

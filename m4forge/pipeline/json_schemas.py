@@ -1,6 +1,10 @@
 """Generates the JSON Schemas that ship with the package. Run this module to refresh them."""
 
+import ast
+import inspect
 import json
+from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from pydantic import BaseModel
@@ -16,9 +20,41 @@ from m4forge.schemas.sample import Sample
 from m4forge.sources.base import SOURCES
 
 
+class _Described(GenerateJsonSchema):
+    """Takes the fields' docstrings. pydantic would parse them at the start of every command."""
+
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        return _described(super().model_schema(schema), schema["cls"])
+
+    def dataclass_schema(self, schema: Any) -> dict[str, Any]:
+        return _described(super().dataclass_schema(schema), schema["cls"])
+
+
+def _described(schema: dict[str, Any], model: Any) -> dict[str, Any]:
+    for name, field in model.__pydantic_fields__.items():
+        owner = next(base for base in model.__mro__ if name in inspect.get_annotations(base))
+        if text := _docstrings(owner).get(name):
+            schema["properties"][field.alias or name]["description"] = text
+    return schema
+
+
+@cache
+def _docstrings(model: type) -> dict[str, str]:
+    [definition] = ast.parse(inspect.getsource(model)).body
+    return {
+        ast.unparse(field.target): inspect.cleandoc(str(text.value.value))
+        for field, text in pairwise(ast.iter_child_nodes(definition))
+        if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
+        if isinstance(text.value, ast.Constant)
+    }
+
+
 def generate_schemas() -> dict[str, dict[str, Any]]:
     models: list[type[BaseModel]] = [Sample, Record, Item, Manifest]
-    schemas = {model.__name__.lower(): model.model_json_schema() for model in models}
+    schemas = {
+        model.__name__.lower(): model.model_json_schema(schema_generator=_Described)
+        for model in models
+    }
     schemas["recipe"] = _recipe_schema()
     dialect = {"$schema": GenerateJsonSchema.schema_dialect}
     return {name: dialect | schema for name, schema in schemas.items()}
@@ -31,7 +67,9 @@ def _recipe_schema() -> dict[str, Any]:
         ("TaskEntry", "task"): TASKS.all(),
     }
     models = [Recipe, *(plugin for family in families.values() for plugin in family.values())]
-    references, schema = models_json_schema([(model, "validation") for model in models])
+    references, schema = models_json_schema(
+        [(model, "validation") for model in models], schema_generator=_Described
+    )
     definitions, presets = schema["$defs"], catalogue().values()
     for (entry, key), family in families.items():
         choices = [references[plugin, "validation"] for plugin in family.values()]

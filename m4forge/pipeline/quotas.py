@@ -19,7 +19,6 @@ from m4forge.pipeline.ingest import SAMPLES, write_input
 from m4forge.pipeline.partition import Partition, Planned, PlanNotes, read_draws
 from m4forge.pipeline.runner import Pending, Runner
 from m4forge.pipeline.sample_table import SampleTable
-from m4forge.rules.own_tasks import is_own
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.task import Task
 from m4forge.schemas.base import digest
@@ -86,8 +85,10 @@ class Quotas:
         self._rng, self._in_review = KeyedRng(context.recipe.seed, task.config), in_review
         self._measures = measures
         # Our own tasks make a draw alike for any count; someone else's may not.
-        ignored = ("count", "waive") * (not is_own(task.task))
-        self._settings = {name: value for name, value in task if name not in ignored}
+        ignored = {"count", "waive"} if type(task).__module__.startswith("m4forge.") else set()
+        values = {name: value for name, value in task if name not in ignored}
+        # A default may depend on the source, so giving its usual value is a change too.
+        self._settings = values, task.model_fields_set - ignored
         self._drops: list[Drop] = []
         self._unbalancing: list[Drop] = []
         self._unusable: set[str] = set()

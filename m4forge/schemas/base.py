@@ -11,13 +11,13 @@ _Class = TypeVar("_Class")
 
 
 class Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def compact(cls: type[_Class]) -> type[_Class]:
     """Checked like a Model, in a tenth of the memory. For what a source may have millions of."""
-    config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+    config = ConfigDict(extra="forbid")
     return cast(type[_Class], dataclass(cls, config=config, frozen=True, kw_only=True, slots=True))
 
 

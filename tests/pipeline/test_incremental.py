@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections import Counter
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -21,7 +22,7 @@ from m4forge.pipeline.fingerprints import PACKAGE
 from m4forge.pipeline.runner import Runner
 from m4forge.store.images import ImageStore
 from m4forge.store.workspace import Workspace
-from tests.building import build_file, photo, release, save, write_recipe
+from tests.building import build, build_file, photo, release, save, write_recipe
 from tests.sources.support import mask, pulled
 
 pytestmark = pytest.mark.slow
@@ -85,6 +86,25 @@ def test_a_changed_task_rebuilds_only_itself(rebuild, change):
     assert changed.bytes == fresh.bytes
     drawn = "Generate", "subtle_viewpoint"
     assert (changed.work[drawn] < fresh.work[drawn]) == ("count" in change)
+
+
+def test_stating_a_default_that_depends_on_the_source_plans_anew(tmp_path):
+    for number in range(24):
+        x, y = 20 + number % 4 * 75, 20 + number // 4 % 3 * 70
+        after = (before := photo(number, (320, 240))).copy()
+        after[y : y + 50, x : x + 50] = 255 * (after[y : y + 50, x : x + 50] < 128)
+        save(before, tmp_path / f"A/{number}.png")
+        save(after, tmp_path / f"B/{number}.png")
+        save(
+            np.asarray(mask((x, y, x + 50, y + 50), size=(320, 240))), tmp_path / f"M/{number}.png"
+        )
+    source = {"kind": "pairs", "before": "A", "after": "B", "masks": "M"}
+    entry = {"task": "detailed_difference", "source": "s", "count": 500}
+    usual, stated = (
+        build(tmp_path, {"s": source}, [entry | given], until="records").report.tasks[0].built
+        for given in ({}, {"max_draws": 12})
+    )
+    assert 0 < usual < stated
 
 
 def test_a_photo_that_is_replaced_under_its_old_date_is_noticed(rebuild, tmp_path):

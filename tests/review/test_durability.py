@@ -43,7 +43,7 @@ def logged(workspace):
         return Counter(database.execute("SELECT reviewer, reason FROM verdicts").fetchall())
 
 
-def test_eight_processes_and_an_open_desk_beside_builds_lose_nothing(tmp_path):
+def test_eight_processes_and_an_open_session_beside_builds_lose_nothing(tmp_path):
     rows = colour_and_animal_rows(16)
     workspace = build_quiz(tmp_path, rows).workspace
     ReviewSession(workspace, "idle").start()

@@ -70,7 +70,7 @@ def hurry(page, *keys):
     settle(page)
 
 
-def test_a_sitting_by_keyboard(visit, workspace, tab):
+def test_a_session_by_keyboard(visit, workspace, tab):
     drawn_queue(workspace, 4)
     page = visit()
     assert "token" not in page.url + "".join(tab.requests)
