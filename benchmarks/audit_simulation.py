@@ -16,8 +16,8 @@ import numpy as np
 from scipy.stats import binomtest
 from threadpoolctl import threadpool_limits
 
+from m4forge import AuditDataset
 from m4forge.audit.benchmark import Question, Shown
-from m4forge.audit.dataset import AuditDataset
 from m4forge.audit.image_features import GAPS, QUALITIES, REGION_QUALITIES, ImageFeatures, Seen
 from m4forge.audit.judging import Case, judge
 from m4forge.audit.places import places_in

@@ -12,11 +12,11 @@ import cv2
 import numpy as np
 import yaml
 
+from m4forge import Reading
 from m4forge.imaging.masks import decode_mask
 from m4forge.imaging.pixels import IMAGE_SUFFIXES, load_pixels
 from m4forge.pipeline.recipe import check_source
 from m4forge.pipeline.recipe_files import bundled_recipes
-from m4forge.sources.base import Reading
 from m4forge.store.workspace import Workspace
 
 BUNDLED_PHOTOS = bundled_recipes()["demo"].parent / "photos"

@@ -10,11 +10,10 @@ if TYPE_CHECKING:
     from m4forge.exports.format import Format, Selection
     from m4forge.flows.launch import build
     from m4forge.pipeline.task_check import check_task
-    from m4forge.rules.generator import Generator
     from m4forge.rules.pools import make_pools
     from m4forge.rules.rng import KeyedRng
     from m4forge.rules.studio import Studio
-    from m4forge.rules.task import Draw, Plan, Skip
+    from m4forge.rules.task import Draw, Generator, Plan, Skip
     from m4forge.schemas.drops import Drop
     from m4forge.schemas.record import Item, Record
     from m4forge.schemas.report import BuildReport
@@ -59,7 +58,7 @@ _HOMES = {
     "Draw": "rules.task",
     "Drop": "schemas.drops",
     "Format": "exports.format",
-    "Generator": "rules.generator",
+    "Generator": "rules.task",
     "InputError": "errors",
     "Item": "schemas.record",
     "KeyedRng": "rules.rng",

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import yaml
 from PIL import Image
 
+from m4forge import BuildReport
 from m4forge.pipeline.build import run_build
 from m4forge.pipeline.ingest import Stored
 from m4forge.pipeline.recipe import load_recipe
@@ -20,7 +21,6 @@ from m4forge.pipeline.recipe_files import find_recipe
 from m4forge.pipeline.release import run_release
 from m4forge.pipeline.runner import Runner
 from m4forge.review.queue import ReviewQueue
-from m4forge.schemas.report import BuildReport
 from m4forge.store.parts import read_part
 from m4forge.store.workspace import Workspace
 

@@ -5,9 +5,9 @@ import sys
 import pytest
 from filelock import FileLock
 
+from m4forge import BuildReport
 from m4forge.cli import main
 from m4forge.pipeline.recipe_files import find_recipe
-from m4forge.schemas.report import BuildReport
 from m4forge.store.workspace import Workspace
 
 # Set before any library reads them: the tests talk to nothing but loopback.

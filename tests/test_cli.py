@@ -6,8 +6,9 @@ from importlib.metadata import version
 
 import pytest
 
+from m4forge import Drop
 from m4forge.exports.format import FORMATS
-from m4forge.schemas.drops import Drop, count_drops
+from m4forge.schemas.drops import count_drops
 from tests.building import write_recipe
 from tests.llm_double import LlmDouble
 

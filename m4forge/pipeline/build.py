@@ -35,7 +35,7 @@ from m4forge.review.requeue import Queued, requeue
 from m4forge.rules import reasoning
 from m4forge.rules.licenses import license_warnings
 from m4forge.rules.pools import grouped
-from m4forge.rules.task import Task
+from m4forge.rules.task import Generator
 from m4forge.schemas.audit import TOO_FEW, AuditReport, TaskAudit
 from m4forge.schemas.documents import to_document
 from m4forge.schemas.manifest import DRAFT, Manifest
@@ -161,7 +161,7 @@ class _Build:
         log_build(self._workspace, report)
         return report
 
-    def _started(self, counts: Sequence[tuple[Task, int]], context: Context) -> list[Entry]:
+    def _started(self, counts: Sequence[tuple[Generator, int]], context: Context) -> list[Entry]:
         """Every entry has its plan before any image is made, as a plan may find a slip."""
         entries, review = [], self._review
         for task, count in counts:

@@ -18,7 +18,7 @@ from m4forge.pipeline.select_and_audit import CHOSEN, REJECTED, EntryNotes, Prob
 from m4forge.review.authoring import AUTHORED
 from m4forge.review.edits import Edits
 from m4forge.rules.rng import KeyedRng
-from m4forge.rules.task import Task
+from m4forge.rules.task import Generator
 from m4forge.rules.twins.families import forms_of
 from m4forge.schemas.drops import Drop, count_drops
 from m4forge.schemas.record import Item, Record
@@ -50,7 +50,7 @@ class Selected:
 class Entry:
     def __init__(
         self,
-        task: Task,
+        task: Generator,
         quotas: Quotas,
         context: Context,
         client: Client | None = None,

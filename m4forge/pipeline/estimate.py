@@ -7,7 +7,7 @@ from m4forge.llm.client import Sketch, estimate
 from m4forge.pipeline.recipe import CheckedRecipe
 from m4forge.rules import reasoning
 from m4forge.rules.distractors.model import sketches
-from m4forge.rules.task import Task
+from m4forge.rules.task import Generator
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.llm import Estimate, LlmSettings
 
@@ -23,7 +23,7 @@ def estimate_calls(recipe: CheckedRecipe) -> Estimate | None:
     return estimate(llm, (one for task in recipe.tasks for one in _sketches(task, recipe, llm)))
 
 
-def _sketches(task: Task, recipe: CheckedRecipe, llm: LlmSettings) -> Iterator[Sketch]:
+def _sketches(task: Generator, recipe: CheckedRecipe, llm: LlmSettings) -> Iterator[Sketch]:
     image = Size(task.max_side, task.max_side * 3 // 4)
     frames = getattr(recipe.sources[task.source], "frames", None)
     if paths := recipe.settings.paths_for(task.config):
@@ -38,7 +38,7 @@ def _sketches(task: Task, recipe: CheckedRecipe, llm: LlmSettings) -> Iterator[S
         yield from [probe] * min(task.count, recipe.settings.audit.model_items)
 
 
-def _images_of(task: Task) -> int:
+def _images_of(task: Generator) -> int:
     """A guess, as only its items would tell: its `frames`, or else a pair if it compares any."""
     stated = getattr(task, "frames", None)
     return max(stated if isinstance(stated, int) else 0, 1 + task.compares_images)

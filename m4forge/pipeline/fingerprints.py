@@ -65,7 +65,7 @@ def code_of(*classes: type) -> str:
         package = module.partition(".")[0]
         if package == "m4forge":
             places |= _imported_by(Path(str(sys.modules[module].__file__)))
-        elif package not in (*LIBRARIES, *sys.stdlib_module_names) or package == "__main__":
+        elif package not in (*LIBRARIES, *sys.stdlib_module_names):
             top = Path(sys.modules[package].__file__ or str(sys.modules[module].__file__))
             places.add(top.parent if top.name == "__init__.py" else top)
     hashes = (_own_code(one) if PACKAGE in one.parents else code_in(one) for one in sorted(places))

@@ -17,7 +17,7 @@ from m4forge.pipeline.runner import Job
 from m4forge.rules.options import to_item
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Memo, Studio
-from m4forge.rules.task import Draw, Skip, Task, Unusable
+from m4forge.rules.task import Draw, Generator, Skip, Unusable
 from m4forge.schemas.limits import MOST_IMAGES
 from m4forge.schemas.record import Item, Record
 from m4forge.schemas.sample import Sample
@@ -52,7 +52,7 @@ class Made(NamedTuple):
 class Maker:
     """For draws that mostly use the same images."""
 
-    task: Task
+    task: Generator
     rng: KeyedRng
     store: ImageStore
     scratch: Path | None = None
@@ -83,7 +83,7 @@ class Maker:
 class Generate(Job):
     stage = "generate"
 
-    task: Task
+    task: Generator
     rng: KeyedRng
     draws: Path
     samples: Path

@@ -16,7 +16,7 @@ from m4forge.pipeline.runner import Job
 from m4forge.rules.licenses import NO_DERIVATIVES
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.splits import Shares, assign_samples, interleaved, plan_by_split
-from m4forge.rules.task import Plan, Task
+from m4forge.rules.task import Generator, Plan
 from m4forge.schemas.base import Model
 from m4forge.schemas.drops import Drop, DropCount, count_drops
 from m4forge.schemas.licenses import forbids_edits
@@ -54,7 +54,7 @@ class PlanNotes(Model):
 class Partition(Job):
     stage = "partition"
 
-    task: Task
+    task: Generator
     rng: KeyedRng
     samples: Path
     splits: Shares

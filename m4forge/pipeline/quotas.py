@@ -20,7 +20,7 @@ from m4forge.pipeline.partition import Partition, Planned, PlanNotes, read_draws
 from m4forge.pipeline.runner import Pending, Runner
 from m4forge.pipeline.sample_table import SampleTable
 from m4forge.rules.rng import KeyedRng
-from m4forge.rules.task import Task
+from m4forge.rules.task import Generator
 from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop, DropCount, count_drops
 from m4forge.schemas.recipe import Recipe
@@ -66,7 +66,7 @@ class Context:
 class Quotas:
     def __init__(
         self,
-        task: Task,
+        task: Generator,
         count: int,
         table: SampleTable,
         context: Context,

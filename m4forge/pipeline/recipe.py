@@ -18,7 +18,7 @@ from m4forge.llm.prompts import load_prompts
 from m4forge.pipeline.recipe_files import RecipeFile
 from m4forge.rules.catalogue import listing
 from m4forge.rules.own_tasks import is_own, own_task, usual_name
-from m4forge.rules.task import Task
+from m4forge.rules.task import Generator
 from m4forge.schemas.audit import TOO_FEW
 from m4forge.schemas.recipe import Recipe
 from m4forge.sources.base import SOURCES, Source
@@ -30,7 +30,7 @@ class CheckedRecipe:
     written: dict[str, Any]
     sources: dict[str, Source]
     """Those that a task uses."""
-    tasks: list[Task]
+    tasks: list[Generator]
     unnamed_demo: bool = False
 
     @property

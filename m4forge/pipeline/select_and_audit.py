@@ -28,7 +28,7 @@ from m4forge.review.edits import Edits
 from m4forge.review.requeue import Queued
 from m4forge.rules.options import assign_letters, key_places, lettered
 from m4forge.rules.rng import KeyedRng
-from m4forge.rules.task import Task
+from m4forge.rules.task import Generator
 from m4forge.rules.twins.families import Families
 from m4forge.schemas.base import Model
 from m4forge.schemas.drops import Drop, DropCount, count_drops
@@ -110,7 +110,7 @@ class SelectAndAudit(Job):
     rng: KeyedRng
     store: ImageStore
     probing: Probing | None
-    task: Task | None = None
+    task: Generator | None = None
     chosen: Path | None = None
     """Its `part` column names files in the folder `generated`."""
     generated: Path = Path()

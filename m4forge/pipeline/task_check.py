@@ -13,7 +13,7 @@ from m4forge.imaging.pixels import Pixels, load_pixels
 from m4forge.pipeline.recipe import CheckedRecipe, check_recipe
 from m4forge.pipeline.runner import Job, Pending, Runner, Thing, ThreadRunner
 from m4forge.pipeline.trial import Trial, try_task
-from m4forge.rules.task import Task
+from m4forge.rules.task import Generator
 from m4forge.schemas.audit import TaskAudit
 from m4forge.schemas.record import NONE_OF_THESE, Item
 from m4forge.store.workspace import Workspace
@@ -24,7 +24,7 @@ _SOURCE = "source"
 
 
 def check_task(
-    task: type[Task] | str,
+    task: type[Generator] | str,
     source: Mapping[str, Any],
     *,
     key: Key | None = None,
@@ -72,7 +72,7 @@ class BackwardsRunner(Runner):
         return [[thing] for thing in things]
 
 
-def _reference(task: type[Task]) -> str:
+def _reference(task: type[Generator]) -> str:
     try:
         pickle.dumps(task)
     except (pickle.PicklingError, AttributeError):

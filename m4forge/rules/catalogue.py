@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from m4forge.errors import InputError, suggest
-from m4forge.rules.task import TASKS, Task
+from m4forge.rules.task import TASKS, Generator
 
 _PRESETS = Path(__file__).with_name("tasks")
 
@@ -19,16 +19,16 @@ class Listing:
     name: str
     asks: str
     covers: tuple[str, ...]
-    rule: type[Task]
+    rule: type[Generator]
     preset_of: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     """What the preset sets. A recipe's own settings go before them."""
 
     @classmethod
-    def of(cls, name: str, rule: type[Task]) -> "Listing":
+    def of(cls, name: str, rule: type[Generator]) -> "Listing":
         return cls(name, (rule.__doc__ or "\n").splitlines()[0], rule.covers, rule)
 
-    def usual(self, source: str = "", count: int = 1, **settings: Any) -> Task:
+    def usual(self, source: str = "", count: int = 1, **settings: Any) -> Generator:
         entry = {"task": self.name, "source": source, "count": count}
         return self.rule.model_validate({**self.settings, **entry, **settings})
 

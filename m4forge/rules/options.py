@@ -5,6 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 from m4forge.rules.rng import KeyedRng
 from m4forge.schemas.record import NO_DIFFERENCE, Item, Record
@@ -129,3 +130,14 @@ def _layout(item: Item) -> tuple[int, int, str]:
 
 def _recurring_answer(item: Item) -> str:
     return item.answer if item.render(item.answer) == item.answer else ""
+
+
+def image_options(asked: int, offered: int, right: int) -> dict[str, Any]:
+    """The fields of a record whose last `offered` images, after `asked` others, are its options."""
+    places = {f"Image {index + 1}": index for index in range(asked, asked + offered)}
+    return {
+        "answer": list(places)[right],
+        "candidates": tuple(places),
+        "option_images": places,
+        "keeps_order": True,
+    }

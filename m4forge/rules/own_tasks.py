@@ -15,7 +15,7 @@ from typing import Any
 from pydantic.alias_generators import to_snake
 
 from m4forge.errors import InputError, suggest
-from m4forge.rules.task import Task
+from m4forge.rules.task import Generator
 
 
 def is_own(task: str) -> bool:
@@ -26,14 +26,14 @@ def usual_name(task: str) -> str:
     return to_snake(task.rpartition(":")[2])
 
 
-def own_task(task: str, folder: Path) -> type[Task]:
+def own_task(task: str, folder: Path) -> type[Generator]:
     """Runs the user's code. A file's path starts from `folder`."""
     place, _, name = (task, "", "") if task.endswith(".py") else task.rpartition(":")
     module = _module(place, folder)
     tasks = {
         key: value
         for key, value in vars(module).items()
-        if inspect.isclass(value) and issubclass(value, Task)
+        if inspect.isclass(value) and issubclass(value, Generator)
     }
     if name not in tasks:
         written = [key for key, value in tasks.items() if value.__module__ == module.__name__]
@@ -68,13 +68,13 @@ def _run_file(path: Path, text: bytes) -> ModuleType:
     module.__file__, sys.modules[module.__name__] = str(path), module
     exec(compile(text, path, "exec"), vars(module))
 
-    def reduced(task: Task) -> tuple[Any, ...]:
+    def reduced(task: Generator) -> tuple[Any, ...]:
         return _blank_task, (path, text, type(task).__name__), task.__getstate__()
 
     for value in vars(module).values():
         if (
             inspect.isclass(value)
-            and issubclass(value, Task)
+            and issubclass(value, Generator)
             and value.__module__ == module.__name__
         ):
             copyreg.pickle(value, reduced)

@@ -13,7 +13,7 @@ from itertools import accumulate, chain, zip_longest
 
 from m4forge.rules.pools import grouped, unit_of
 from m4forge.rules.rng import KeyedRng
-from m4forge.rules.task import Draw, Plan, Task
+from m4forge.rules.task import Draw, Generator, Plan
 from m4forge.schemas.record import SPLITS, Item, Split
 from m4forge.schemas.sample import Sample
 
@@ -43,7 +43,7 @@ def assign_samples(samples: Sequence[Sample], shares: Shares, seed: int) -> dict
 
 
 def plan_by_split(
-    task: Task,
+    task: Generator,
     samples: Sequence[Sample],
     splits: Mapping[str, Split],
     rng: KeyedRng,

@@ -8,7 +8,7 @@ The pipeline takes draws until the count is met, so only the images that are nee
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -17,10 +17,13 @@ from m4forge.registry import Registry
 from m4forge.rules.pools import Pool, make_pools
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
+from m4forge.rules.wording import blanks_in, with_images
+from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.recipe import TaskEntry
-from m4forge.schemas.record import NONE_OF_THESE, Record, Split, Strategy
+from m4forge.schemas.record import NONE_OF_THESE, Picture, Record, Split, Strategy
 from m4forge.schemas.sample import Annotation, Sample
+from m4forge.schemas.settings import Texts
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,19 @@ Needs = tuple[tuple[Annotation, ...], ...]
 """A sample must have one annotation of each tuple."""
 
 
-class Task(TaskEntry):
+Relationship = Literal[
+    "Low-level-semantic",
+    "High-level-obj-semantic",
+    "High-level-sub-semantic",
+    "Discrete-temporal",
+    "Continuous-temporal",
+    "2D-spatial",
+    "3D-spatial",
+]
+"""How an item's images relate, by MMIU's names."""
+
+
+class Generator(TaskEntry):
     """A way to make records. Its fields are its settings in the recipe."""
 
     needs: ClassVar[Needs] = ((Annotation.IMAGE,),)
@@ -77,7 +92,7 @@ class Task(TaskEntry):
     """The strategies that truly make one of its questions unanswerable."""
     usual_strategies: ClassVar[tuple[Strategy, ...] | None] = None
     """Those that are used unless the recipe names some. Default: all of them."""
-    proves_twins: ClassVar[bool] = False
+    proves_twins: ClassVar[bool] = True
     """If so, a twin has an option removed, or is one of its record's `unanswerable`."""
     when_none_is_right: ClassVar[str] = (
         f'Answer "{NONE_OF_THESE}" if no other option is right, or if the images do not decide it.'
@@ -85,6 +100,14 @@ class Task(TaskEntry):
     may_show_no_difference: ClassVar[bool] = False
     outcomes: ClassVar[int] = 1
     """For the default plan: how many options there are, any of which `make` can make true."""
+    takes_options: ClassVar[bool] = True
+    """Whether a recipe can say how many `options` a question has."""
+    usual_wording: ClassVar[tuple[str, ...]] = ()
+    usual_context: ClassVar[str] = ""
+    blanks: ClassVar[tuple[str, ...]] = ()
+    """What `make` fills in, which the wording and the context may name in braces."""
+    vital_blanks: ClassVar[tuple[str, ...]] = ()
+    """Those without which the question has no single answer."""
 
     max_draws: int = Field(12, ge=1)
     """How often one sample may be drawn on before a shortfall is reported."""
@@ -93,6 +116,14 @@ class Task(TaskEntry):
     image_format: ImageFormat = "jpeg"
     strategies: tuple[Strategy, ...] | None = Field(None, min_length=1)
     """How twins may be made unanswerable."""
+    wording: Texts | None = Field(None, min_length=1)
+    """The question, or several ways to put it."""
+    context: str | None = None
+    """Text to show before the question."""
+    relationship: Relationship | None = None
+    """For the `relationship` column."""
+    options: int = Field(4, ge=2, le=8)
+    """How many options a question has, in a task that can vary that."""
 
     @property
     def twin_strategies(self) -> tuple[Strategy, ...]:
@@ -110,7 +141,9 @@ class Task(TaskEntry):
     @property
     def options_beside_none(self) -> int:
         """The fewest other options of an item that shows "None of these"."""
-        return 2
+        if not self.takes_options:
+            return 2
+        return max(2, self.options - ("remove_option" in self.twin_strategies))
 
     @model_validator(mode="after")
     def _settings_fit_the_task(self) -> Self:
@@ -119,6 +152,8 @@ class Task(TaskEntry):
                 f"{self.task} draws its options before its answer, so a model has none to make. "
                 "Remove `distractors`."
             )
+        if "options" in self.model_fields_set and not self.takes_options:
+            raise ValueError(f"{self.task} has a fixed number of options. Remove `options`.")
         if unfit := [name for name in self.twin_strategies if name not in self.unanswerable_by]:
             raise ValueError(
                 f"'{unfit[0]}' would not make {self.task} unanswerable. Choose `strategies` from: "
@@ -130,6 +165,23 @@ class Task(TaskEntry):
                 f'"{NONE_OF_THESE}" must be right in 1 of {options} items that show it, so '
                 f"`unanswerable` can be at most {100 // options / 100}, not {self.unanswerable}."
             )
+        return self
+
+    @model_validator(mode="after")
+    def _blanks_can_be_filled(self) -> Self:
+        known = ", ".join(f"{{{name}}}" for name in self.blanks) or "none"
+        wordings = self.wording or self.usual_wording
+        if not wordings or isinstance(wordings, str):
+            raise ValueError(f"{self.task} needs a `usual_wording`: a tuple of phrasings.")
+        for text in wordings:
+            named = blanks_in(text) | blanks_in(self._context)
+            if unknown := sorted(named - set(self.blanks)):
+                raise ValueError(
+                    f"{self.task} cannot fill in {{{unknown[0]}}}. Its blanks are: {known}. "
+                    "Write a brace itself twice."
+                )
+            if unnamed := [name for name in self.vital_blanks if name not in named]:
+                raise ValueError(f"The wording '{text}' needs the blank {{{unnamed[0]}}}.")
         return self
 
     @abstractmethod
@@ -169,6 +221,45 @@ class Task(TaskEntry):
                 return described
         return None
 
+    def question(self, studio: Studio, images: int, blanks: Mapping[str, object] = {}) -> str:
+        return with_images(self.worded(studio, blanks), images)
+
+    def worded(self, studio: Studio, blanks: Mapping[str, object] = {}) -> str:
+        """The records of one draw share their wording, which so tells nothing of their answers."""
+        wordings = self.wording or self.usual_wording
+        turn = int(digest(studio.task, [sample.id for sample in studio.samples])[:8], 16)
+        return wordings[turn % len(wordings)].format_map(blanks)
+
+    def any_wording(
+        self, studio: Studio, blanks: Mapping[str, object] = {}, usual: Sequence[str] = ()
+    ) -> str:
+        """Unlike `worded`, it varies between the draws on a sample."""
+        return studio.random.choice(self.wording or usual or self.usual_wording).format_map(blanks)
+
+    def blanks_used(self) -> set[str]:
+        """By the recipe's own wording and context."""
+        return set().union(*map(blanks_in, (*(self.wording or ()), self.context or "")))
+
+    def ask(
+        self,
+        studio: Studio,
+        pictures: Sequence[Picture],
+        blanks: Mapping[str, object] = {},
+        convention: str = "",
+        **fields: Any,
+    ) -> Record:
+        """`convention` says how to read the options, whatever context the recipe has chosen."""
+        context = " ".join(filter(None, [self._context.format_map(blanks), convention]))
+        if self.relationship:
+            fields["metadata"] = {"relationship": self.relationship, **fields.get("metadata", {})}
+        if "question" not in fields:
+            fields["question"] = self.question(studio, len(pictures), blanks)
+        return studio.record(pictures, context=context, **fields)
+
+    @property
+    def _context(self) -> str:
+        return self.usual_context if self.context is None else self.context
+
     def _single_draws(
         self, pools: list[Pool], rng: KeyedRng, outcomes: int
     ) -> Iterator[list[Draw]]:
@@ -185,4 +276,4 @@ class Task(TaskEntry):
             ]
 
 
-TASKS: Registry[type[Task]] = Registry("task", "m4forge.tasks", "m4forge.rules.tasks")
+TASKS: Registry[type[Generator]] = Registry("task", "m4forge.tasks", "m4forge.rules.tasks")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from string import Formatter
 
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import IMAGE_MARK, Picture, Region
@@ -101,3 +102,14 @@ def with_box_convention(text: str, convention: str) -> str:
 
 def box_pair(first: Region, second: Region) -> str:
     return f"{first.mark} in image {first.image + 1} and {second.mark} in image {second.image + 1}"
+
+
+def blanks_in(text: str) -> set[str]:
+    try:
+        blanks = [parts[1:] for parts in Formatter().parse(text) if parts[1] is not None]
+    except ValueError:
+        raise ValueError(f"'{text}' has a stray brace. Write a brace itself twice.") from None
+    for name, form, conversion in blanks:
+        if form or conversion:
+            raise ValueError(f"'{text}' has more than a name in a blank. Write {{{name}}}.")
+    return {name or "" for name, _, _ in blanks}

@@ -11,10 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from m4forge import Drop, InputError
 from m4forge.audit.benchmark import Place, Shown
 from m4forge.audit.targets import Reading, read_benchmark
-from m4forge.errors import InputError
-from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box
 from tests.sources.support import encoded, photo
 

@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from m4forge import InputError
 from m4forge.audit.targets import Reading, read_benchmark
-from m4forge.errors import InputError, PullError
+from m4forge.errors import PullError
 from tests.audit.test_targets import JPEG, PNG, keys, pictures, questions, row
 from tests.building import right_option
 from tests.hub_double import HubDouble

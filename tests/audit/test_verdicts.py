@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
+from m4forge import Attempt, AuditDataset
 from m4forge.audit.benchmark import Question, Shown
-from m4forge.audit.dataset import AuditDataset
 from m4forge.audit.image_features import measure
 from m4forge.audit.judging import Terms
-from m4forge.audit.probe import Attempt
 from m4forge.audit.statistics import score
 from tests.audit.foreign import audit, audit_all, boxes, finding, rows_of, words, yes_or_no
 

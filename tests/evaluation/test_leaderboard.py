@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.evaluation.leaderboard.board import Board
 from m4forge.evaluation.leaderboard.consensus import against_the_key, solved_by_all
 from m4forge.evaluation.leaderboard.task_map import task_map

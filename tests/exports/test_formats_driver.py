@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from m4forge import InputError, M4ForgeError
 from m4forge.cli import main
-from m4forge.errors import InputError, M4ForgeError
 from m4forge.exports.dialects import worded
 from m4forge.exports.exporting import export
 from m4forge.exports.release import Release

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from m4forge.errors import M4ForgeError
+from m4forge import M4ForgeError
 from m4forge.exports.embedded import EmbeddedImages
 from m4forge.exports.exporting import export
 from m4forge.schemas.geometry import Box

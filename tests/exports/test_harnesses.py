@@ -11,7 +11,7 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.exports.exporting import export
 from m4forge.exports.prompting import INSTRUCTION, prompt_for
 from m4forge.exports.replies import chosen_letter

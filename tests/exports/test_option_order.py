@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from m4forge.errors import M4ForgeError
+from m4forge import M4ForgeError
 from m4forge.exports.exporting import export
 from tests.evaluation.support import options_in
 from tests.exports.releases import draft_of, with_items

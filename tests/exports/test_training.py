@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from datasets import Image, List, load_dataset
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.exports import dataset
 from m4forge.exports.exporting import export
 from m4forge.exports.prompting import INSTRUCTION

@@ -8,9 +8,8 @@ from functools import partial
 
 import pytest
 
-from m4forge.errors import M4ForgeError
+from m4forge import M4ForgeError, Reading
 from m4forge.pipeline.ingest import ReadShard
-from m4forge.sources.base import Reading
 from m4forge.store.workspace import Workspace
 from tests.building import build_file, command, labelled_folders, write_recipe
 from tests.flows.clusters import can_hide, dask_cluster, hiding

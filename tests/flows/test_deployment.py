@@ -15,7 +15,7 @@ from typing import get_args
 import httpx
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.exports.verify import file_hashes
 from m4forge.flows.build import build
 from m4forge.pipeline.runner import Stage

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from m4forge.errors import M4ForgeError
+from m4forge import M4ForgeError
 from m4forge.llm import batches
 from m4forge.llm.client import BUDGET_REACHED, Failure, Reply
 from m4forge.llm.request import LOST_IN_BATCH, REJECTED

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from m4forge.errors import InputError, M4ForgeError
+from m4forge import InputError, M4ForgeError
 from m4forge.llm import pacing
 from m4forge.llm import request as reasons
 from m4forge.llm.client import BUDGET_REACHED, Failure, Reply, Request

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.llm.client import BUDGET_REACHED, Client
 from m4forge.llm.request import REFUSED
 from m4forge.rules.distractors.model import (

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.llm.client import Client, Sketch, estimate
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.llm import LlmSettings

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from m4forge.errors import InputError
+from m4forge import InputError, Sample
 from m4forge.rules.pools import grouped
 from m4forge.rules.tasks.text.caption_clash import captions_clash
 from m4forge.rules.tasks.text.described import as_sentence
 from m4forge.schemas.geometry import Size
-from m4forge.schemas.sample import Sample, SourceImage
+from m4forge.schemas.sample import SourceImage
 from m4forge.synthetic.drawing import LAYOUTS
 from tests.mmiu.checks import try_entry
 from tests.mmiu.keys_captions import hue_of

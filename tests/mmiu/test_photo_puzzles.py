@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from pydantic import ValidationError
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.rules.catalogue import listing
 from m4forge.rules.tasks.puzzles.row_rules import RULES, matrices
 from m4forge.schemas.geometry import Size

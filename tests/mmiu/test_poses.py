@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.rules.pools import grouped
 from tests.mmiu.checks import try_entry
 from tests.mmiu.keys_poses import ROOMS

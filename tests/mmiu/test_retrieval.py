@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.schemas.geometry import Size
 from m4forge.synthetic.crowds import CROWD, VIEWS, Member
 from m4forge.synthetic.drawing import LAYOUTS

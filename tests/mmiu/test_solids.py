@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.imaging.projection import to_world
 from m4forge.imaging.reprojection import Surface
 from m4forge.rules.tasks.spatial3d.cuboids import hidden_by_depth, in_plain_sight, placed

@@ -5,15 +5,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from m4forge import Draw, KeyedRng, Sample, Skip, Studio
 from m4forge.imaging.masks import encode_mask
 from m4forge.rules.catalogue import listing
 from m4forge.rules.pools import grouped
-from m4forge.rules.rng import KeyedRng
-from m4forge.rules.studio import Memo, Studio
-from m4forge.rules.task import Draw, Skip
+from m4forge.rules.studio import Memo
 from m4forge.rules.tasks.tracking.takes import can_be_followed, size_tells_nothing, trail_of
 from m4forge.schemas.geometry import Box, Size
-from m4forge.schemas.sample import Outline, PointTrack, Sample, SourceImage, Span, Track
+from m4forge.schemas.sample import Outline, PointTrack, SourceImage, Span, Track
 from m4forge.schemas.space import Camera, Depth, Intrinsics
 from m4forge.store.workspace import Workspace
 from m4forge.synthetic.traffic import traffic_scene

@@ -1,10 +1,11 @@
 """A task that can be told to leak, or to make invalid items."""
 
-from m4forge.rules.task import Task
-from m4forge.rules.wording import with_images
+from m4forge import Generator
 
 
-class Planted(Task):
+class Planted(Generator):
+    usual_wording = ("Which?",)
+
     leak: float = 0
     """The share of the items whose longest option is made the right one."""
     invalid: float = 0
@@ -19,5 +20,4 @@ class Planted(Task):
             options[options.index(answer) - 1] = answer.upper()
         view = studio.view(draw.samples[0])
         pictures = studio.release([view, view])
-        question = with_images("Which?")
-        return [studio.record(pictures, question=question, answer=answer, candidates=options)]
+        return [self.ask(studio, pictures, answer=answer, candidates=options)]

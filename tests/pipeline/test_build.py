@@ -4,7 +4,7 @@ import shutil
 import jsonschema
 import pytest
 
-from m4forge.errors import InputError, M4ForgeError
+from m4forge import InputError, M4ForgeError
 from m4forge.pipeline.task_check import BackwardsRunner
 from m4forge.schemas.documents import schema_path
 from m4forge.synthetic.source import Scenes

@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 from typer.testing import CliRunner
 
+from m4forge import InputError, M4ForgeError
 from m4forge.cli import app
-from m4forge.errors import InputError, M4ForgeError
 from m4forge.exports.release import Release
 from m4forge.pipeline.exclusions import read_exclusions
 from m4forge.pipeline.survivors import UNBALANCES

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from m4forge.errors import InputError, M4ForgeError
+from m4forge import InputError, M4ForgeError
 from m4forge.exports.release import read_manifest
 from m4forge.pipeline.release import run_release
 from m4forge.pipeline.runner import Runner

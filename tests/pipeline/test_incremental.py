@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from m4forge import M4ForgeError
 from m4forge.audit.judging import judge
-from m4forge.errors import M4ForgeError
 from m4forge.exports.verify import file_hashes, verify
 from m4forge.pipeline import select_and_audit
 from m4forge.pipeline.collecting import collect_garbage

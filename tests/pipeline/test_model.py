@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from m4forge.errors import M4ForgeError
+from m4forge import M4ForgeError
 from m4forge.pipeline.tracing import trace
 from tests.building import build, command, right_option, write_recipe
 from tests.llm_double import LlmDouble, completion, error, plausible, sensible

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
 
+from m4forge import InputError, M4ForgeError
 from m4forge.cli import app
-from m4forge.errors import InputError, M4ForgeError
 from m4forge.exports.exporting import export
 from m4forge.exports.hub.withholding import write_keyless
 from m4forge.exports.release import Release, read_manifest

@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 import yaml
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.pipeline.json_schemas import generate_schemas
 from m4forge.pipeline.recipe import load_recipe
 from m4forge.pipeline.recipe_files import bundled_recipes, find_recipe

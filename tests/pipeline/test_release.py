@@ -7,7 +7,7 @@ import datasets
 import pytest
 import yaml
 
-from m4forge.errors import InputError, M4ForgeError
+from m4forge import InputError, KeyedRng, M4ForgeError
 from m4forge.exports import writing
 from m4forge.exports.changes import diff
 from m4forge.exports.release import Release, precedence
@@ -16,7 +16,6 @@ from m4forge.pipeline.tracing import trace
 from m4forge.review.drafts import Draft
 from m4forge.review.session import ReviewSession
 from m4forge.rules.balance import surplus
-from m4forge.rules.rng import KeyedRng
 from m4forge.schemas.record import NO_DIFFERENCE, NONE_OF_THESE
 from tests.building import Built, build, command, labelled_folders, release, right_option
 from tests.quiz import build_quiz, colour_and_animal_rows

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from PIL import Image
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.pipeline.recipe_files import bundled_recipes
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.suggest import suggest

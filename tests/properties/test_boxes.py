@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from m4forge import Sample
 from m4forge.imaging.masks import bounding_box, decode_mask, encode_mask, mask_area, mask_box
 from m4forge.imaging.pixels import load_pixels
 from m4forge.schemas.geometry import Box, Size
-from m4forge.schemas.sample import Object, Sample, SourceImage
+from m4forge.schemas.sample import Object, SourceImage
 from m4forge.sources.image_checks import clipped_to
 from m4forge.store.workspace import Workspace
 from tests.properties.support import boxes, scratch, tried

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.imaging.pixels import UnreadableImage, decode
 from m4forge.pipeline.recipe import load_recipe
 from m4forge.pipeline.recipe_files import find_recipe

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 
 from PIL import Image, ImageDraw
 
+from m4forge import Item
 from m4forge.review.queue import ReviewQueue
 from m4forge.review.web.server import ReviewServer
 from m4forge.schemas.recipe import ReviewSettings
-from m4forge.schemas.record import Item, Picture, Region
+from m4forge.schemas.record import Picture, Region
 from m4forge.store.database import transaction
 from tests.reviewing import enqueue
 

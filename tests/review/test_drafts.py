@@ -2,7 +2,7 @@
 
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.exports.dialects import worded
 from m4forge.review.authoring import blank_on_files
 from m4forge.review.drafts import Draft, corrected

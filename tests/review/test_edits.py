@@ -1,6 +1,6 @@
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.review.authoring import blank_on_files
 from m4forge.review.drafts import Draft
 from tests.building import release, right_option

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from m4forge.errors import InputError, M4ForgeError
+from m4forge import InputError, M4ForgeError
 from m4forge.review.drafts import Draft
 from m4forge.review.errata import amended
 from m4forge.review.history import History

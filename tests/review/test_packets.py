@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 from typer.testing import CliRunner
 
+from m4forge import InputError
 from m4forge.cli import app
-from m4forge.errors import InputError
 from m4forge.review.drafts import Draft
 from m4forge.review.leases import Filters
 from m4forge.review.packets.importing import import_returned

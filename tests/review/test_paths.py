@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.review.paths import Rewording, replace_paths
 from m4forge.review.session import ReviewSession
 from m4forge.schemas.reasoning import ReasoningPath, Step

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from m4forge.errors import M4ForgeError
+from m4forge import M4ForgeError
 from m4forge.review.drafts import Draft
 from m4forge.review.policy import admit
 from m4forge.review.sampling import sample_of

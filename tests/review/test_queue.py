@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.review.queue import ReviewQueue
 from tests.reviewing import enqueue
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.review import leases
 from m4forge.review.leases import Filters
 from m4forge.review.log import Status

@@ -12,7 +12,7 @@ from filelock import FileLock
 from PIL import Image
 from textual import events
 
-from m4forge.errors import M4ForgeError
+from m4forge import Item, M4ForgeError
 from m4forge.imaging.sheets import outlines_on
 from m4forge.review.cards import Card
 from m4forge.review.leases import Filters
@@ -25,7 +25,7 @@ from m4forge.review.terminal.launch import reviewer_app
 from m4forge.review.terminal.layout import arrange
 from m4forge.review.terminal.views import close_ups, overview
 from m4forge.schemas.recipe import ReviewSettings
-from m4forge.schemas.record import Item, Picture, Region
+from m4forge.schemas.record import Picture, Region
 from m4forge.store.database import transaction
 from m4forge.store.remote import Remote
 from m4forge.store.workspace import Workspace

@@ -8,7 +8,7 @@ from signal import SIGINT
 import httpx
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.review.web.server import ReviewServer
 from m4forge.review.web.tokens import tokens_for
 from tests.review.browsing import SECRETS, TELLING, drawn_queue, rows, serving, verdicts

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.exports.exporting import export
 from m4forge.exports.naming import named_rows
 from m4forge.exports.rebuilding import rebuild

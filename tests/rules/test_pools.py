@@ -1,8 +1,7 @@
 from collections import defaultdict
 
-from m4forge.rules.pools import make_pools
-from m4forge.rules.rng import KeyedRng
-from m4forge.schemas.sample import Sample, SourceImage
+from m4forge import KeyedRng, Sample, make_pools
+from m4forge.schemas.sample import SourceImage
 
 RNG = KeyedRng(0, "task")
 

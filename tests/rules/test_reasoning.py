@@ -2,11 +2,12 @@ import json
 
 import pytest
 
+from m4forge import Item
 from m4forge.llm.client import Reply
 from m4forge.llm.structure import find_object
 from m4forge.rules import reasoning
 from m4forge.rules.option_places import place_named
-from m4forge.schemas.record import Item, Picture
+from m4forge.schemas.record import Picture
 
 
 def item_with(*options):

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from m4forge import KeyedRng, Sample
 from m4forge.imaging.pixels import load_pixels
-from m4forge.rules.rng import KeyedRng
 from m4forge.rules.task import TASKS
 from m4forge.rules.tasks.subtle.lineups import best_first, hands, quartets
 from m4forge.rules.tasks.subtle.motion import tracked_motion
 from m4forge.rules.tasks.subtle.temporal import ORDER_UNSEEN
 from m4forge.schemas.geometry import Box, Size
-from m4forge.schemas.sample import Sample, SourceImage
+from m4forge.schemas.sample import SourceImage
 from tests.building import build, labelled_folders, photo, save
 
 LAYOUTS = {"state": "single", "emotion": "faces", "action": "actions"}

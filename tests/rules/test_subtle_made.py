@@ -11,16 +11,15 @@ import pytest
 from pydantic import ValidationError
 from scipy import ndimage
 
+from m4forge import Draw, KeyedRng, Sample, Studio
 from m4forge.imaging.degradations import DEGRADATIONS
 from m4forge.imaging.masks import encode_mask
 from m4forge.imaging.pixels import load_pixels
 from m4forge.pipeline.generate import Maker
-from m4forge.rules.rng import KeyedRng
-from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Unusable
+from m4forge.rules.task import TASKS, Unusable
 from m4forge.rules.wording import plural
 from m4forge.schemas.geometry import Box
-from m4forge.schemas.sample import Object, Sample, SourceImage
+from m4forge.schemas.sample import Object, SourceImage
 from tests.building import build, option_boxes, photo, pixels, right_option, save
 
 OUTCOMES = {

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from tests.building import build_one, labelled_folders, release, right_option
 from tests.quiz import build_quiz, colour_and_animal_rows, picture
 from tests.rules.test_question_answering import answer_image_rows

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from m4forge import Drop, Reading
 from m4forge.pipeline.ingest import read_source
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.sample_table import SampleTable, open_tables
-from m4forge.schemas.drops import Drop
 from m4forge.schemas.recipe import Recipe
-from m4forge.sources.base import SOURCES, Reading
+from m4forge.sources.base import SOURCES
 from m4forge.sources.image_checks import check_images
 from m4forge.store.workspace import Workspace
 

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 from pydantic import ValidationError
 
+from m4forge import InputError
 from m4forge.audit.targets import Reading, read_benchmark
-from m4forge.errors import InputError
 from m4forge.sources.benchmarks.recognition import layout_of
 from tests.mmiu.checks import try_entry
 from tests.sources.support import encoded, read, reasons, save, scenery, source, write_lines

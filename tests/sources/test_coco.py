@@ -5,7 +5,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.imaging.masks import decode_mask, encode_mask
 from m4forge.schemas.geometry import Size
 from m4forge.sources.readers.coco.masks import read_segmentation

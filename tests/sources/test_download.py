@@ -2,7 +2,8 @@ import hashlib
 
 import pytest
 
-from m4forge.errors import InputError, PullError
+from m4forge import InputError
+from m4forge.errors import PullError
 from m4forge.sources.io.download import NotFound, download
 
 

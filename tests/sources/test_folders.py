@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.sources.io.path_pattern import PathPattern
 from tests.sources.support import read, reasons, source
 

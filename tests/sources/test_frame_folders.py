@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.imaging.masks import decode_mask
 from m4forge.schemas.geometry import Box, Size
 from tests.sources.support import mask, numbered, on_its_side, photo, pulled, reasons, save

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from m4forge.errors import InputError, PullError
-from m4forge.sources.base import Reading
+from m4forge import InputError, Reading
+from m4forge.errors import PullError
 from tests.hub_double import HubDouble
 from tests.sources.support import cut_out, encoded, photo, read, reasons, save, serving, source
 

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
+from m4forge import Sample
 from m4forge.imaging.masks import bounding_box, decode_mask, encode_mask
 from m4forge.imaging.pixels import load_pixels, size_of
 from m4forge.schemas.geometry import Box
-from m4forge.schemas.sample import Keypoint, Object, Part, Sample, SourceImage
+from m4forge.schemas.sample import Keypoint, Object, Part, SourceImage
 from tests.sources.support import encoded, mask, photo, reasons, save, take_in
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.sources.io import archives
 from m4forge.sources.tables import keyed_frames
 from tests.sources.support import encoded, photo, read, reasons, save, source, write_lines

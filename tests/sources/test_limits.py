@@ -12,8 +12,8 @@ import numpy as np
 import openpyxl
 import pytest
 
+from m4forge import InputError
 from m4forge.cli.options import settings_in
-from m4forge.errors import InputError
 from m4forge.imaging.depth_maps import UnreadableDepth, stored_depth
 from m4forge.imaging.pixels import UnreadableImage, decode
 from m4forge.pipeline.recipe_files import find_recipe

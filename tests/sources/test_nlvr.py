@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.imaging.pixels import load_pixels
 from tests.sources.support import photo, read, reasons, save, source, write_lines
 

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
+from m4forge import InputError
 from m4forge.audit.targets import Reading, read_benchmark
-from m4forge.errors import InputError
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.suggest import suggest
 from tests.sources.support import mask, photo, pulled, read, reasons, save, source

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.imaging.masks import decode_mask
 from tests.sources.support import cut_out, encoded, mask, photo, read, reasons, save, source
 

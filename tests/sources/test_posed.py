@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from pydantic import ValidationError
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.imaging.depth_maps import load_depth
 from m4forge.imaging.projection import project, to_camera
 from tests.sources.support import on_its_side, photo, read, reasons, save

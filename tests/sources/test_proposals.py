@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 from pydantic import ValidationError
 
-from m4forge.errors import M4ForgeError
+from m4forge import M4ForgeError
 from m4forge.imaging.masks import bounding_box
 from m4forge.imaging.pixels import load_pixels
 from m4forge.schemas.geometry import Box

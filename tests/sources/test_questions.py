@@ -3,7 +3,7 @@ import json
 import datasets
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.schemas.sample import Question
 from tests.sources.support import encoded, photo, read, reasons, save, write_lines
 

@@ -1,7 +1,7 @@
 import pytest
 
-from m4forge.errors import InputError
-from m4forge.schemas.record import Picture, Record, Region
+from m4forge import InputError, Record
+from m4forge.schemas.record import Picture, Region
 from m4forge.schemas.sample import Question
 from m4forge.store.workspace import Workspace
 from tests.sources.support import encoded, photo, read, reasons, write_lines

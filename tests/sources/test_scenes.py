@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from m4forge import Reading
 from m4forge.imaging.masks import bounding_box, decode_mask, encode_mask
 from m4forge.schemas.geometry import Box, Size
-from m4forge.sources.base import SOURCES, Reading
+from m4forge.sources.base import SOURCES
 from m4forge.synthetic.annotate import annotate
 from m4forge.synthetic.chance import generator
 from m4forge.synthetic.colours import HUES, TRIMS

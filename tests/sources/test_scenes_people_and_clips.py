@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from m4forge import Annotation, Reading
 from m4forge.imaging.masks import decode_mask
 from m4forge.schemas.geometry import Box, Size
-from m4forge.schemas.sample import Annotation
-from m4forge.sources.base import Reading
 from m4forge.synthetic.actions import ACTIONS, doing
 from m4forge.synthetic.chance import generator
 from m4forge.synthetic.clips import clip_scene

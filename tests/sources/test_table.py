@@ -1,3 +1,4 @@
+import base64
 import json
 from pathlib import Path
 
@@ -5,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from tests.sources.support import encoded, mask, photo, read, reasons, save
 
 
@@ -40,6 +41,27 @@ def test_json_values_become_labels(table):
     (sample,), _ = table(json.dumps(row), "t.jsonl", metadata=["tags"])
     assert (sample.id, sample.identity, sample.captions) == ("0", "7", ("A", "B"))
     assert sample.metadata == {"tags": '["x"]'}
+
+
+def test_an_image_may_be_base64(table):
+    data = encoded(photo())
+    text = base64.b64encode(data).decode()
+    samples, _ = table(f'id,image\n1,{text}\n2,"data:image/png;base64,{text}"\n')
+    assert [Path(sample.images[0].location).read_bytes() for sample in samples] == [data, data]
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.arrow"])
+def test_class_labels_are_read_by_their_names(tmp_path, name):
+    features = {"state": {"_type": "ClassLabel", "names": ["green", "ripe"]}}
+    rows = pa.table({"image": ["a.jpg", "b.jpg", "c.jpg"], "state": [1, 0, -1]})
+    rows = rows.replace_schema_metadata(
+        {"huggingface": json.dumps({"info": {"features": features}})}
+    )
+    writer = pq.ParquetWriter if name == "t.parquet" else pa.ipc.new_stream
+    with writer(tmp_path / name, rows.schema) as file:
+        file.write_table(rows)
+    samples, _ = read("table", tmp_path, path=name)
+    assert [sample.state for sample in samples] == ["ripe", "green", None]
 
 
 def test_a_label_typed_two_ways_is_one_label(table):

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
-from m4forge.errors import InputError
-from m4forge.schemas.sample import Annotation, Span, Statement
+from m4forge import Annotation, InputError
+from m4forge.schemas.sample import Span, Statement
 from tests.sources.support import encoded, photo, read, reasons, save, write_lines
 
 THREE = "clip/1.png;clip/2.png;clip/10.png"

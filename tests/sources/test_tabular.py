@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.sources.tables.tabular import cell_text, read_table
 
 CLEAN = 'image,state\na.jpg,None\nb.jpg,NA\nc.jpg,007\nd.jpg,"mûr, très"\n'

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.imaging.pixels import load_pixels
 from m4forge.sources.readers import video
 from tests.sources.support import pulled, read, reasons, scenery, source

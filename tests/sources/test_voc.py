@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.imaging.masks import mask_box
 from m4forge.schemas.geometry import Box
 from m4forge.store.workspace import Workspace

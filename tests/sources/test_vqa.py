@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.schemas.sample import Question
 from tests.sources.support import read, reasons, save
 

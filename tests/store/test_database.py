@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from m4forge.errors import InputError, M4ForgeError
+from m4forge import InputError, M4ForgeError
 from m4forge.store import migrations
 from m4forge.store.database import transaction
 

@@ -7,7 +7,8 @@ import uuid
 import fsspec
 import pytest
 
-from m4forge.errors import InputError, PullError
+from m4forge import InputError
+from m4forge.errors import PullError
 from m4forge.store.remote import Remote
 from m4forge.store.workspace import Workspace
 from tests.building import build

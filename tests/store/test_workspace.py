@@ -1,6 +1,6 @@
 import pytest
 
-from m4forge.errors import InputError
+from m4forge import InputError
 from m4forge.store.workspace import Workspace
 
 

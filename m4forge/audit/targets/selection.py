@@ -8,9 +8,9 @@ from m4forge.audit.targets.regions import REGIONS
 from m4forge.errors import InputError, suggest
 from m4forge.sources.benchmarks.entries import Entry, read_entries
 from m4forge.sources.benchmarks.files import with_unpacked
+from m4forge.sources.benchmarks.layouts import open_table
 from m4forge.sources.benchmarks.reading import Part, Reading
 from m4forge.sources.benchmarks.roles import expected_columns, find_roles, missing_role
-from m4forge.sources.benchmarks.tables import open_table
 from m4forge.sources.tables.answers import Answered, is_withheld
 from m4forge.store.images import ImageStore
 

@@ -16,7 +16,7 @@ from m4forge.pipeline.suggest.report import Fit
 from m4forge.rules.catalogue import Listing, catalogue
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Memo
-from m4forge.rules.task import Draw, Task
+from m4forge.rules.task import Draw, Generator
 from m4forge.schemas.drops import Drop, count_drops
 from m4forge.schemas.sample import Sample
 from m4forge.store.images import ImageStore
@@ -40,7 +40,7 @@ class Variant:
         return "_".join([self.listing.name, *map(str, self.settings.values())])
 
     @property
-    def task(self) -> Task:
+    def task(self) -> Generator:
         return self.listing.usual(name=self.name, **self.settings)
 
 
@@ -61,9 +61,9 @@ def variants() -> Iterator[list[Variant]]:
 def _choices(listing: Listing) -> Iterator[dict[str, Any]]:
     yield {}
     for key, field in listing.rule.model_fields.items():
-        if get_origin(field.annotation) is Literal and key not in Task.model_fields:
+        if get_origin(field.annotation) is Literal and key not in Generator.model_fields:
             values = get_args(field.annotation)
-            yield from ({key: value} for value in values if value != field.default)
+            yield from ({field.alias or key: value} for value in values if value != field.default)
 
 
 def best_fit(

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from m4forge.rules.options import is_catch_all, to_item
 from m4forge.rules.pools import grouped
 from m4forge.rules.rng import KeyedRng
-from m4forge.rules.task import Task
+from m4forge.rules.task import Generator
 from m4forge.rules.twins.strategies import Changes, Strategies, swap_key_words
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import NO_DIFFERENCE, NONE_OF_THESE, Item, Record, Strategy
@@ -49,7 +49,7 @@ class _Twinning(NamedTuple):
         return self.strategy != "remove_option"
 
 
-def forms_of(record: Record, task: Task, rng: KeyedRng) -> list[Item]:
+def forms_of(record: Record, task: Generator, rng: KeyedRng) -> list[Item]:
     """Every answerable item that a record can become, whatever the share of twins."""
     beside_none = (
         [_beside_none(record, adds, task, rng) for adds in (False, True)]
@@ -61,7 +61,11 @@ def forms_of(record: Record, task: Task, rng: KeyedRng) -> list[Item]:
 
 class Families:
     def __init__(
-        self, records: Mapping[str, Record], task: Task, rng: KeyedRng, rejected: Collection[str]
+        self,
+        records: Mapping[str, Record],
+        task: Generator,
+        rng: KeyedRng,
+        rejected: Collection[str],
     ) -> None:
         self._records, self._task, self._rng, self._rejected = records, task, rng, rejected
         self._strategies = Strategies(records, rng, task.proves_twins)
@@ -225,7 +229,7 @@ def _lined_up(briefs: Sequence[_Brief], rng: KeyedRng) -> list[str]:
     return [brief.id for brief in line]
 
 
-def _beside_none(record: Record, adds_none: bool, task: Task, rng: KeyedRng) -> Item:
+def _beside_none(record: Record, adds_none: bool, task: Generator, rng: KeyedRng) -> Item:
     options = _plain_options(record)
     if not adds_none:
         wrong = [option for option in options if option != record.answer]
@@ -233,11 +237,11 @@ def _beside_none(record: Record, adds_none: bool, task: Task, rng: KeyedRng) -> 
     return _offering(to_item(record), options, context=_allowing_none(record.context, task))
 
 
-def _allowing_none(context: str, task: Task) -> str:
+def _allowing_none(context: str, task: Generator) -> str:
     return " ".join(filter(None, [context, task.when_none_is_right]))
 
 
-def _twin(record: Record, twinning: _Twinning, original: Item, task: Task) -> Item:
+def _twin(record: Record, twinning: _Twinning, original: Item, task: Generator) -> Item:
     changes = dict(twinning.changes)
     context = _allowing_none(changes.pop("context", record.context), task)
     options = [o for o in _plain_options(record) if twinning.adds_none or o != record.answer]

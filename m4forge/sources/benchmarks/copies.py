@@ -14,7 +14,7 @@ from m4forge.schemas.row import NAMINGS
 from m4forge.schemas.settings import RecipePath, Settings
 from m4forge.sources.benchmarks.files import archives_of, source_images, unpack
 from m4forge.sources.benchmarks.hub import HubDataset, hub_id
-from m4forge.sources.benchmarks.layouts import LAYOUTS, layout_with
+from m4forge.sources.benchmarks.layouts import LAYOUTS, layout_with, open_table
 from m4forge.sources.benchmarks.local import local_parts
 from m4forge.sources.benchmarks.published import (
     Listed,
@@ -25,7 +25,6 @@ from m4forge.sources.benchmarks.published import (
 )
 from m4forge.sources.benchmarks.reading import Part, Reading
 from m4forge.sources.benchmarks.roles import expected_columns
-from m4forge.sources.benchmarks.tables import open_table
 from m4forge.sources.image_checks import Unusable
 from m4forge.sources.io.hub_client import resolve_commit
 from m4forge.sources.readers.hub import COMMIT

@@ -1,8 +1,7 @@
 """Reads cells that hold images, as bytes, base64, paths or another row's index. Decodes none."""
 
-import base64
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
@@ -12,16 +11,11 @@ from urllib.parse import unquote
 from m4forge.schemas.settings import is_url
 from m4forge.sources.benchmarks.reading import ImageFinder
 from m4forge.sources.benchmarks.roles import Roles
-from m4forge.sources.tables.cells import unpacked
+from m4forge.sources.tables.cells import embedded_bytes, is_blank, is_embedded, listed_images
 from m4forge.sources.tables.tabular import cell_id, cell_text
 from m4forge.store.images import ImageStore
 
-_DATA_URL = re.compile(r"data:[\w/+.-]*;base64,")
-# How JPEG, PNG, GIF and WebP begin; or else more base64 than a file name can hold.
-_BASE64 = re.compile(r"(?:/9j/|iVBORw|R0lGOD|UklGR)[A-Za-z0-9+/=\s]*\Z|[A-Za-z0-9+/\s]{256}")
 _HUB_FILE = re.compile(r"https?://[^?#]+?/resolve/[^/]+/([^?#]+)")
-_NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/]")
-_AFTER_A_PATH = re.compile(r"(\.(?:jpe?g|png|webp|gif|bmp|tiff?|avif))\s*[,;|\n]", re.IGNORECASE)
 
 
 class Pictured(NamedTuple):
@@ -47,10 +41,10 @@ class ImageCells:
     def read(self, cells: Mapping[str, Any]) -> Columns:
         pictured: Columns = []
         for content, names in self.roles.images:
-            listed = _listed(cells.get(content))
-            pairs = zip_longest(listed, _listed(cells.get(names)) if names else [])
+            listed = self._listed(cells.get(content))
+            pairs = zip_longest(listed, self._listed(cells.get(names)) if names else [])
             shown = [self.shown(*pair) for pair in pairs]
-            alone = len(listed) == 1 and not _is_embedded(listed[0])
+            alone = len(listed) == 1 and not is_embedded(listed[0])
             pictured.append((cell_id(listed[0]) if alone else None, shown))
         if self.roles.index and (index := cell_id(cells.get(self.roles.index))):
             self.lenders.setdefault(index, pictured)
@@ -72,8 +66,8 @@ class ImageCells:
         if isinstance(cell, dict):
             name = cell_text(cell.get("path") or cell.get("src") or cell.get("url")) or name
             cell = cell.get("bytes")
-        if _is_embedded(cell):
-            data = cell if isinstance(cell, bytes) else _decoded(cell)
+        if is_embedded(cell):
+            data = embedded_bytes(cell)
             # One extension for all, so that equal bytes are one file.
             return Pictured(name, self.store.path(self.store.put(data, "image")))
         for written in filter(None, (cell_text(cell), name)):
@@ -81,6 +75,9 @@ class ImageCells:
             if path and (file := self.find(path.replace("\\", "/"))):
                 return Pictured(path, file)
         return Pictured(name or cell_text(cell), None)
+
+    def _listed(self, cell: Any) -> list[Any]:
+        return [one for one in listed_images(cell, self.find) if not is_blank(one)]
 
 
 def path_on_the_hub(url: str) -> str | None:
@@ -91,33 +88,3 @@ def path_on_the_hub(url: str) -> str | None:
 
 def holds_image(cell: Any) -> bool:
     return isinstance(cell, bytes) or (isinstance(cell, dict) and "bytes" in cell)
-
-
-def _listed(cell: Any) -> Sequence[Any]:
-    cell = unpacked(cell)
-    if isinstance(cell, str) and not _is_embedded(cell):
-        cell = _AFTER_A_PATH.sub("\\1\0", cell).split("\0")
-    cells = cell if isinstance(cell, list) else [cell]
-    return [one for one in cells if not _is_blank(one)]
-
-
-def _is_blank(cell: Any) -> bool:
-    if isinstance(cell, dict):
-        return not any(cell.values())
-    return not isinstance(cell, bytes) and cell_text(cell) is None
-
-
-def _is_embedded(cell: Any) -> bool:
-    if isinstance(cell, str):
-        return bool(_DATA_URL.match(cell) or _BASE64.match(cell, 0, 256))
-    return isinstance(cell, bytes)
-
-
-def _decoded(text: str) -> bytes:
-    """A cell that a spreadsheet cut short gives a corrupt image, which the audit reports."""
-    text = text.rpartition(",")[2]
-    try:
-        return base64.b64decode(text)
-    except ValueError:
-        letters = _NOT_BASE64.sub("", text)
-        return base64.b64decode(letters[: len(letters) - (len(letters) % 4 == 1)] + "==")

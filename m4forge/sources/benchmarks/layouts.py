@@ -1,10 +1,12 @@
 """The published layouts: by which columns each is known, and what its other columns mean."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from m4forge.sources.benchmarks.placeholders import with_boxes
+from m4forge.sources.benchmarks.reading import Part
 from m4forge.sources.tables.cells import unpacked
-from m4forge.sources.tables.tabular import Row, Table, plain_name
+from m4forge.sources.tables.tabular import Row, Table, plain_name, read_table
 
 
 class Layout(NamedTuple):
@@ -63,7 +65,12 @@ def layout_with(columns: Iterable[str]) -> Layout | None:
     return next(fitting, None)
 
 
-def unnested(table: Table) -> Table:
+def open_table(part: Part, expected: Collection[str], encoding: str | None = None) -> Table:
+    table = read_table(part.file, expected, encoding=encoding)
+    return with_boxes(_unnested(table._replace(name=part.name)))
+
+
+def _unnested(table: Table) -> Table:
     layout = layout_with(table.columns)
     if not (layout and layout.nested and (nest := table.find(layout.nested))):
         return table

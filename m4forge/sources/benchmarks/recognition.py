@@ -4,10 +4,9 @@ import re
 from pathlib import Path
 
 from m4forge.errors import InputError
-from m4forge.sources.benchmarks.layouts import layout_with
+from m4forge.sources.benchmarks.layouts import layout_with, open_table
 from m4forge.sources.benchmarks.local import local_parts
 from m4forge.sources.benchmarks.reading import Part, Reading
-from m4forge.sources.benchmarks.tables import open_table
 from m4forge.sources.io.text import open_text
 
 _MOST_TABLES = 8

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from m4forge.errors import InputError, suggest
 from m4forge.sources.tables.answers import KINDS
+from m4forge.sources.tables.columns import NUMBERED_IMAGE, NUMBERED_OPTION
 from m4forge.sources.tables.tabular import Table
 
 # Likeliest first. Case, spaces, hyphens and underscores don't count.
@@ -28,10 +29,10 @@ ROLES = tuple(_COMMON_NAMES)
 
 # Roles that may take several columns, each with a number or a letter in its name.
 _SERIES = {
-    "options": (r"(?:option|choice)(\d+|[a-z])", r"([a-z])"),
+    "options": (NUMBERED_OPTION, r"([a-z])"),
     "distractors": (r"(?:distractor|wronganswer|incorrectanswer)(\d+)",),
     "images": (
-        r"(?:image|img)(\d+|[a-h])",
+        NUMBERED_IMAGE,
         r"(?:image|img)(\d+|[a-h])(?:path|file|filename|url)",
         r"(?:image|img)(?:path|file|filename|url)(\d+)",
     ),
@@ -111,7 +112,7 @@ def _common(table: Table, role: str) -> tuple[str, ...]:
         return whole
     lone = _first_of(table, _LONE_IMAGE) if role == "images" else ()
     for pattern in _SERIES.get(role, ()):
-        series = _series(table, pattern)
+        series = table.series(pattern)
         if role == "images" and series:
             return (*(lone if min(series) == 2 else ()), *series.values())  # image, image_2
         if len(run := _unbroken_run(series)) > (role == "options"):
@@ -122,16 +123,6 @@ def _common(table: Table, role: str) -> tuple[str, ...]:
 def _first_of(table: Table, names: str) -> tuple[str, ...]:
     column = next(filter(None, map(table.find, names.split())), None)
     return (column,) if column else ()
-
-
-def _series(table: Table, pattern: str) -> dict[int, str]:
-    """The columns that fit, in the order of their numbers; A counts as 1."""
-    places = {}
-    for column in table.columns:
-        if match := re.fullmatch(pattern, re.sub(r"[\W_]+", "", column).casefold()):
-            place = int(match[1]) if match[1].isdecimal() else ord(match[1]) - ord("a") + 1
-            places[place] = table.require(column)
-    return dict(sorted(places.items()))
 
 
 def _unbroken_run(series: Mapping[int, str]) -> tuple[str, ...]:

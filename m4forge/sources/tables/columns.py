@@ -1,7 +1,6 @@
 """Which column of a table holds which field."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 from m4forge.errors import InputError, suggest
 from m4forge.schemas.record import LETTERS
 from m4forge.schemas.settings import Settings
-from m4forge.sources.tables.tabular import Table, cell_id, cell_text, plain_name
+from m4forge.sources.tables.tabular import Table, cell_id, cell_text
 
 _LABELS = ("identity", "category", "state", "emotion", "action", "group", "license", "credit")
 COMMON_FIELDS = ("id", "caption", *_LABELS)
@@ -22,8 +21,8 @@ _OTHER_NAMES = {
     "kind": ("task",),
     "group": ("group_id",),
 }
-_NUMBERED_IMAGE = re.compile(r"(?:image|img)(\d{1,4}|[a-h])")
-_NUMBERED_OPTION = re.compile(r"(?:option|choice)(\d{1,4}|[a-z])")
+NUMBERED_IMAGE = r"(?:image|img)(\d{1,4}|[a-h])"
+NUMBERED_OPTION = r"(?:option|choice)(\d{1,4}|[a-z])"
 
 
 class QuestionColumns(NamedTuple):
@@ -169,7 +168,7 @@ class Columns(Settings):
                 raise unmapped(table, "image")
         options = (
             self.found(table, "options", *_OTHER_NAMES["options"])
-            or _series(table, _NUMBERED_OPTION)
+            or tuple(table.series(NUMBERED_OPTION).values())
             or _lettered(table)
         )
         if not self.options:
@@ -216,17 +215,11 @@ def _as_text(cell: Any) -> str:
 
 
 def image_columns(table: Table, taken: Iterable[str]) -> tuple[str, ...]:
-    found = [table.find("image"), table.find("images"), *_series(table, _NUMBERED_IMAGE)]
+    found = [table.find("image"), table.find("images"), *table.series(NUMBERED_IMAGE).values()]
     if not any(found):
         found = [table.find("before"), table.find("after")]
     others = set(taken)
     return tuple(column for column in found if column and column not in others)
-
-
-def _series(table: Table, name: re.Pattern[str]) -> tuple[str, ...]:
-    """In the order of their numbers or letters, however the columns lie."""
-    places = {one: m[1] for one in table.columns if (m := name.fullmatch(plain_name(one)))}
-    return tuple(sorted(places, key=lambda column: places[column].zfill(4)))
 
 
 def _lettered(table: Table) -> tuple[str, ...]:

@@ -15,19 +15,16 @@ from m4forge.schemas.settings import is_url
 from m4forge.sources.image_checks import Unusable, fetch
 from m4forge.sources.io.image_files import ImageFolder, is_file, natural_order
 from m4forge.sources.io.measuring import Extent, measure, measure_file
-from m4forge.sources.tables.cells import unpacked
+from m4forge.sources.tables.cells import embedded_bytes, is_embedded, listed_images, unpacked
 from m4forge.sources.tables.tabular import cell_text
 from m4forge.store.workspace import Workspace
 
 _WILDCARD = re.compile(r"[*?]")
-_BETWEEN_PATHS = re.compile(r"[;|\n]")
-_BETWEEN_URLS = re.compile(r"[|\n]|;(?=\s|https?://|$)")  # A URL may hold a semicolon.
-_COMMA_AFTER_A_PATH = re.compile(r"(\.(?:jpe?g|png|webp|gif|bmp|tiff?|avif))\s*,", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class ImageCells:
-    """Reads cells that hold a URL, a path, bytes, or Hugging Face's {bytes, path}."""
+    """Reads cells that hold a URL, a path, bytes, base64, or Hugging Face's {bytes, path}."""
 
     workspace: Workspace
     folder: Path | None
@@ -78,17 +75,10 @@ class ImageCells:
 
     def listed(self, cell: Any, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[Any]:
         """A cell for each image that this one lists."""
-        cell = unpacked(cell)
-        if isinstance(cell, list):
-            return cell
-        if not isinstance(cell, str):
-            return [] if is_blank(cell) else [cell]
-        if self.folder and _BETWEEN_PATHS.search(cell) and is_file(self.folder / cell):
-            return [cell]
-        between = _BETWEEN_URLS if is_url(cell.strip()) else _BETWEEN_PATHS
-        pieces = between.split(_COMMA_AFTER_A_PATH.sub("\\1\n", cell))
-        written = filter(None, map(str.strip, pieces))
-        return [path for one in written for path in self._frames(one, suffixes)]
+        listed = listed_images(cell, lambda name: self.folder and is_file(self.folder / name))
+        if not isinstance(cell := unpacked(cell), str) or is_embedded(cell):
+            return listed
+        return [path for one in listed for path in self._frames(one, suffixes)]
 
     def _frames(self, written: str, suffixes: Collection[str]) -> list[str]:
         """The images of a folder or a glob, in the order of their numbers; or else itself."""
@@ -108,17 +98,11 @@ class ImageCells:
             cell = cell[0] if cell else None
         if isinstance(cell, dict):
             cell = cell.get("bytes") or cell.get("path")
-        if isinstance(cell, bytes):
-            return cell
+        if is_embedded(cell):
+            return embedded_bytes(cell)
         written = cell_text(cell)
         if written is None:
             raise Unusable(f"missing {noun}", "the cell is blank")
         if self.folder is None and not is_url(written):
             raise Unusable(f"missing {noun}", f"{PurePosixPath(written).name[:60]} is not a URL")
         return self._files.image(written)
-
-
-def is_blank(cell: Any) -> bool:
-    if isinstance(cell, dict):
-        return not any(cell.values())
-    return not cell if isinstance(cell, bytes | list) else cell_text(cell) is None

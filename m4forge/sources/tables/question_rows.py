@@ -10,8 +10,9 @@ from m4forge.schemas.sample import Sample, SourceImage
 from m4forge.sources.base import Reading, Source, missing_paths
 from m4forge.sources.image_checks import Unusable
 from m4forge.sources.tables.answers import KINDS, Answered, answer_kinds
+from m4forge.sources.tables.cells import is_blank
 from m4forge.sources.tables.columns import Columns, QuestionColumns, labels_in, metadata_in
-from m4forge.sources.tables.image_cells import ImageCells, is_blank
+from m4forge.sources.tables.image_cells import ImageCells
 from m4forge.sources.tables.keyed_frames import Frames, Views
 from m4forge.sources.tables.questions import Asked, question_id
 from m4forge.sources.tables.tabular import Table, cell_id

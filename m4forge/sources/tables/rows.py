@@ -18,8 +18,9 @@ from m4forge.sources.tables.annotated.conventions import Conventions
 from m4forge.sources.tables.annotated.fields import LISTS, Fields, fields_of
 from m4forge.sources.tables.annotated.joining import end_to_end, overlaid, sample_fields
 from m4forge.sources.tables.annotated.pieces import Piece, read_piece
+from m4forge.sources.tables.cells import is_blank
 from m4forge.sources.tables.columns import metadata_in
-from m4forge.sources.tables.image_cells import ImageCells, is_blank
+from m4forge.sources.tables.image_cells import ImageCells
 from m4forge.sources.tables.question_rows import QuestionRows
 from m4forge.sources.tables.tabular import Row, Table, cell_id, cell_text
 

@@ -6,19 +6,20 @@ No type is guessed: text cells stay text, and JSON and Parquet cells keep their 
 import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from contextlib import contextmanager
+from itertools import chain, islice, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from m4forge.errors import InputError, suggest
-from m4forge.sources.io.text import open_bytes, open_text, parse_json
+from m4forge.sources.io.text import bounded_json, open_bytes, open_text, parse_json
 from m4forge.sources.tables.grids import DELIMITERS, Line, delimited_lines, sheet_lines
 
 _LINES_SEARCHED_FOR_HEADER = 20
 _WHOLE_OBJECT = re.compile(r"\{.*\}")
 # Not three zeros, which may be a thousand.
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,](?:00?|0{4,})")
-_PARQUET_BATCH_ROWS = 64  # A row may hold whole images.
+_ROWS_AT_ONCE = 64  # A row may hold whole images.
 
 
 class Row(NamedTuple):
@@ -50,6 +51,15 @@ class Table(NamedTuple):
             )
         return column
 
+    def series(self, pattern: str) -> dict[int, str]:
+        """The columns whose names fit, by the number or letter in them. A counts as 1."""
+        places = {}
+        for column in self.columns:
+            if match := re.fullmatch(pattern, re.sub(r"[\W_]+", "", column).casefold()):
+                place = int(match[1]) if match[1].isdecimal() else ord(match[1]) - ord("a") + 1
+                places[place] = self.require(column)
+        return dict(sorted(places.items()))
+
 
 def read_table(
     path: Path,
@@ -59,8 +69,8 @@ def read_table(
 ) -> Table:
     """`expected` column names help to tell the header from titles and notes above it."""
     match path.suffix.lower():
-        case ".parquet" | ".pq":
-            return _parquet_table(path)
+        case ".parquet" | ".pq" | ".arrow":
+            return _arrow_table(path)
         case ".json" | ".jsonl" | ".ndjson":
             return _json_table(path, encoding)
         case ".xlsx" | ".xlsm":
@@ -190,23 +200,45 @@ def _rows_within(document: Any, path: Path) -> list[Any]:
     return list(document[lists[0]]) if lists else [document]
 
 
-def _parquet_table(path: Path) -> Table:
+def _arrow_table(path: Path) -> Table:
+    """Parquet, or the Arrow stream that `datasets` saves."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    problem = f"{path.name} is not a readable Parquet file. Export it again."
+    is_stream = path.suffix.lower() == ".arrow"
+    kind = "Arrow stream" if is_stream else "Parquet file"
+
+    @contextmanager
+    def opened() -> Iterator[tuple[Any, Iterator[Any]]]:
+        try:
+            if is_stream:  # Mapped, so only the rows in hand take memory.
+                stream = pa.ipc.open_stream(pa.memory_map(str(path))).read_all()
+                yield stream.schema, stream.to_batches(_ROWS_AT_ONCE)
+            else:
+                with open_bytes(path) as file, pq.ParquetFile(file) as parquet:
+                    yield parquet.schema_arrow, parquet.iter_batches(_ROWS_AT_ONCE)
+        except (pa.ArrowException, OSError, ValueError) as error:
+            raise InputError(f"{path.name} is not a readable {kind}. Export it again.") from error
 
     def rows() -> Iterator[dict[str, Any]]:
-        try:
-            with pq.ParquetFile(path) as file:
-                for batch in file.iter_batches(_PARQUET_BATCH_ROWS):
-                    yield from batch.to_pylist()
-        except (pa.ArrowException, OSError, ValueError) as error:
-            raise InputError(problem) from error
+        with opened() as (schema, batches):
+            labels = _class_labels(schema)
+            for cells in chain.from_iterable(batch.to_pylist() for batch in batches):
+                # Unlabelled rows hold -1, which has no name.
+                yield cells | {name: own.get(cells.get(name)) for name, own in labels.items()}
 
+    with opened() as (schema, _):
+        return Table(path.name, tuple(schema.names), starmap(Row, enumerate(rows(), 1)))
+
+
+def _class_labels(schema: Any) -> dict[str, dict[Any, str]]:
+    """`datasets` keeps them as numbers."""
     try:
-        with open_bytes(path) as file:
-            columns = tuple(pq.read_schema(file).names)
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise InputError(problem) from error
-    return Table(path.name, columns, (Row(*numbered) for numbered in enumerate(rows(), 1)))
+        features = bounded_json(schema.metadata[b"huggingface"])["info"]["features"]
+        return {
+            column: dict(enumerate(feature["names"]))
+            for column, feature in features.items()
+            if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
+        }
+    except (AttributeError, KeyError, TypeError, ValueError):  # Not written by `datasets`.
+        return {}

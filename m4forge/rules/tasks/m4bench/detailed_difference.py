@@ -10,7 +10,7 @@ from m4forge.imaging.segments import find_segments, find_textures
 from m4forge.imaging.views import View, common_size, within
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task, Unusable
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip, Unusable
 from m4forge.rules.tasks.m4bench.real_changes import GRID, change_of, plan_real_changes
 from m4forge.rules.tasks.m4bench.toggling import CANDIDATES, separate_edits, toggled_pair
 from m4forge.rules.wording import box_convention, box_pair, spoken, with_images
@@ -19,12 +19,6 @@ from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
 from m4forge.schemas.sample import Annotation, Object, Sample
 
-_MADE_QUESTIONS = (
-    "In which region, if any, do the two images differ?",
-    "At most one thing differs between the images. Where is it?",
-    "Compare the images closely. Which region has changed, if one has?",
-    "Which option marks a difference between image 1 and image 2?",
-)
 _REAL_QUESTIONS = (
     "In which region is there {change} between the images? Ignore any other differences.",
     "Lighting and fine detail may differ everywhere. Which region shows {change}?",
@@ -40,7 +34,7 @@ _OF_FIXED_COLOUR = frozenset({"person", "animal", "food"})
 
 
 @TASKS.register("detailed_difference")
-class DetailedDifference(Task):
+class DetailedDifference(Generator):
     """Which region changed, if any? From edits to single photos, or from real pairs."""
 
     needs = ((Annotation.IMAGE, Annotation.CHANGE),)
@@ -48,6 +42,14 @@ class DetailedDifference(Task):
         "m4bench:Detailed_Difference_Generated_Images",
         "m4bench:Detailed_Difference_Natural_Images",
     )
+    usual_wording = (
+        "In which region, if any, do the two images differ?",
+        "At most one thing differs between the images. Where is it?",
+        "Compare the images closely. Which region has changed, if one has?",
+        "Which option marks a difference between image 1 and image 2?",
+    )
+    blanks = ("change",)
+    takes_options = proves_twins = False
     may_show_no_difference = True
     outcomes = CANDIDATES + 1
 
@@ -92,10 +94,13 @@ class DetailedDifference(Task):
             [version.with_grain(random).filed_under(view.stem, change) for version in views]
         )
         regions, options = _options([edit.target.box for edit in edits] + [None])
-        return studio.record(
+        blanks = {"change": "a difference"}
+        return self.ask(
+            studio,
             pictures,
-            question=with_images(random.choice(_MADE_QUESTIONS)),
-            context=box_convention(pictures),
+            blanks,
+            box_convention(pictures),
+            question=with_images(self.any_wording(studio, blanks)),
             regions=regions,
             candidates=options,
             answer=options[draw.outcome],
@@ -119,13 +124,15 @@ class DetailedDifference(Task):
 
         label = changes[0].label
         named = f"a change in the {spoken(label)}" if label else "a clear change in content"
-        question = with_images(studio.random.choice(_REAL_QUESTIONS).format(change=named))
+        question = with_images(self.any_wording(studio, {"change": named}, _REAL_QUESTIONS))
         regions, options = _options(boxes)
         return [
-            studio.record(
+            self.ask(
+                studio,
                 pictures[2 * index : 2 * index + 2],
+                {"change": named},
+                box_convention(pictures),
                 question=question,
-                context=box_convention(pictures),
                 regions=regions,
                 candidates=options,
                 answer=options[index],

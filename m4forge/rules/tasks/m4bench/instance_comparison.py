@@ -14,7 +14,7 @@ from m4forge.imaging.pixels import size_of
 from m4forge.imaging.views import View, within
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task, Unusable
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip, Unusable
 from m4forge.rules.tasks.m4bench.parts import long_side, pieces, subjects
 from m4forge.rules.tasks.m4bench.reframing import Reframing, reframe
 from m4forge.rules.tasks.m4bench.toggling import CANDIDATES, separate_edits, toggled_pair
@@ -24,13 +24,6 @@ from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
 from m4forge.schemas.sample import Annotation, Object, Sample
 
-_QUESTIONS = (
-    "Which corresponding part of the {category}, if any, differs between the images?",
-    "Framing and lighting aside, at most one part of the {category} is not the same. Which one?",
-    "Compare the {category} in image 1 with the one in image 2, part by part. Which part differs?",
-    "Which pair of boxes, if any, marks a part where one {category} is unlike the other?",
-)
-
 _SHORTEST_PART = 18
 _LARGEST_PART_SHARE = 0.45
 _LEAST_SHIFT = 20
@@ -38,7 +31,7 @@ _FRAMING_TRIES = 6
 
 
 @TASKS.register("instance_comparison")
-class InstanceComparison(Task):
+class InstanceComparison(Generator):
     """Which corresponding part differs, if any? One part is changed in a reframed view."""
 
     needs = ((Annotation.PARTS,),)
@@ -46,6 +39,16 @@ class InstanceComparison(Task):
         "m4bench:Instance_Comparison_With_Visual_Prompt",
         "m4bench:Instance_Comparison_WithOut_Visual_Prompt",
     )
+    usual_wording = (
+        "Which corresponding part of the {category}, if any, differs between the images?",
+        "Framing and lighting aside, at most one part of the {category} is not the same. "
+        "Which one?",
+        "Compare the {category} in image 1 with the one in image 2, part by part. "
+        "Which part differs?",
+        "Which pair of boxes, if any, marks a part where one {category} is unlike the other?",
+    )
+    blanks = ("category",)
+    takes_options = proves_twins = False
     may_show_no_difference = True
     outcomes = CANDIDATES + 1
 
@@ -102,11 +105,13 @@ class InstanceComparison(Task):
             for image, window in enumerate(windows)
         ]
         options = [box_pair(*pair) for pair in pairs] + [NO_DIFFERENCE]
-        question = random.choice(_QUESTIONS).format(category=category_noun(thing.category))
-        record = studio.record(
+        blanks = {"category": category_noun(thing.category)}
+        record = self.ask(
+            studio,
             pictures,
-            question=with_images(question),
-            context=box_convention(pictures),
+            blanks,
+            box_convention(pictures),
+            question=with_images(self.any_wording(studio, blanks)),
             regions=[region for pair in pairs for region in pair] + objects,
             candidates=options,
             answer=options[draw.outcome],

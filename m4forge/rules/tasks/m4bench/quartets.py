@@ -10,7 +10,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, combinations
-from typing import ClassVar, TypeVar
+from typing import ClassVar, Self, TypeVar
+
+from pydantic import model_validator
 
 from m4forge.imaging.duplicates import Likeness
 from m4forge.imaging.views import common_size
@@ -19,8 +21,8 @@ from m4forge.rules.pools import Pool, grouped, make_pools
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.showing import SMALLEST_SIDE
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import Draw, Plan, Skip, Task
-from m4forge.rules.wording import category_noun, with_images
+from m4forge.rules.task import Draw, Generator, Plan, Skip
+from m4forge.rules.wording import blanks_in, category_noun, with_images
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import NONE_OF_THESE, KeyWord, Picture, Record
 from m4forge.schemas.sample import Sample
@@ -32,10 +34,13 @@ Quartet = tuple[Sample, ...]
 PAIRINGS = ((0, 1, "Yes"), (0, 3, "No"), (2, 3, "Yes"), (2, 1, "No"))
 # Keeps planning linear in the size of a class.
 _NEIGHBOURS = 12
+_BLANK = "\0"
 
 
-class SameOrDifferent(Task):
+class SameOrDifferent(Generator):
     shows_images_as_they_are = True
+    takes_options = proves_twins = False
+    blanks = ("category",)
     unanswerable_by = ("key_word",)
     when_none_is_right = (
         f'Answer "{NONE_OF_THESE}" if the images do not show the kind of object that is named, or '
@@ -46,7 +51,14 @@ class SameOrDifferent(Task):
     """The Sample field that the question is about."""
     distracting: ClassVar[str]
     """A field that should differ in a pair where it can, and equally so for Yes and No."""
-    questions: ClassVar[tuple[str, ...]]
+
+    @model_validator(mode="after")
+    def _twins_can_swap_the_category(self) -> Self:
+        if "category" in blanks_in(self.context or ""):
+            raise ValueError("{category} can stand in the `wording`, but not in the `context`")
+        if self.unanswerable and any("category" not in blanks_in(w) for w in self.wording or ()):
+            raise ValueError("twins name another {category}, so each wording needs that blank")
+        return self
 
     @abstractmethod
     def fills_a_pool(self, class_sizes: list[int]) -> bool: ...
@@ -83,10 +95,11 @@ class SameOrDifferent(Task):
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         pictures = release_compared(studio, draw.samples, self.compared, self.max_side)
         category = category_noun(draw.samples[0].category)
-        template = with_images(studio.random.choice(self.questions).format(category="{}"))
+        template = with_images(_template(self.any_wording(studio, {"category": _BLANK})))
         sole = all(sample.complete and len(sample.objects) == 1 for sample in draw.samples)
         return [
-            studio.record(
+            self.ask(
+                studio,
                 [pictures[first], pictures[second]],
                 question=template.format(category),
                 key_word=KeyWord(text=category, template=template, sole=sole),
@@ -218,6 +231,12 @@ def pairs_of(shown: Sequence[T]) -> list[tuple[T, T]]:
         (shown[first], shown[second])
         for first, second, _ in PAIRINGS[: 1 if len(shown) == 2 else 4]
     ]
+
+
+def _template(wording: str) -> str:
+    """For `str.format`, with the category as its one argument."""
+    blank = "{}" if wording.count(_BLANK) == 1 else "{0}"
+    return wording.replace("{", "{{").replace("}", "}}").replace(_BLANK, blank)
 
 
 def _name(four: Quartet, rng: KeyedRng) -> str:

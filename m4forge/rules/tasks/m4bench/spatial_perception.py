@@ -11,7 +11,7 @@ from m4forge.imaging.views import View
 from m4forge.rules.pools import Pool, grouped, make_pools
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task, Unusable
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip, Unusable
 from m4forge.rules.tasks.m4bench.landmarks import Landmark, find_landmarks
 from m4forge.rules.tasks.m4bench.parts import family_of, long_side, subjects
 from m4forge.rules.tasks.m4bench.rectangles import Framing, find_rectangles
@@ -21,13 +21,6 @@ from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import Record, Region
 from m4forge.schemas.sample import Annotation, Object, Sample
 
-_QUESTIONS = (
-    "Each image shows a different {category}. Which pair of boxes marks the same part on both?",
-    "Which option puts its box in image 2 on the part of the {category} that is boxed in image 1?",
-    "Find the part of the {category} at the centre of the box in image 1. Which option marks the "
-    "corresponding part in image 2?",
-    "In which option do the two boxes lie on matching parts of the {category}?",
-)
 _WHAT_DOES_NOT_MATTER = " Image 2 may be turned over. Left and right count as the same part."
 
 _OPTIONS = 4
@@ -88,7 +81,7 @@ _Match = tuple[_Shot, _Shot]
 
 
 @TASKS.register("spatial_perception")
-class SpatialPerception(Task):
+class SpatialPerception(Generator):
     """Which box pair marks the same part of two objects?
 
     Four items share image 2, its four markers and the marker's place in image 1. They differ only
@@ -100,6 +93,16 @@ class SpatialPerception(Task):
         "m4bench:Spatial_Perception_With_Visual_Prompt",
         "m4bench:Spatial_Perception_WithOut_Visual_Prompt",
     )
+    usual_wording = (
+        "Each image shows a different {category}. Which pair of boxes marks the same part on both?",
+        "Which option puts its box in image 2 on the part of the {category} that is boxed in "
+        "image 1?",
+        "Find the part of the {category} at the centre of the box in image 1. Which option "
+        "marks the corresponding part in image 2?",
+        "In which option do the two boxes lie on matching parts of the {category}?",
+    )
+    blanks = ("category",)
+    takes_options = proves_twins = False
 
     min_object_size: int = Field(140, ge=32)
     """The longer side of the smallest object to ask about, in source pixels."""
@@ -142,7 +145,7 @@ class SpatialPerception(Task):
             by_kind = grouped(close_ups, lambda shot: shot.landmark.kind)
             for corners in random.sample(layouts, len(layouts)):
                 if matches := _match(corners, by_kind, random):
-                    return _records(matches, place, category, studio)
+                    return _records(self, matches, place, category, studio)
         raise Skip("no four clear parts that other objects can show under one marker")
 
     def _subjects(self, sample: Sample) -> list[Object]:
@@ -228,7 +231,11 @@ def _match(
 
 
 def _records(
-    matches: list[_Match], place: tuple[float, float], category: str, studio: Studio
+    task: Generator,
+    matches: list[_Match],
+    place: tuple[float, float],
+    category: str,
+    studio: Studio,
 ) -> list[Record]:
     overview, corners = matches[0][1], [corner.landmark for _, corner in matches]
     flips = studio.random.random() < 0.5, studio.random.random() < 0.5
@@ -250,12 +257,15 @@ def _records(
     ]
     whole = Region(name="object_2", image=1, box=framing.box(corners[0].owner.box), role="object")
     options = [box_pair(shared, region) for region in offered]
-    question = studio.random.choice(_QUESTIONS).format(category=category_noun(category))
+    blanks = {"category": category_noun(category)}
+    question = task.any_wording(studio, blanks)
     return [
-        studio.record(
+        task.ask(
+            studio,
             [first, second],
+            blanks,
+            box_convention([first, second]),
             question=with_images(question + _WHAT_DOES_NOT_MATTER),
-            context=box_convention([first, second]),
             regions=[shared, *offered, _object_in(close_up, place), whole],
             candidates=options,
             answer=answer,

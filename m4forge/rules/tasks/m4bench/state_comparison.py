@@ -13,7 +13,7 @@ class StateComparison(SameOrDifferent):
     covers = ("m4bench:State_Comparison",)
     compared = "state"
     distracting = "identity"
-    questions = (
+    usual_wording = (
         "Is the {category} in the same state in both images?",
         "Ignoring viewpoint and background, is the {category} in image 2 in the same condition as "
         "the one in image 1?",

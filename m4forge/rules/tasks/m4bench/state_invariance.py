@@ -11,7 +11,7 @@ class StateInvariance(SameOrDifferent):
     covers = ("m4bench:State_Invariance",)
     compared = "identity"
     distracting = "state"
-    questions = (
+    usual_wording = (
         "Do both images show the very same {category}? Its state and setting may differ.",
         "Setting aside its state and the viewpoint, is the {category} in image 2 the one from "
         "image 1?",

@@ -10,7 +10,7 @@ from m4forge.imaging.patches import Grid
 from m4forge.imaging.views import View
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip, Task, Unusable
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip, Unusable
 from m4forge.rules.tasks.masked_patch.candidates import choose_cells
 from m4forge.rules.tasks.masked_patch.pictures import LONGEST_SIDE, MaskShape, PatchPicture
 from m4forge.rules.wording import reply_request
@@ -20,11 +20,6 @@ from m4forge.schemas.sample import Sample
 
 _SMALLEST_PATCH = 16
 _REPLY = "<mpf>{}</mpf>"
-_QUESTIONS = (
-    "What is the number of the patch that belongs under the {mask}?",
-    "Which number has the patch that was cut from the place of the {mask}?",
-    "One patch shows what the {mask} hides. What is its number?",
-)
 
 
 def _as_pair(given: object) -> object:
@@ -39,7 +34,7 @@ Extent = Annotated[Size, BeforeValidator(_as_pair, json_schema_input_type=str | 
 
 
 @TASKS.register("masked_patch")
-class MaskedPatch(Task):
+class MaskedPatch(Generator):
     """Which patch fills the masked cell of a photo?"""
 
     covers = (
@@ -50,6 +45,13 @@ class MaskedPatch(Task):
         "mpf:bf_g8x8_c8_rect",
         "mpf:bf_g12x12_c16_rect",
     )
+    usual_wording = (
+        "What is the number of the patch that belongs under the {mask}?",
+        "Which number has the patch that was cut from the place of the {mask}?",
+        "One patch shows what the {mask} hides. What is its number?",
+    )
+    blanks = ("mask",)
+    takes_options = proves_twins = False
 
     grid: Extent = Size(8, 6)
     """Columns x rows."""
@@ -137,10 +139,13 @@ class MaskedPatch(Task):
             )
             for option, at in images.items()
         ]
+        blanks = {"mask": "grey ellipse" if self.mask == "ellipse" else "grey rectangle"}
         protocol = {"reply_format": _REPLY} if self.protocol == "mpf" else {}
-        record = studio.record(
+        record = self.ask(
+            studio,
             pictures,
-            question=self._question(studio),
+            blanks,
+            question=self._question(self.any_wording(studio, blanks)),
             candidates=options,
             answer=options[draw.outcome],
             keeps_order=True,
@@ -170,8 +175,7 @@ class MaskedPatch(Task):
             boxes += places
         return views, boxes
 
-    def _question(self, studio: Studio) -> str:
-        mask = "grey ellipse" if self.mask == "ellipse" else "grey rectangle"
+    def _question(self, wording: str) -> str:
         if self.layout == "composite":
             lines = [IMAGE_MARK, "The numbered patches below the photo were all cut from it."]
         else:
@@ -180,7 +184,7 @@ class MaskedPatch(Task):
         remarks = {
             f"Each has lost {self.gap} pixels on every side.": self.gap,
             "Ignore the black rectangles.": self.black_out,
-            studio.random.choice(_QUESTIONS).format(mask=mask): True,
+            wording: True,
             reply_request(_REPLY): self.protocol == "mpf",
         }
         return " ".join(["\n".join(lines), *(text for text, said in remarks.items() if said)])

@@ -4,10 +4,10 @@ from random import Random
 from typing import Literal
 
 from m4forge.imaging.views import View, common_size, covering
-from m4forge.rules.generator import Generator, image_options
+from m4forge.rules.options import image_options
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Needs, Plan, Skip
+from m4forge.rules.task import TASKS, Draw, Generator, Needs, Plan, Skip
 from m4forge.rules.tasks.puzzles.companions import plan_with_companions
 from m4forge.rules.tasks.puzzles.splices import spliced
 from m4forge.schemas.drops import Drop

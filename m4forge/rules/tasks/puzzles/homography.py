@@ -6,10 +6,9 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from m4forge.rules.generator import Generator
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip
 from m4forge.rules.tasks.puzzles.warps import (
     CORNERS,
     Matrix,

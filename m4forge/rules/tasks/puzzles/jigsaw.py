@@ -10,10 +10,9 @@ from pydantic import model_validator
 
 from m4forge.imaging.patches import Floats, Grid
 from m4forge.imaging.views import View
-from m4forge.rules.generator import Generator
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip, Unusable
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip, Unusable
 from m4forge.rules.tasks.masked_patch.task import Extent
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import Record

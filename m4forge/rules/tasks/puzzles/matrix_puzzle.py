@@ -6,10 +6,10 @@ from itertools import product
 from random import Random
 from typing import Literal
 
-from m4forge.rules.generator import Generator, image_options
+from m4forge.rules.options import image_options
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip
 from m4forge.rules.tasks.puzzles.companions import plan_with_companions
 from m4forge.rules.tasks.puzzles.panels import (
     LEVELS,

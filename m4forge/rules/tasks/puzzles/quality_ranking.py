@@ -8,12 +8,12 @@ from pydantic import Field, model_validator
 
 from m4forge.imaging.degradations import DEGRADATIONS
 from m4forge.imaging.views import View, common_size, within
-from m4forge.rules.generator import Generator, image_options
+from m4forge.rules.options import image_options
 from m4forge.rules.pools import grouped
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.showing import spread
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Needs, Plan, Skip
+from m4forge.rules.task import TASKS, Draw, Generator, Needs, Plan, Skip
 from m4forge.rules.tasks.puzzles.companions import plan_with_companions
 from m4forge.rules.tasks.subtle.made import HEADROOM, SMALLEST_SIDE
 from m4forge.schemas.drops import Drop

@@ -6,10 +6,9 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from m4forge.rules.generator import Generator
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan
+from m4forge.rules.task import TASKS, Draw, Generator, Plan
 from m4forge.rules.tasks.puzzles.warps import Matrix, Warper, shift, stretch, turn
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Sample

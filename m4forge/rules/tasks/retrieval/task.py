@@ -8,11 +8,11 @@ from pydantic import Field, model_validator
 
 from m4forge.imaging.appearance import glance, plainest_gap
 from m4forge.imaging.views import common_size
-from m4forge.rules.generator import Generator, image_options
+from m4forge.rules.options import image_options
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.showing import SMALLEST_SIDE
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Needs, Plan, Skip
+from m4forge.rules.task import TASKS, Draw, Generator, Needs, Plan, Skip
 from m4forge.rules.tasks.retrieval.hard_negatives import find_hard_negatives
 from m4forge.rules.tasks.retrieval.planning import Hand, SearchPlanner
 from m4forge.rules.tasks.retrieval.searches import ByLabel, ByText, Matching, Search

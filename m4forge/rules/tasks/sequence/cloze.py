@@ -10,10 +10,16 @@ from m4forge.rules.distractors.sameness import overlap
 from m4forge.rules.options import is_catch_all
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Needs, Plan, Skip
-from m4forge.rules.tasks.sequence.base import Sequential, numbered_steps, step_windows
+from m4forge.rules.task import TASKS, Draw, Generator, Needs, Plan, Skip
 from m4forge.rules.tasks.sequence.shortcuts import wins_once
 from m4forge.rules.tasks.sequence.stills import all_differ, stills_of
+from m4forge.rules.tasks.sequence.stretches import (
+    numbered_steps,
+    offer_last_images,
+    plan_alike,
+    released_rows,
+    step_windows,
+)
 from m4forge.rules.tasks.text.caption_words import content_words
 from m4forge.rules.wording import unmarked
 from m4forge.schemas.limits import MOST_IMAGES
@@ -24,9 +30,10 @@ _TWINS: dict[str, Strategy] = {"image": "replace_other_images", "text": "remove_
 
 
 @TASKS.register("cloze")
-class Cloze(Sequential):
+class Cloze(Generator):
     """Which image, or which text, is the missing step of a procedure?"""
 
+    needs = ((Annotation.SEQUENCE,),)
     shows_images_as_they_are = True
     usual_wording = (
         "Which option is the missing step {step}?",
@@ -61,7 +68,7 @@ class Cloze(Sequential):
 
     def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
         spare = self.missing == "image" and self.unanswerable > 0
-        return self.plan_alike(samples, rng, self.frames, self.options + spare, self.pool_size)
+        return plan_alike(self, samples, rng, self.frames, self.options + spare, self.pool_size)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         samples = studio.random.sample(draw.samples, len(draw.samples))
@@ -111,18 +118,18 @@ class Cloze(Sequential):
         self, studio: Studio, samples: Sequence[Sample], window: range, gap: int
     ) -> list[Record]:
         step, others = window.index(gap) + 1, [at for at in window if at != gap]
-        rows = self.release(studio, [(sample, [*others, gap]) for sample in samples])
+        rows = released_rows(self, studio, [(sample, [*others, gap]) for sample in samples])
         convention = (
             f"Images 1 to {len(others)} show, in order, all of {self.frames} steps except step "
             f"{step}, which comes right after image {step - 1}."
         )
         evidence = _evidence(samples, window, gap)
-        return self.offer_last_images(studio, rows, {"step": step}, convention, evidence=evidence)
+        return offer_last_images(self, studio, rows, {"step": step}, convention, evidence=evidence)
 
     def _text_records(
         self, studio: Studio, samples: Sequence[Sample], window: range, gap: int
     ) -> list[Record]:
-        rows = self.release(studio, [(sample, window) for sample in samples])
+        rows = released_rows(self, studio, [(sample, window) for sample in samples])
         options = tuple(unmarked(sample.texts[gap]) for sample in samples)
         return [
             self.ask(

@@ -10,27 +10,29 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt
 
-from m4forge.rules.generator import image_options
+from m4forge.rules.options import image_options
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip
-from m4forge.rules.tasks.sequence.base import (
-    Sequential,
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip
+from m4forge.rules.tasks.sequence.stills import CLEARLY_FURTHER, Still, stills_of
+from m4forge.rules.tasks.sequence.stretches import (
     moving_windows,
+    plan_alike,
+    released_rows,
     step_windows,
     within_window,
 )
-from m4forge.rules.tasks.sequence.stills import CLEARLY_FURTHER, Still, stills_of
 from m4forge.schemas.record import Record
-from m4forge.schemas.sample import Sample
+from m4forge.schemas.sample import Annotation, Sample
 
 _MOST_TRIES = 200
 
 
 @TASKS.register("coherence")
-class Coherence(Sequential):
+class Coherence(Generator):
     """Which image does not belong to the sequence?"""
 
+    needs = ((Annotation.SEQUENCE,),)
     shows_images_as_they_are = True
     usual_wording = (
         "Which image does not belong to the sequence?",
@@ -50,12 +52,12 @@ class Coherence(Sequential):
     """The fewest sequences in a pool. Larger pools give more items, and intruders less alike."""
 
     def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
-        plan = self.plan_alike(samples, rng, self.options, 2, self.pool_size)
+        plan = plan_alike(self, samples, rng, self.options, 2, self.pool_size)
         return replace(plan, records_per_draw=2 * self.options)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         stretches = list(zip(draw.samples, self._windows(studio, draw.samples), strict=True))
-        rows = self.release(studio, stretches)
+        rows = released_rows(self, studio, stretches)
         records = []
         for host, guest in permutations(range(2)):
             # Twins of two records would be one and the same item.

@@ -14,8 +14,8 @@ from pydantic import Field
 from m4forge.imaging.views import within
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip
-from m4forge.rules.tasks.sequence.base import Sequential
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip
+from m4forge.rules.tasks.sequence.stretches import plan_alike
 from m4forge.rules.wording import unmarked
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Size
@@ -42,7 +42,7 @@ class _Tap(NamedTuple):
 
 
 @TASKS.register("next_action")
-class NextAction(Sequential):
+class NextAction(Generator):
     """Which action on the last screen comes next, on the way to the goal?"""
 
     shows_images_as_they_are = True
@@ -70,7 +70,7 @@ class NextAction(Sequential):
     def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
         pointless = [one for one in samples if not self._steps(one)]
         fit = [one for one in samples if self._steps(one)]
-        plan = self.plan_alike(fit, rng, self.frames, self.options, self.pool_size)
+        plan = plan_alike(self, fit, rng, self.frames, self.options, self.pool_size)
         reason = f"has no action at a point from screen {self.frames} on"
         dropped = [*(Drop(reason, sample.id) for sample in pointless), *plan.dropped]
         return replace(plan, dropped=dropped)

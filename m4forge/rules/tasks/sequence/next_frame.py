@@ -7,21 +7,27 @@ from pydantic import Field, PositiveInt
 
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Unusable
-from m4forge.rules.tasks.sequence.base import Sequential, moving_windows
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Unusable
 from m4forge.rules.tasks.sequence.stills import CLEARLY_FURTHER, Still, stills_of
+from m4forge.rules.tasks.sequence.stretches import (
+    moving_windows,
+    offer_last_images,
+    plan_turns,
+    released_rows,
+)
 from m4forge.schemas.limits import MOST_IMAGES
 from m4forge.schemas.record import Record
-from m4forge.schemas.sample import Sample
+from m4forge.schemas.sample import Annotation, Sample
 
 _Stretches = tuple[range, ...]
 """Each ends with its next frame."""
 
 
 @TASKS.register("next_frame")
-class NextFrame(Sequential):
+class NextFrame(Generator):
     """Which image is the next frame of the video?"""
 
+    needs = ((Annotation.SEQUENCE,),)
     shows_images_as_they_are = True
     usual_wording = (
         "Which of the other images comes next?",
@@ -43,7 +49,7 @@ class NextFrame(Sequential):
         return self.options + bool(self.unanswerable)
 
     def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
-        return self.plan_turns(samples, rng, self._stretches * (self.frames + 1))
+        return plan_turns(self, samples, rng, self._stretches * (self.frames + 1))
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         [sample] = draw.samples
@@ -51,9 +57,9 @@ class NextFrame(Sequential):
         if not choices:
             raise Unusable(f"has no {self._stretches} distinct stretches of steady change")
         stretches = studio.random.sample(draw.detail.take(choices, sample), self._stretches)
-        rows = self.release(studio, [(sample, stretch) for stretch in stretches])
+        rows = released_rows(self, studio, [(sample, stretch) for stretch in stretches])
         evidence = {"stretches": [list(stretch) for stretch in stretches]}
-        return self.offer_last_images(studio, rows, {"frames": self.frames}, evidence=evidence)
+        return offer_last_images(self, studio, rows, {"frames": self.frames}, evidence=evidence)
 
     def _choices(self, studio: Studio, sample: Sample) -> Iterator[_Stretches]:
         stills = stills_of(studio, sample)

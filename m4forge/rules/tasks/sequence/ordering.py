@@ -14,11 +14,12 @@ from pydantic import Field, PositiveInt, model_validator
 from m4forge.rules.equivalence import plain_form
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Needs, Plan, Unusable
-from m4forge.rules.tasks.sequence.base import (
-    Sequential,
+from m4forge.rules.task import TASKS, Draw, Generator, Needs, Plan, Unusable
+from m4forge.rules.tasks.sequence.stretches import (
     moving_windows,
     numbered_steps,
+    plan_turns,
+    released_rows,
     step_windows,
 )
 from m4forge.schemas.limits import MOST_IMAGES
@@ -32,9 +33,10 @@ _NOT_BACKWARDS = "No option plays the video backwards."
 
 
 @TASKS.register("ordering")
-class Ordering(Sequential):
+class Ordering(Generator):
     """In which order do the shuffled images belong?"""
 
+    needs = ((Annotation.SEQUENCE,),)
     shows_images_as_they_are = True
     usual_wording = (
         "In which order do these images belong?",
@@ -66,12 +68,12 @@ class Ordering(Sequential):
         return (*self.needs, (Annotation.TEXTS,)) if self.sequence == "steps" else self.needs
 
     def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
-        return self.plan_turns(samples, rng, self.frames)
+        return plan_turns(self, samples, rng, self.frames)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         [sample] = draw.samples
         window = draw.detail.take(self._windows(studio, sample), sample)
-        [pictures] = self.release(studio, [(sample, window)])
+        [pictures] = released_rows(self, studio, [(sample, window)])
         orders = self._orders(studio.random)
         options = tuple(" → ".join(str(place + 1) for place in order) for order in orders)
         convention = f"{_CONVENTION} {_NOT_BACKWARDS}"

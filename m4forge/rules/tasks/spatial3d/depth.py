@@ -4,7 +4,7 @@ from random import Random
 from pydantic import Field
 
 from m4forge.imaging.views import within
-from m4forge.rules.generator import image_options
+from m4forge.rules.options import image_options
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS
 from m4forge.rules.tasks.spatial3d.depth_views import DepthView

@@ -7,13 +7,12 @@ from pydantic import Field
 
 from m4forge.imaging.reprojection import relative_pose, turn_of
 from m4forge.rules.distractors.sameness import overlap
-from m4forge.rules.generator import Generator
 from m4forge.rules.option_sets import compatible_sets, side_by_side
 from m4forge.rules.pools import Pool, grouped, make_pools
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.showing import spread
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip
 from m4forge.rules.tasks.spatial3d.cuboids import (
     BOX_CONVENTION,
     Placed,

@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from m4forge.imaging.views import View, common_size, resize
-from m4forge.rules.generator import Generator, image_options
 from m4forge.rules.option_sets import plan_option_sets
+from m4forge.rules.options import image_options
 from m4forge.rules.pools import unit_of
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.showing import SMALLEST_SIDE, spread
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip
 from m4forge.rules.tasks.spatial3d.point_clouds import draw_cloud
 from m4forge.rules.tasks.spatial3d.posed_views import surface_of
 from m4forge.schemas.drops import Drop

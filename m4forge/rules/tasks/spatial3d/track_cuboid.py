@@ -7,12 +7,11 @@ import numpy as np
 from pydantic import Field
 
 from m4forge.imaging.views import View
-from m4forge.rules.generator import Generator
 from m4forge.rules.pools import grouped, make_pools
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.showing import spread
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip
 from m4forge.rules.tasks.spatial3d.cuboids import (
     BOX_CONVENTION,
     CORNERS,

@@ -9,11 +9,10 @@ from typing import Generic, TypeVar
 
 from pydantic import Field
 
-from m4forge.rules.generator import Generator
 from m4forge.rules.pools import make_pools
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import Draw, Plan, Skip, Unusable
+from m4forge.rules.task import Draw, Generator, Plan, Skip, Unusable
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Sample

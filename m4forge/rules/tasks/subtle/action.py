@@ -10,7 +10,7 @@ class SubtleAction(LabelledDifference):
     kind = "action"
     needs = ((Annotation.IMAGE,), (Annotation.ACTION,))
     covers = ("subtlebench:action",)
-    whether = (
+    usual_wording = (
         "Is the {noun} doing the same thing in both images?",
         "Ignoring clothes and setting, is the action in image 2 the same as in image 1?",
         "Compare what the {noun} is doing in each image. Is it the same action?",

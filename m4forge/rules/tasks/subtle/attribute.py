@@ -1,23 +1,21 @@
+from collections.abc import Sequence
 from itertools import islice
 from random import Random
 
 from m4forge.imaging.pixels import Pixels
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Skip, Unusable
+from m4forge.rules.task import TASKS, Draw, Plan, Skip, Unusable
 from m4forge.rules.tasks.m4bench.toggling import toggled_coins
 from m4forge.rules.tasks.subtle.attribute_edits import ATTRIBUTES, Attribute, Steps, Variants
-from m4forge.rules.tasks.subtle.change_windows import MadeOrReal
-from m4forge.rules.tasks.subtle.made import HEADROOM
+from m4forge.rules.tasks.subtle.base import Subtle
+from m4forge.rules.tasks.subtle.change_windows import from_real_pair, plan_made_or_real
+from m4forge.rules.tasks.subtle.made import HEADROOM, ask_of_pair, inventory_of
 from m4forge.rules.tasks.subtle.things import Inventory, Thing
 from m4forge.rules.wording import box_convention_for, whereabouts, with_images
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
+from m4forge.schemas.sample import Annotation, Sample
 
-_QUESTIONS = (
-    "In which respect, if any, does the {noun} at {box} differ between the images?",
-    "Look at the {noun} at {box} in both images. What about it has changed, if anything?",
-    "At most one attribute of the {noun} at {box} differs between the images. Which?",
-    "How does the {noun} at {box} in image 1 differ from the same one in image 2, if at all?",
-)
 _OPTIONS = (
     "Its hue (another colour)",
     "Its lightness (lighter or darker)",
@@ -29,16 +27,32 @@ _LEAST_GIRTH = 48
 
 
 @TASKS.register("subtle_attribute")
-class SubtleAttribute(MadeOrReal):
+class SubtleAttribute(Subtle):
     """Does one marked object differ in hue, lightness or size?"""
 
     kind = "attribute"
+    needs = ((Annotation.OBJECTS, Annotation.CHANGE),)
     covers = ("subtlebench:attribute",)
+    usual_wording = (
+        "In which respect, if any, does the {noun} at {box} differ between the images?",
+        "Look at the {noun} at {box} in both images. What about it has changed, if anything?",
+        "At most one attribute of the {noun} at {box} differs between the images. Which?",
+        "How does the {noun} at {box} in image 1 differ from the same one in image 2, if at all?",
+    )
+    blanks = ("noun", "box", "change")
     may_show_no_difference = True
     outcomes = len(_OPTIONS)
 
-    def make_from_objects(self, draw: Draw, studio: Studio) -> Record:
-        inventory, random = self.inventory(studio), studio.random
+    def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
+        return plan_made_or_real(self, samples, rng)
+
+    def make(self, draw: Draw, studio: Studio) -> list[Record]:
+        if draw.samples[0].change:
+            return [from_real_pair(self, draw, studio)]
+        return [self._from_objects(draw, studio)]
+
+    def _from_objects(self, draw: Draw, studio: Studio) -> Record:
+        inventory, random = inventory_of(self, studio), studio.random
         steps = Steps(self.between(130, 40), self.between(32, 13), 1 + self.between(0.5, 0.16))
         variant = random.randrange(10**6)
         thing, variants = _variable_thing(inventory, steps, Random(variant))
@@ -68,16 +82,18 @@ class SubtleAttribute(MadeOrReal):
             )
 
         regions = [Region(name=f"o{i + 1}", image=i, box=box, role="object") for i in (0, 1)]
-        question = random.choice(_QUESTIONS).format(noun=thing.noun, box=regions[0].mark)
+        blanks = {"noun": thing.noun, "box": regions[0].mark, "change": "a difference"}
         named = f"The {thing.noun} {whereabouts(box, view.size)}"
-        return self.pair(
+        return ask_of_pair(
+            self,
             studio,
             views,
             changed,
             measure,
             f"{named} {_contrast(variants, changed, coins)}.",
-            question=with_images(question),
-            context=box_convention_for(view.size),
+            question=with_images(self.any_wording(studio, blanks)),
+            blanks=blanks,
+            convention=box_convention_for(view.size),
             regions=regions,
             candidates=_OPTIONS,
             answer=_OPTIONS[draw.outcome],

@@ -6,15 +6,16 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import Task
+from m4forge.rules.task import Generator
 from m4forge.schemas.record import Picture, Record
 
 Domain = Literal["natural", "industrial", "medical", "aerial", "synthetic"]
 
 
-class Subtle(Task):
+class Subtle(Generator):
     kind: ClassVar[str]
     """VLM-SubtleBench's name for the type, which the `category` column holds."""
+    takes_options = proves_twins = False
 
     subtlety: float = Field(0.5, ge=0, le=1)
     """From 0, a plain difference, to 1, the faintest that can still be seen."""
@@ -36,7 +37,8 @@ class Subtle(Task):
         """`caption` says what differs, and `visibility` is its measure on the released pixels."""
         sample = studio.samples[0]
         usual = sample.metadata.get("domain") or ("synthetic" if sample.complete else "natural")
-        return studio.record(
+        return self.ask(
+            studio,
             pictures,
             metadata={"category": self.kind, "domain": self.domain or usual, "caption": caption},
             scores={"visibility": round(visibility, 3), "subtlety": self.subtlety},

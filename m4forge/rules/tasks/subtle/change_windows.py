@@ -5,7 +5,6 @@ places would leak. Instead each window is from before or after by a fair coin, a
 Yes if the coins differ. Seen alone, a window is the same random draw whatever the answer.
 """
 
-from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
@@ -13,18 +12,19 @@ from random import Random
 import cv2
 import numpy as np
 
+from m4forge.errors import InputError
 from m4forge.imaging.edits import differs_visibly
 from m4forge.imaging.views import View
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Draw, Plan, Skip, Unusable
 from m4forge.rules.tasks.m4bench.real_changes import change_of
-from m4forge.rules.tasks.subtle.made import MadeSubtle
+from m4forge.rules.tasks.subtle.base import Subtle
 from m4forge.rules.wording import spoken, whereabouts, with_images
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import Record
-from m4forge.schemas.sample import Annotation, Sample
+from m4forge.schemas.sample import Sample
 
 _ANSWERS = ("Yes", "No")
 _QUESTIONS = (
@@ -39,64 +39,56 @@ _LARGEST_SHIFT = 0.06
 _LEAST_CHANGED_SHARE = 0.05
 
 
-class MadeOrReal(MadeSubtle):
-    """A type that real pairs can feed too."""
+def plan_made_or_real(task: Subtle, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
+    if not (pairs := [sample for sample in samples if sample.change]):
+        return task.plan_singly(samples, rng, task.outcomes)
+    if unknown := sorted(task.blanks_used() - {"change"}):
+        raise InputError(f"Task '{task.config}' cannot fill in {{{unknown[0]}}} for real pairs.")
+    singles = [Drop("a single photo among real pairs", s.id) for s in samples if not s.change]
+    return replace(task.plan_singly(pairs, rng, len(_ANSWERS)), dropped=singles)
 
-    needs = ((Annotation.OBJECTS, Annotation.CHANGE),)
 
-    @abstractmethod
-    def make_from_objects(self, draw: Draw, studio: Studio) -> Record: ...
+def from_real_pair(task: Subtle, draw: Draw, studio: Studio) -> Record:
+    sample, random = draw.samples[0], studio.random
+    change = change_of(sample)
+    sides = {box: _side_for(box, change.size, task.between(3, 12)) for box in change.boxes}
+    if not (fitting := [box for box, side in sides.items() if side]):
+        raise Unusable("has no change that is large enough to see and fits a window")
+    box = random.choice(fitting)
+    windows = _windows(box, sides[box], change.size, random)
 
-    def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
-        if not (pairs := [sample for sample in samples if sample.change]):
-            return super().plan(samples, rng)
-        singles = [Drop("a single photo among real pairs", s.id) for s in samples if not s.change]
-        return replace(self.plan_singly(pairs, rng, len(_ANSWERS)), dropped=singles)
+    photos = [studio.view(sample, phase).resized(change.size) for phase in (0, 1)]
 
-    def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        maker = self._from_real_pair if draw.samples[0].change else self.make_from_objects
-        return [maker(draw, studio)]
+    def shown(phase: int, window: Box) -> View:
+        view = photos[phase].cropped(window, _SHOWN).with_grain(random)
+        return view.filed_under(sample.id, ("before", "after")[phase])
 
-    def _from_real_pair(self, draw: Draw, studio: Studio) -> Record:
-        sample, random = draw.samples[0], studio.random
-        change = change_of(sample)
-        sides = {box: _side_for(box, change.size, self.between(3, 12)) for box in change.boxes}
-        if not (fitting := [box for box, side in sides.items() if side]):
-            raise Unusable("has no change that is large enough to see and fits a window")
-        box = random.choice(fitting)
-        windows = _windows(box, sides[box], change.size, random)
+    # All four are made and checked, so that neither a skip nor a file size tells the answer.
+    pictures = studio.release([shown(phase, window) for window in windows for phase in (0, 1)])
+    places = [_within(box, window) for window in windows]
+    patches = [studio.seen(one)[places[at // 2].slices] for at, one in enumerate(pictures)]
+    phase_pairs = zip(patches[::2], patches[1::2], strict=True)
+    if not all(differs_visibly(one, other, _LEAST_CHANGED_SHARE) for one, other in phase_pairs):
+        raise Skip("a labelled change is too faint to see")
 
-        photos = [studio.view(sample, phase).resized(change.size) for phase in (0, 1)]
-
-        def shown(phase: int, window: Box) -> View:
-            view = photos[phase].cropped(window, _SHOWN).with_grain(random)
-            return view.filed_under(sample.id, ("before", "after")[phase])
-
-        # All four are made and checked, so that neither a skip nor a file size tells the answer.
-        pictures = studio.release([shown(phase, window) for window in windows for phase in (0, 1)])
-        places = [_within(box, window) for window in windows]
-        patches = [studio.seen(one)[places[at // 2].slices] for at, one in enumerate(pictures)]
-        phase_pairs = zip(patches[::2], patches[1::2], strict=True)
-        if not all(differs_visibly(one, other, _LEAST_CHANGED_SHARE) for one, other in phase_pairs):
-            raise Skip("a labelled change is too faint to see")
-
-        changed, first = draw.outcome == 0, random.randrange(2)
-        phases = [first, first ^ changed]
-        named = f"a change in the {spoken(change.label)}" if change.label else "a change in content"
-        caption = (
-            f"There is {named} {whereabouts(places[0], _SHOWN)} of image 1. Image {2 - first} is "
-            "from after it."
-        )
-        return self.captioned(
-            studio,
-            [pictures[phases[0]], pictures[2 + phases[1]]],
-            caption if changed else "Only the framing differs.",
-            float(np.mean(cv2.absdiff(*patches[:2]))) * changed,
-            question=with_images(random.choice(_QUESTIONS).format(change=named)),
-            candidates=_ANSWERS,
-            answer=_ANSWERS[draw.outcome],
-            evidence={"after": list(map(bool, phases)), "changed": list(box)},
-        )
+    changed, first = draw.outcome == 0, random.randrange(2)
+    phases = [first, first ^ changed]
+    named = f"a change in the {spoken(change.label)}" if change.label else "a change in content"
+    caption = (
+        f"There is {named} {whereabouts(places[0], _SHOWN)} of image 1. Image {2 - first} is "
+        "from after it."
+    )
+    return task.captioned(
+        studio,
+        [pictures[phases[0]], pictures[2 + phases[1]]],
+        caption if changed else "Only the framing differs.",
+        float(np.mean(cv2.absdiff(*patches[:2]))) * changed,
+        question=with_images(task.any_wording(studio, {"change": named}, _QUESTIONS)),
+        blanks={"change": named},
+        candidates=_ANSWERS,
+        answer=_ANSWERS[draw.outcome],
+        evidence={"after": list(map(bool, phases)), "changed": list(box)},
+    )
 
 
 def _side_for(box: Box, size: Size, breadth: float) -> int:

@@ -10,7 +10,7 @@ class SubtleEmotion(LabelledDifference):
     kind = "emotion"
     needs = ((Annotation.IMAGE,), (Annotation.EMOTION,))
     covers = ("subtlebench:emotion",)
-    whether = (
+    usual_wording = (
         "Does the {noun} show the same emotion in both images?",
         "Going by the face alone, is the emotion in image 2 the same as in image 1?",
         "Compare the two facial expressions. Do they show the same emotion?",

@@ -1,29 +1,26 @@
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from random import Random
 
 from m4forge.imaging.pixels import Pixels
 from m4forge.imaging.views import View
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Skip
+from m4forge.rules.task import TASKS, Draw, Plan, Skip
 from m4forge.rules.tasks.m4bench.toggling import CANDIDATES, toggled_coins
-from m4forge.rules.tasks.subtle.change_windows import MadeOrReal
+from m4forge.rules.tasks.subtle.base import Subtle
+from m4forge.rules.tasks.subtle.change_windows import from_real_pair, plan_made_or_real
 from m4forge.rules.tasks.subtle.cutouts import Cutout, presence
 from m4forge.rules.tasks.subtle.free_spots import FreeSpots
-from m4forge.rules.tasks.subtle.made import HEADROOM
+from m4forge.rules.tasks.subtle.made import HEADROOM, ask_of_pair, inventory_of
 from m4forge.rules.tasks.subtle.things import Inventory, Thing
 from m4forge.rules.wording import box_convention_for, whereabouts, with_images
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
+from m4forge.schemas.sample import Annotation, Sample
 
-_QUESTIONS = (
-    "Which of these, if any, is in only one of the two images?",
-    "At most one object has appeared or disappeared between the images. Which?",
-    "Which object, if any, is present in one image and missing from the other?",
-    "Compare the images. Which of these has been added or removed, if one has?",
-)
 _MOST_THINGS_TRIED = 5
 _REMOVABLE_GIRTHS = (0.4, 2.3)
 
@@ -46,16 +43,32 @@ class _Candidate:
 
 
 @TASKS.register("subtle_existence")
-class SubtleExistence(MadeOrReal):
+class SubtleExistence(Subtle):
     """Which of three objects is in only one of the images?"""
 
     kind = "existence"
+    needs = ((Annotation.OBJECTS, Annotation.CHANGE),)
     covers = ("subtlebench:existence",)
+    usual_wording = (
+        "Which of these, if any, is in only one of the two images?",
+        "At most one object has appeared or disappeared between the images. Which?",
+        "Which object, if any, is present in one image and missing from the other?",
+        "Compare the images. Which of these has been added or removed, if one has?",
+    )
+    blanks = ("change",)
     may_show_no_difference = True
     outcomes = CANDIDATES + 1
 
-    def make_from_objects(self, draw: Draw, studio: Studio) -> Record:
-        inventory, random = self.inventory(studio), studio.random
+    def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
+        return plan_made_or_real(self, samples, rng)
+
+    def make(self, draw: Draw, studio: Studio) -> list[Record]:
+        if draw.samples[0].change:
+            return [from_real_pair(self, draw, studio)]
+        return [self._from_objects(draw, studio)]
+
+    def _from_objects(self, draw: Draw, studio: Studio) -> Record:
+        inventory, random = inventory_of(self, studio), studio.random
         size = inventory.view.size
         candidates = _candidates(inventory, self.between(0.18, 0.055) * max(size), random)
 
@@ -82,14 +95,17 @@ class SubtleExistence(MadeOrReal):
         def measure(one: Pixels, other: Pixels) -> float:
             return max(presence(one[c.box.slices], other[c.box.slices]) for c in measured)
 
-        return self.pair(
+        blanks = {"change": "a difference"}
+        return ask_of_pair(
+            self,
             studio,
             views,
             change,
             measure,
             caption,
-            question=with_images(random.choice(_QUESTIONS)),
-            context=f"{box_convention_for(size)} Each box is the same place in both images.",
+            question=with_images(self.any_wording(studio, blanks)),
+            blanks=blanks,
+            convention=f"{box_convention_for(size)} Each box is the same place in both images.",
             regions=regions,
             candidates=options,
             answer=options[draw.outcome],

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import zip_longest
 from typing import ClassVar, Literal, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from m4forge.imaging.appearance import glance, plainest_gap
 from m4forge.rules.pools import Pool, make_pools
@@ -23,7 +23,7 @@ from m4forge.rules.tasks.m4bench.quartets import (
 from m4forge.rules.tasks.subtle import lineups
 from m4forge.rules.tasks.subtle.base import Subtle
 from m4forge.rules.tasks.subtle.lineups import Lineup
-from m4forge.rules.wording import category_noun, spoken, with_images
+from m4forge.rules.wording import blanks_in, category_noun, spoken, with_images
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import Picture, Record
 from m4forge.schemas.sample import Sample
@@ -48,14 +48,17 @@ class _Shown(NamedTuple):
 class LabelledDifference(Subtle):
     """`kind` names the Sample field that is compared. Wordings take a {noun} and a {label}."""
 
+    model_config = ConfigDict(serialize_by_alias=True)
+
     shows_images_as_they_are = True
     unnamed: ClassVar[str] = "person"
     """The noun for a sample without a category."""
-    whether: ClassVar[tuple[str, ...]]
-    """Questions whose answer is Yes if the labels are the same."""
+    blanks = ("noun", "label")
     which: ClassVar[tuple[str, ...]]
+    """For `ask: which`. The usual wording's answer is Yes if the labels are the same."""
 
-    ask: Literal["whether", "which"] = "whether"
+    # Not called `ask` here, which is the method that makes a record.
+    asks: Literal["whether", "which"] = Field("whether", alias="ask")
     """Whether the two images have the same label, or which of them has a named one."""
     pool_size: int = Field(4, ge=2)
     """How many images of each of two labels a pool holds at least. More gives more choice."""
@@ -63,16 +66,20 @@ class LabelledDifference(Subtle):
     @model_validator(mode="after")
     def _owns_up_to_one_image(self) -> Self:
         # The pixel probe cannot read a face or a pose, so its silence would prove nothing.
-        if self.ask == "which" and "one_image" not in self.waive:
+        if self.asks == "which" and "one_image" not in self.waive:
             raise ValueError(
                 "one image answers `ask: which`. Accept that with `waive: {one_image: REASON}`, "
                 "or use `ask: whether`"
             )
+        if self.asks == "whether" and "label" in self.blanks_used():
+            raise ValueError("only `ask: which` can fill in {label}")
+        if self.asks == "which" and any("label" not in blanks_in(w) for w in self.wording or ()):
+            raise ValueError("with `ask: which`, each wording needs the blank {label}")
         return self
 
     def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
         dropped = []
-        if self.ask == "which":
+        if self.asks == "which":
             dropped = [
                 Drop(f"its {self.kind} is a number, which a question cannot name", sample.id)
                 for sample in samples
@@ -89,7 +96,7 @@ class LabelledDifference(Subtle):
                 if kept := tuple(sample for sample in hand if sample.id not in left_out):
                     schedules.append(self._draws(kept, pool, rng))
         rounds = (list(filter(None, turn)) for turn in zip_longest(*schedules))
-        if self.ask == "which":
+        if self.asks == "which":
             return Plan(rounds, outcomes=len(_EITHER_IMAGE), dropped=dropped)
         return Plan(rounds, records_per_draw=len(PAIRINGS), dropped=dropped)
 
@@ -99,12 +106,13 @@ class LabelledDifference(Subtle):
         ranked = studio.memo(("lineups", *ids_of(draw.samples)), best)
         if rank >= len(ranked):
             raise Skip("its pool has no unused pairs left")
-        if self.ask == "which":
+        if self.asks == "which":
             return [self._ask_which(ranked[rank], draw.outcome, studio, rng)]
         return self._ask_whether(ranked[rank], studio)
 
     def _ask_whether(self, quartet: Lineup, studio: Studio) -> list[Record]:
-        question = studio.random.choice(self.whether).format(noun=self._noun(quartet[0]))
+        blanks = {"noun": self._noun(quartet[0])}
+        question = self.any_wording(studio, blanks)
         # Without the two labels, "the same" could be meant more or less finely.
         labels = sorted({self._label(sample) for sample in quartet})
         if all(map(_is_a_word, labels)):
@@ -114,6 +122,7 @@ class LabelledDifference(Subtle):
                 shown,
                 studio,
                 question=with_images(question),
+                blanks=blanks,
                 answer=answer,
                 candidates=("Yes", "No"),
             )
@@ -125,11 +134,12 @@ class LabelledDifference(Subtle):
         # audit's pixel probe, which reads no question, that one image gives the answer.
         asked, other = rng.shuffled(pair, key=self._label)
         [shown] = self._released((other, asked) if place else (asked, other), studio)
-        wording = studio.random.choice(self.which)
+        blanks = {"noun": self._noun(asked), "label": self._label(asked)}
         return self._record(
             shown,
             studio,
-            question=with_images(wording.format(noun=self._noun(asked), label=self._label(asked))),
+            question=with_images(self.any_wording(studio, blanks, self.which)),
+            blanks=blanks,
             answer=_EITHER_IMAGE[place],
             candidates=_EITHER_IMAGE,
             keeps_order=True,
@@ -165,23 +175,23 @@ class LabelledDifference(Subtle):
 
     def _best_first(self, hand: Lineup, studio: Studio, rng: KeyedRng) -> list[Lineup]:
         glances = {sample.id: glance(studio.view(sample).pixels) for sample in hand}
-        if self.ask == "which":
+        if self.asks == "which":
             offered = lineups.unlike_pairs(hand, self.kind)
         else:
             offered = lineups.quartets(hand, self.kind, rng)
         return list(lineups.best_first(offered, glances, self.subtlety, self.max_draws))
 
     def _draws(self, hand: Lineup, pool: Pool, rng: KeyedRng) -> Iterator[Draw]:
-        if self.ask == "which":
+        if self.asks == "which":
             most = min(len(lineups.unlike_pairs(hand, self.kind)), self.max_draws * len(hand) // 2)
         else:
             most = min(lineups.most_quartets(hand, self.kind), self.max_draws * len(hand) // 4)
         for rank in range(most):
-            outcome = (rng.roll("outcome", hand[0].id) + rank) % 2 if self.ask == "which" else 0
+            outcome = (rng.roll("outcome", hand[0].id) + rank) % 2 if self.asks == "which" else 0
             yield Draw(f"{hand[0].id}#{rank}", hand, pool.id, outcome, _Turn(rank, rng))
 
     def _unpaired(self, hand: Lineup) -> Iterator[Drop]:
-        if self.ask == "whether":
+        if self.asks == "whether":
             yield from unpairable(hand, self.kind)
         elif len(classes(hand, self.kind)) == 1:
             yield from (Drop(f"no other {self.kind} in its category", one.id) for one in hand)

@@ -20,41 +20,42 @@ HEADROOM = 1.2
 answer's, then hardly ever fails, and so cannot favour an outcome."""
 
 
-class MadeSubtle(Subtle):
-    def shown(self, studio: Studio) -> View:
-        view = studio.view(studio.samples[0])
-        return view.resized(within(view.size, SMALLEST_SIDE, self.max_side))
+def shown_view(task: Subtle, studio: Studio) -> View:
+    view = studio.view(studio.samples[0])
+    return view.resized(within(view.size, SMALLEST_SIDE, task.max_side))
 
-    def inventory(self, studio: Studio) -> Inventory:
-        sample = studio.samples[0]
-        found = studio.memo(
-            ("inventory", sample.id),
-            lambda: Inventory(self.shown(studio), studio.view(sample).size),
-        )
-        if not any(map(found.is_whole, found.things)):
-            raise Unusable("no object is whole, clear and of a fit size")
-        return found
 
-    def pair(
-        self,
-        studio: Studio,
-        views: Sequence[View],
-        change: str | None,
-        measure: Measure,
-        caption: str,
-        ballast: Sequence[View] = (),
-        **fields: Any,
-    ) -> Record:
-        """Releases two views that differ by `change`, if that can still be seen once encoded.
+def inventory_of(task: Subtle, studio: Studio) -> Inventory:
+    sample = studio.samples[0]
+    found = studio.memo(
+        ("inventory", sample.id),
+        lambda: Inventory(shown_view(task, studio), studio.view(sample).size),
+    )
+    if not any(map(found.is_whole, found.things)):
+        raise Unusable("no object is whole, clear and of a fit size")
+    return found
 
-        `ballast` is not shown, but the files are padded to its length too.
-        """
-        grained = [
-            view.with_grain(studio.random).filed_under(view.stem, change or "unchanged")
-            for view in views
-        ]
-        pictures = studio.release(grained, ballast)
-        visibility = measure(*map(studio.seen, pictures))
-        if change and visibility < 1:
-            raise Skip("the difference is too faint once encoded")
-        return self.captioned(studio, pictures, caption, visibility, **fields)
+
+def ask_of_pair(
+    task: Subtle,
+    studio: Studio,
+    views: Sequence[View],
+    change: str | None,
+    measure: Measure,
+    caption: str,
+    ballast: Sequence[View] = (),
+    **fields: Any,
+) -> Record:
+    """Releases two views that differ by `change`, if that can still be seen once encoded.
+
+    `ballast` is not shown, but the files are padded to its length too.
+    """
+    grained = [
+        view.with_grain(studio.random).filed_under(view.stem, change or "unchanged")
+        for view in views
+    ]
+    pictures = studio.release(grained, ballast)
+    visibility = measure(*map(studio.seen, pictures))
+    if change and visibility < 1:
+        raise Skip("the difference is too faint once encoded")
+    return task.captioned(studio, pictures, caption, visibility, **fields)

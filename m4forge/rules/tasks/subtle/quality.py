@@ -11,17 +11,12 @@ from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip
 from m4forge.rules.tasks.m4bench.toggling import toggled_coins
-from m4forge.rules.tasks.subtle.made import HEADROOM, MadeSubtle
+from m4forge.rules.tasks.subtle.base import Subtle
+from m4forge.rules.tasks.subtle.made import HEADROOM, ask_of_pair, shown_view
 from m4forge.rules.wording import with_images
 from m4forge.schemas.record import NO_DIFFERENCE, Record
 from m4forge.schemas.sample import Sample
 
-_QUESTIONS = (
-    "In which respect, if any, does the quality of the two images differ?",
-    "Both images may have flaws. Which flaw, if any, is stronger in one than in the other?",
-    "At most one aspect of image quality differs between the images. Which?",
-    "Compare the images as a photo editor would. What sets them apart, if anything?",
-)
 _CONTEXT = "A flaw that is merely hidden by another in one image does not count as a difference."
 _OPTIONS: dict[Kind, str] = {
     "blur": "Blur",
@@ -40,11 +35,17 @@ _RESPECTS: tuple[tuple[Kind, ...], ...] = (("blur", "compression"), ("exposure",
 
 
 @TASKS.register("subtle_quality")
-class SubtleQuality(MadeSubtle):
+class SubtleQuality(Subtle):
     """Do the images differ in blur, compression, exposure or noise?"""
 
     kind = "quality"
     covers = ("subtlebench:quality",)
+    usual_wording = (
+        "In which respect, if any, does the quality of the two images differ?",
+        "Both images may have flaws. Which flaw, if any, is stronger in one than in the other?",
+        "At most one aspect of image quality differs between the images. Which?",
+        "Compare the images as a photo editor would. What sets them apart, if anything?",
+    )
     may_show_no_difference = True
 
     degradations: tuple[Kind, ...] = Field(KINDS, min_length=1)
@@ -63,7 +64,7 @@ class SubtleQuality(MadeSubtle):
         return self.plan_singly(samples, rng, len(self._respects()) + 1)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        view, random = self.shown(studio), studio.random
+        view, random = shown_view(self, studio), studio.random
         kinds = [random.choice(choices) for choices in self._respects()]
         levels = {kind: self._levels(kind, random) for kind in kinds}
         _check_all_show(view, levels, random)
@@ -83,15 +84,16 @@ class SubtleQuality(MadeSubtle):
             return max(DEGRADATIONS[kind].measure(one, other) for kind in measured)
 
         options = [*(_OPTIONS[kind] for kind in kinds), NO_DIFFERENCE]
-        record = self.pair(
+        record = ask_of_pair(
+            self,
             studio,
             [_degraded(view, own, random) for own in chosen],
             changed,
             measure,
             caption,
             [_heaviest(view, levels, random)],
-            question=with_images(random.choice(_QUESTIONS)),
-            context=_CONTEXT,
+            question=with_images(self.any_wording(studio)),
+            convention=_CONTEXT,
             candidates=options,
             answer=options[draw.outcome],
             evidence={kind: [own[kind] for own in chosen] for kind in kinds},

@@ -4,21 +4,16 @@ from random import Random
 from m4forge.imaging.pixels import Pixels
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Skip
+from m4forge.rules.tasks.subtle.base import Subtle
 from m4forge.rules.tasks.subtle.cutouts import Cutout, presence
 from m4forge.rules.tasks.subtle.free_spots import FreeSpots
-from m4forge.rules.tasks.subtle.made import HEADROOM, MadeSubtle
+from m4forge.rules.tasks.subtle.made import HEADROOM, ask_of_pair, inventory_of
 from m4forge.rules.tasks.subtle.things import Inventory
 from m4forge.rules.wording import plural, whereabouts, with_images
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation
 
-_QUESTIONS = (
-    "By how many does the number of {things} differ between the two images?",
-    "Count the {things} in each image. What is the larger count minus the smaller?",
-    "How many more {things}, if any, does one image show than the other?",
-    "What is the difference between the numbers of {things} in the two images?",
-)
 _CONTEXT = "Count every one, whatever its size and wherever it is."
 _OPTIONS = ("0", "1", "2")
 _COUNTS = 4
@@ -31,16 +26,23 @@ _MOST_EDGES = 0.06
 
 
 @TASKS.register("subtle_quantity")
-class SubtleQuantity(MadeSubtle):
+class SubtleQuantity(Subtle):
     """By how many does the number of some object differ?"""
 
     kind = "quantity"
     needs = ((Annotation.OBJECTS,),)
     covers = ("subtlebench:quantity",)
+    usual_wording = (
+        "By how many does the number of {things} differ between the two images?",
+        "Count the {things} in each image. What is the larger count minus the smaller?",
+        "How many more {things}, if any, does one image show than the other?",
+        "What is the difference between the numbers of {things} in the two images?",
+    )
+    blanks = vital_blanks = ("things",)
     outcomes = len(_OPTIONS)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        inventory, random = self.inventory(studio), studio.random
+        inventory, random = inventory_of(self, studio), studio.random
         size = inventory.view.size
         fewest = round(self.between(1, 5)) - 1
         girth = self.between(0.125, 0.06) * max(size)
@@ -66,14 +68,17 @@ class SubtleQuantity(MadeSubtle):
                 f"Image {1 + fuller} has {len(extra)} more {plural(noun) if extra[1:] else noun} "
                 f"than image {2 - fuller}, {places}."
             )
-        record = self.pair(
+        blanks = {"things": plural(noun)}
+        record = ask_of_pair(
+            self,
             studio,
             [views[count] for count in counts],
             change,
             measure,
             caption,
-            question=with_images(random.choice(_QUESTIONS).format(things=plural(noun))),
-            context=_CONTEXT,
+            question=with_images(self.any_wording(studio, blanks)),
+            blanks=blanks,
+            convention=_CONTEXT,
             candidates=_OPTIONS,
             answer=_OPTIONS[draw.outcome],
             evidence={"label": noun, "copies": [list(map(list, spots[:n])) for n in counts]},

@@ -10,22 +10,16 @@ from m4forge.imaging.pixels import Pixels
 from m4forge.imaging.views import View
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Skip
+from m4forge.rules.tasks.subtle.base import Subtle
 from m4forge.rules.tasks.subtle.cutouts import Cutout
 from m4forge.rules.tasks.subtle.free_spots import CELL, FreeSpots
-from m4forge.rules.tasks.subtle.made import HEADROOM, MadeSubtle
+from m4forge.rules.tasks.subtle.made import HEADROOM, ask_of_pair, inventory_of
 from m4forge.rules.tasks.subtle.things import Inventory
 from m4forge.rules.wording import whereabouts, with_images
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation
 
-_QUESTIONS = (
-    "One {noun} has moved. In which direction, from image 1 to image 2?",
-    "Going from image 1 to image 2, which way does one {noun} shift?",
-    "One {noun} is not in the same place in both images. Which way did it move to reach its "
-    "place in image 2?",
-    "Image 2 was taken after image 1, and one {noun} was moved in between. Which way?",
-)
 _CONTEXT = (
     "The camera stays still. Directions are those of the picture: up is towards its top edge."
 )
@@ -42,16 +36,24 @@ a smaller one, the object would too often be seen at a side, from which it can g
 
 
 @TASKS.register("subtle_spatial")
-class SubtleSpatial(MadeSubtle):
+class SubtleSpatial(Subtle):
     """Which way did one object move?"""
 
     kind = "spatial"
     needs = ((Annotation.OBJECTS,),)
     covers = ("subtlebench:spatial",)
+    usual_wording = (
+        "One {noun} has moved. In which direction, from image 1 to image 2?",
+        "Going from image 1 to image 2, which way does one {noun} shift?",
+        "One {noun} is not in the same place in both images. Which way did it move to reach its "
+        "place in image 2?",
+        "Image 2 was taken after image 1, and one {noun} was moved in between. Which way?",
+    )
+    blanks = ("noun",)
     outcomes = len(_OPTIONS)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        inventory, random = self.inventory(studio), studio.random
+        inventory, random = inventory_of(self, studio), studio.random
         size = inventory.view.size
         half = math.ceil(max(self.between(0.07, 0.02) * max(size), HEADROOM * _LEAST_MOVE) / 2)
         view, cutout, middle = _room_to_move(inventory, half, random)
@@ -65,14 +67,16 @@ class SubtleSpatial(MadeSubtle):
             return ((end[0] - start[0]) * x + (end[1] - start[1]) * y) / _LEAST_MOVE
 
         noun = cutout.thing.noun
-        record = self.pair(
+        record = ask_of_pair(
+            self,
             studio,
             [cutout.pasted(view, spot) for spot in spots],
             direction,
             measure,
             f"From image 1 to image 2, the {noun} {whereabouts(spots[0], size)} moves {direction}.",
-            question=with_images(random.choice(_QUESTIONS).format(noun=noun)),
-            context=_CONTEXT,
+            question=with_images(self.any_wording(studio, {"noun": noun})),
+            blanks={"noun": noun},
+            convention=_CONTEXT,
             candidates=_OPTIONS,
             answer=_OPTIONS[draw.outcome],
             evidence={"label": noun, "copy": not view.edits, "boxes": list(map(list, spots))},

@@ -10,7 +10,7 @@ class SubtleState(LabelledDifference):
     kind = "state"
     needs = ((Annotation.IMAGE,), (Annotation.STATE,), (Annotation.CATEGORY,))
     covers = ("subtlebench:state",)
-    whether = (
+    usual_wording = (
         "Is the {noun} in the same state in both images?",
         "Ignoring the viewpoint, is the state of the {noun} the same in image 2 as in image 1?",
         "Look closely at the {noun} in each image. Are the two in the same condition?",

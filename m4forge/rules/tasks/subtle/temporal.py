@@ -30,12 +30,6 @@ LEAST_VISIBILITY = 0.2
 _SMALLEST_SIDE = 448
 # The share of a frame that changes, away from the tracked object, when the camera moves.
 _CAMERA_MOVES = 0.2
-_QUESTIONS = (
-    "These are two frames of one video. Which comes first?",
-    "Which of the two images shows the earlier moment?",
-    "The two frames are a moment apart. Which was taken before the other?",
-    "Judging by what has moved or changed, which image is the earlier one?",
-)
 _OPTIONS = ("Image 1", "Image 2")
 
 
@@ -58,6 +52,12 @@ class SubtleTemporal(Subtle):
     kind = "temporal"
     needs = ((Annotation.SEQUENCE,),)
     covers = ("subtlebench:temporal",)
+    usual_wording = (
+        "These are two frames of one video. Which comes first?",
+        "Which of the two images shows the earlier moment?",
+        "The two frames are a moment apart. Which was taken before the other?",
+        "Judging by what has moved or changed, which image is the earlier one?",
+    )
 
     gap_seconds: tuple[PositiveFloat, PositiveFloat] = (1.0, 0.2)
     """The time between two frames at `subtlety` 0 and at 1."""
@@ -93,7 +93,7 @@ class SubtleTemporal(Subtle):
         frames = {number: Frame(studio.seen(picture)) for number, picture in pictures.items()}
         steps = [_step(sample, views[0].size, frames, *two) for two in pairwise(numbers)]
 
-        question = with_images(studio.random.choice(_QUESTIONS))
+        question = with_images(self.any_wording(studio))
         first, middle, last = numbers
         orders = [(middle, outer) if middle_first else (outer, middle) for outer in (first, last)]
         return [

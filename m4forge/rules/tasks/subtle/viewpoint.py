@@ -12,9 +12,10 @@ from m4forge.imaging.views import resize, within
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip
+from m4forge.rules.tasks.subtle.base import Subtle
 from m4forge.rules.tasks.subtle.camera import Camera, Motion
 from m4forge.rules.tasks.subtle.cutouts import clearly_changed
-from m4forge.rules.tasks.subtle.made import HEADROOM, SMALLEST_SIDE, MadeSubtle
+from m4forge.rules.tasks.subtle.made import HEADROOM, SMALLEST_SIDE, ask_of_pair
 from m4forge.rules.wording import with_images
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.record import Record
@@ -48,12 +49,6 @@ _CONTEXTS: dict[OptionSet, str] = {
     "zoom_roll": "A roll is as the photographer sees it from behind the camera: the scene turns "
     "the opposite way in the picture.",
 }
-_QUESTIONS = (
-    "What did the camera do between image 1 and image 2?",
-    "Image 2 was taken just after image 1, from the same spot. How did the camera change?",
-    "The scene stayed still. Which camera movement leads from image 1 to image 2?",
-    "Going from image 1 to image 2, what happened to the camera?",
-)
 
 _OPTIONS_A_SET = 4
 _FRAME_SHARE = 0.75
@@ -65,11 +60,17 @@ _LEAST_CHANGED_SHARE = 0.04
 
 
 @TASKS.register("subtle_viewpoint")
-class SubtleViewpoint(MadeSubtle):
+class SubtleViewpoint(Subtle):
     """How did the camera turn, zoom or roll?"""
 
     kind = "viewpoint"
     covers = ("subtlebench:viewpoint",)
+    usual_wording = (
+        "What did the camera do between image 1 and image 2?",
+        "Image 2 was taken just after image 1, from the same spot. How did the camera change?",
+        "The scene stayed still. Which camera movement leads from image 1 to image 2?",
+        "Going from image 1 to image 2, what happened to the camera?",
+    )
 
     motions: tuple[OptionSet, ...] = Field(get_args(OptionSet), min_length=1)
     """The sets of options, which share the items equally."""
@@ -103,14 +104,15 @@ class SubtleViewpoint(MadeSubtle):
         ]
         move = moves[outcome]
         options = [f"It {offered.words}" for offered in moves]
-        record = self.pair(
+        record = ask_of_pair(
+            self,
             studio,
             views,
             move.words,
             _change,
             f"From image 1 to image 2 the camera {move.words}, so the whole scene {move.effect}.",
-            question=with_images(random.choice(_QUESTIONS)),
-            context=_CONTEXTS[option_set],
+            question=with_images(self.any_wording(studio)),
+            convention=_CONTEXTS[option_set],
             candidates=options,
             answer=options[outcome],
             evidence=halves[outcome].times(2)._asdict(),

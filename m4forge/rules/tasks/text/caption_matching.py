@@ -5,12 +5,11 @@ from pydantic import Field
 
 from m4forge.errors import InputError
 from m4forge.rules.equivalence import plain_form
-from m4forge.rules.generator import Generator
 from m4forge.rules.option_sets import plan_option_sets
 from m4forge.rules.pools import grouped
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Needs, Plan
+from m4forge.rules.task import TASKS, Draw, Generator, Needs, Plan
 from m4forge.rules.tasks.text.caption_clash import captions_clash
 from m4forge.rules.tasks.text.described import as_sentence, images_shown, released_whole
 from m4forge.schemas.drops import Drop

@@ -6,14 +6,13 @@ from pydantic import Field
 
 from m4forge.imaging.views import View
 from m4forge.rules.equivalence import plain_form
-from m4forge.rules.generator import Generator
 from m4forge.rules.option_sets import compatible_sets, side_by_side
 from m4forge.rules.options import is_catch_all
 from m4forge.rules.pools import Pool, grouped, make_pools
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.showing import released_alike, spread_over
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Needs, Plan
+from m4forge.rules.task import TASKS, Draw, Generator, Needs, Plan
 from m4forge.rules.tasks.m4bench.quartets import ids_of
 from m4forge.rules.tasks.text.label_clash import labels_clash
 from m4forge.rules.wording import spoken

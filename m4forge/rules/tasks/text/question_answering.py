@@ -11,11 +11,10 @@ from m4forge.rules.distractors.forms import Form, form_of
 from m4forge.rules.distractors.lending import Row
 from m4forge.rules.distractors.offers import OPEN_FORMS, Offer, make_offers
 from m4forge.rules.equivalence import plain_form
-from m4forge.rules.generator import Generator
 from m4forge.rules.options import is_catch_all, names_letters, order_fault
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip
 from m4forge.rules.twins.given import is_twin, linked, with_their_twins
 from m4forge.rules.wording import with_images
 from m4forge.schemas.drops import Drop

@@ -4,11 +4,10 @@ from typing import Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from m4forge.rules.equivalence import plain_form
-from m4forge.rules.generator import Generator
 from m4forge.rules.pools import grouped, make_pools
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan
+from m4forge.rules.task import TASKS, Draw, Generator, Plan
 from m4forge.rules.tasks.text.described import as_sentence, released_whole
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.limits import MOST_IMAGES

@@ -5,11 +5,10 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from m4forge.imaging.rings import Point, ring_options, rings_fit, with_numbered_rings, with_ring
-from m4forge.rules.generator import Generator
 from m4forge.rules.pools import Pool, make_pools
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Needs, Plan, Skip
+from m4forge.rules.task import TASKS, Draw, Generator, Needs, Plan, Skip
 from m4forge.rules.tasks.m4bench.parts import family_of
 from m4forge.rules.tasks.m4bench.rectangles import Framing
 from m4forge.rules.tasks.tracking.depth_matches import depth_matches

@@ -4,15 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from pydantic import Field
-
 from m4forge.imaging.views import within
-from m4forge.rules.generator import Generator
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import Plan, Unusable
+from m4forge.rules.task import Generator, Plan, Unusable
 from m4forge.schemas.geometry import Box, Size
-from m4forge.schemas.limits import MOST_IMAGES
 from m4forge.schemas.record import Region
 from m4forge.schemas.sample import Sample
 
@@ -21,23 +17,17 @@ _THINNEST_BOX = 12
 _MOST_OVERLAP = 0.2
 
 
-class ClipGenerator(Generator):
+def plan_clips(task: Generator, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
     """A draw is one clip, and gives an item for each of its options."""
-
-    def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
-        return replace(self.plan_singly(samples, rng, 1), records_per_draw=self.options)
-
-    def sizes(self, sample: Sample, studio: Studio) -> tuple[Size, Size]:
-        """Of the clip's frames, and of the released ones."""
-        size = studio.view(sample).size
-        if any(image.size != size for image in sample.images):
-            raise Unusable("frames of different sizes")
-        return size, within(size, min(_SHORTEST_FRAME, self.max_side), self.max_side)
+    return replace(task.plan_singly(samples, rng, 1), records_per_draw=task.options)
 
 
-class Following(ClipGenerator):
-    frames: int = Field(10, ge=2, le=MOST_IMAGES)
-    """How many frames to show, if the clip has so many."""
+def clip_sizes(task: Generator, sample: Sample, studio: Studio) -> tuple[Size, Size]:
+    """Of the clip's frames, and of the released ones."""
+    size = studio.view(sample).size
+    if any(image.size != size for image in sample.images):
+        raise Unusable("frames of different sizes")
+    return size, within(size, min(_SHORTEST_FRAME, task.max_side), task.max_side)
 
 
 def are_clear(boxes: Sequence[Box]) -> bool:

@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 from pydantic import Field, model_validator
 
 from m4forge.rules.distractors.sameness import overlap
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.showing import spread_over
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Skip, Unusable
-from m4forge.rules.tasks.tracking.following import ClipGenerator
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip, Unusable
+from m4forge.rules.tasks.tracking.following import clip_sizes, plan_clips
 from m4forge.rules.wording import spoken
 from m4forge.schemas.limits import MOST_IMAGES
 from m4forge.schemas.record import Record
@@ -36,7 +37,7 @@ class _Clock(NamedTuple):
 
 
 @TASKS.register("localisation")
-class Localisation(ClipGenerator):
+class Localisation(Generator):
     """During which span of a clip does the named thing happen?
 
     The options are the spans of a clip's events. They are cut to one length, and the clip starts
@@ -66,9 +67,12 @@ class Localisation(ClipGenerator):
             )
         return self
 
+    def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
+        return plan_clips(self, samples, rng)
+
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         [sample] = draw.samples
-        _, frame = self.sizes(sample, studio)
+        _, frame = clip_sizes(self, sample, studio)
         if any(a >= b for a, b in zip(sample.times, sample.times[1:], strict=False)):
             raise Unusable("times that do not rise")
         spans = self._spans(sample, studio.random)

@@ -1,24 +1,26 @@
+from collections.abc import Sequence
 from itertools import combinations
 
 from pydantic import Field
 
 from m4forge.rules.distractors.sameness import overlap
 from m4forge.rules.pools import grouped
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.showing import spread
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Skip, Unusable
-from m4forge.rules.tasks.tracking.following import Following, are_clear, box_options
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip, Unusable
+from m4forge.rules.tasks.tracking.following import are_clear, box_options, clip_sizes, plan_clips
 from m4forge.rules.tasks.tracking.takes import Take, can_be_followed, trail_of
 from m4forge.rules.wording import box_convention, spoken
 from m4forge.schemas.limits import MOST_IMAGES
 from m4forge.schemas.record import Record
-from m4forge.schemas.sample import Annotation, Track
+from m4forge.schemas.sample import Annotation, Sample, Track
 
 _TRIES = 30
 
 
 @TASKS.register("track_described")
-class TrackDescribed(Following):
+class TrackDescribed(Generator):
     """Which box in the last frame holds the object whose motion is described?
 
     The options are described objects of one category. Their items differ only in the words.
@@ -37,9 +39,12 @@ class TrackDescribed(Following):
     frames: int = Field(16, ge=2, le=MOST_IMAGES)
     """How many frames to show, from all of the clip. Too few may miss a brief motion."""
 
+    def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
+        return plan_clips(self, samples, rng)
+
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         [sample] = draw.samples
-        size, frame = self.sizes(sample, studio)
+        size, frame = clip_sizes(self, sample, studio)
         indices = spread(sample, self.frames)
         take = Take.still(indices, size, frame)
         tracks = self._rivals(sample.tracks, take, studio)

@@ -2,11 +2,14 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
+from pydantic import Field
+
 from m4forge.imaging.rings import with_box
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Skip, Unusable
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip, Unusable
 from m4forge.rules.tasks.tracking.doubles import Double, find_doubles, with_doubles
-from m4forge.rules.tasks.tracking.following import Following, are_clear, box_options
+from m4forge.rules.tasks.tracking.following import are_clear, box_options, clip_sizes, plan_clips
 from m4forge.rules.tasks.tracking.takes import (
     Take,
     Trail,
@@ -19,8 +22,9 @@ from m4forge.rules.tasks.tracking.takes import (
 )
 from m4forge.rules.wording import box_convention
 from m4forge.schemas.geometry import Box, Size
+from m4forge.schemas.limits import MOST_IMAGES
 from m4forge.schemas.record import Record, Region
-from m4forge.schemas.sample import Annotation, Track
+from m4forge.schemas.sample import Annotation, Sample, Track
 
 _TRIES_WITH_DOUBLES = 200
 
@@ -46,7 +50,7 @@ class _Staging(NamedTuple):
 
 
 @TASKS.register("track_object")
-class TrackObject(Following):
+class TrackObject(Generator):
     """Which box in the last frame holds the object that is boxed in the first?
 
     The options are where other objects end up. Their items share all frames but the first.
@@ -61,12 +65,17 @@ class TrackObject(Following):
     usual_context = "The images are frames of one clip, in order."
     blanks = ("box", "last")
 
+    frames: int = Field(10, ge=2, le=MOST_IMAGES)
+    """How many frames to show, if the clip has so many."""
     doubles: bool = True
     """Makes up for too few tracks with moving copies of an object, if it has masks."""
 
+    def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
+        return plan_clips(self, samples, rng)
+
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         [sample] = draw.samples
-        size, frame = self.sizes(sample, studio)
+        size, frame = clip_sizes(self, sample, studio)
         masked = any(own and own.mask for track in sample.tracks for own in track.outlines)
         if len(sample.tracks) >= self.options:
             stagings = self._as_filmed(sample.tracks, size, frame, studio.random)

@@ -1,9 +1,12 @@
 from collections.abc import Sequence
 
+from pydantic import Field
+
 from m4forge.imaging.rings import Point, ring_options, rings_fit, with_numbered_rings, with_ring
+from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Skip, Unusable
-from m4forge.rules.tasks.tracking.following import Following
+from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip, Unusable
+from m4forge.rules.tasks.tracking.following import clip_sizes, plan_clips
 from m4forge.rules.tasks.tracking.takes import (
     Take,
     Trail,
@@ -13,12 +16,13 @@ from m4forge.rules.tasks.tracking.takes import (
     trail_of,
 )
 from m4forge.schemas.geometry import Box, Size
+from m4forge.schemas.limits import MOST_IMAGES
 from m4forge.schemas.record import Record
-from m4forge.schemas.sample import Annotation, PointTrack
+from m4forge.schemas.sample import Annotation, PointTrack, Sample
 
 
 @TASKS.register("track_point")
-class TrackPoint(Following):
+class TrackPoint(Generator):
     """Where in the last frame is the point that is ringed in the first?
 
     The options are where other tracked points end up. Their items share all frames but the first.
@@ -33,11 +37,17 @@ class TrackPoint(Following):
     usual_context = "The images are frames of one clip, in order."
     blanks = ("last",)
 
+    frames: int = Field(10, ge=2, le=MOST_IMAGES)
+    """How many frames to show, if the clip has so many."""
+
+    def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
+        return plan_clips(self, samples, rng)
+
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         [sample] = draw.samples
         if len(sample.points) < self.options:
             raise Unusable(f"fewer than {self.options} tracked points")
-        size, frame = self.sizes(sample, studio)
+        size, frame = clip_sizes(self, sample, studio)
         trails = [_trail(point, size) for point in sample.points]
         things = list(map(trail_of, sample.tracks))
         for take, chosen in takes_of(trails, self.options, self.frames, size, frame, studio.random):

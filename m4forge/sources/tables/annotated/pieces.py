@@ -14,9 +14,9 @@ from m4forge.sources.tables.annotated.conventions import Conventions
 from m4forge.sources.tables.annotated.entries import texts_in
 from m4forge.sources.tables.annotated.places import points_in, tracks_in
 from m4forge.sources.tables.annotated.spans import Stretch, stretches_in
-from m4forge.sources.tables.cells import unpacked
+from m4forge.sources.tables.cells import is_blank, unpacked
 from m4forge.sources.tables.columns import labels_in
-from m4forge.sources.tables.image_cells import ImageCells, is_blank
+from m4forge.sources.tables.image_cells import ImageCells
 from m4forge.sources.tables.tabular import cell_id, cell_text
 from m4forge.sources.tables.truths import truth_in
 
