@@ -25,8 +25,9 @@ os.environ.update(
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    """Whole builds and pretrained models are slow."""
     for item in items:
-        if not {"demo", "built", "planted"}.isdisjoint(item.fixturenames):  # Whole builds.
+        if not {"demo", "built", "planted", "weights"}.isdisjoint(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 

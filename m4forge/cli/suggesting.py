@@ -1,5 +1,6 @@
 """A newcomer's first command."""
 
+from itertools import chain
 from itertools import count as counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +11,7 @@ from m4forge.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, 
 from m4forge.errors import InputError, M4ForgeError
 
 if TYPE_CHECKING:
-    from m4forge.pipeline.suggest.report import Suggestion
+    from m4forge.pipeline.suggest.report import Offer, Suggestion
 
 app = typer.Typer()
 
@@ -38,23 +39,44 @@ def suggest(
 
     if out and out.exists():
         raise InputError(f"{out} exists already. Name another file.")
-    numbered = (DEFAULT_FILE.with_stem(f"m4forge-{number}") for number in counter(2))
-    file = out or DEFAULT_FILE
-    while file.exists():
-        file = next(numbered)
+    file = out or _free(DEFAULT_FILE)
     with progress_bars("look at the files") as progress:
         found = look_at(source, settings_in(settings), ThreadRunner(progress))
+    name, folder = Path(source).absolute().stem, file.resolve().parent
     if feeds := any(fit.items for fit in found.tasks):
-        name = Path(source).absolute().stem
-        write_recipe(file, recipe_text(found, name, file.resolve().parent, count))
+        write_recipe(file, recipe_text(found, name, folder, count))
+    second = _free(file.with_stem(f"{file.stem}-annotated"))
+    if offer := found.annotate:
+        offered = found.model_copy(update={"sources": (offer.source,), "tasks": offer.tasks})
+        write_recipe(second, recipe_text(offered, name, folder, count))
     if json:
-        print_json(found.model_dump(mode="json") | {"recipe": str(file) if feeds else None})
+        written = {"recipe": file if feeds else None, "annotated_recipe": offer and second}
+        print_json(found.model_dump(mode="json") | {k: v and str(v) for k, v in written.items()})
     else:
         _print(found)
+    if offer:
+        say(_offer(offer, second), json)
     if not feeds:
-        raise M4ForgeError("It can feed no task, so no recipe was written. See `m4forge tasks`.")
+        raise M4ForgeError(f"It can feed no task, so {file} was not written. See `m4forge tasks`.")
     command = "m4forge build" + f" {file}" * (file != DEFAULT_FILE)
     say(f"Wrote {file}. State the licence, remove what you don't need, and run `{command}`.", json)
+
+
+def _free(file: Path) -> Path:
+    numbered = (file.with_stem(f"{file.stem}-{number}") for number in counter(2))
+    return next(one for one in chain([file], numbered) if not one.exists())
+
+
+def _offer(offer: "Offer", recipe: Path) -> str:
+    from m4forge.perception.checkpoints import INSTALL, has_vision
+
+    time = f"{offer.minutes} minutes" if offer.minutes < 120 else f"{offer.minutes // 60} hours"
+    return (
+        f"Models can find the objects in these {offer.images} images, for "
+        f"{', '.join(fit.task for fit in offer.tasks)}. That takes up to {time} on two cores, "
+        f"once, and less on a GPU. {'' if has_vision() else f'{INSTALL} '}"
+        f"To have it done, run `m4forge build {recipe}`.\n"
+    )
 
 
 def _print(found: "Suggestion") -> None:

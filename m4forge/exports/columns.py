@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from m4forge.schemas.reasoning import ReasoningPath
-from m4forge.schemas.record import Item
+from m4forge.schemas.record import MODEL_LABELLED, Item
 from m4forge.schemas.row import Row
 
 
@@ -81,6 +81,7 @@ KEYLESS = COLUMNS.keys() - {"answer", "answerable", "counterpart_id", "strategy"
     "domain",
     "relationship",
     "reply_format",
+    MODEL_LABELLED,
 }
 
 

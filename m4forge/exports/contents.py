@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Self
 
 from m4forge.exports.columns import Carried
-from m4forge.schemas.record import Item, Split
+from m4forge.schemas.record import MODEL_LABELLED, UNCONFIRMED, Item, Split
 from m4forge.schemas.row import Row
 
 
@@ -16,7 +16,8 @@ class TaskContents:
         self.carried = Carried()
         self.splits, self.makers = Counter[Split](), Counter[str]()
         self.strategies, self.labels, self.models = Counter[str](), Counter[str](), Counter[str]()
-        self.corrected = self.reasoned = 0
+        self.corrected = self.reasoned = self.unconfirmed = 0
+        self.labelled_by = Counter[str]()
         self._options, self._uses, self._groups = Counter[int](), Counter[str](), set[str]()
 
     def add(self, row: Row) -> None:
@@ -28,6 +29,8 @@ class TaskContents:
         self.labels.update(path.label for path in row.reasoning)
         self.models.update(f"{path.model}, prompt {path.prompt}" for path in row.reasoning)
         self.corrected += bool(item.edited_from)
+        self.labelled_by.update(filter(None, [item.metadata.get(MODEL_LABELLED)]))
+        self.unconfirmed += UNCONFIRMED in item.flags
         self.reasoned += bool(row.reasoning)
         self._options[len(item.options)] += 1
         self._uses.update({picture.origin for picture in item.images})

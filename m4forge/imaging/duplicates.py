@@ -110,6 +110,10 @@ class Likeness:
     def is_copy_of(self, other: "Likeness") -> bool:
         return self._coincides_with(other) or self._mirrored._coincides_with(other)
 
+    def overlaps(self, other: "Likeness") -> bool:
+        """Whether they show a stretch of one view, whatever has changed in it."""
+        return any(one._alignment(other) is not None for one in (self, self._mirrored))
+
     @cached_property
     def _mirrored(self) -> "Likeness":
         return Likeness(np.ascontiguousarray(self._pixels[:, ::-1]))

@@ -14,6 +14,7 @@ from m4forge.audit.items import as_question
 from m4forge.pipeline.ingest import SAMPLES, Stored
 from m4forge.pipeline.partition import DRAWS, Planned
 from m4forge.pipeline.runner import Job
+from m4forge.rules.model_labels import as_given_to, with_provenance
 from m4forge.rules.options import to_item
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Memo, Studio
@@ -76,7 +77,7 @@ class Maker:
             return Made([], skip.with_traceback(None)), studio
         if any(len(record.images) > MOST_IMAGES for record in records):
             return Made([], Skip(f"has more than {MOST_IMAGES} images")), studio
-        return Made(records), studio
+        return Made([with_provenance(one, self.task, draw.samples) for one in records]), studio
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,9 @@ class Generate(Job):
 
     def _rows(self) -> Iterator[tuple[object, ...]]:
         stored = {id: Stored(*rest) for id, *rest in read_part(self.samples, *SAMPLES.names)}
-        sample_with = lru_cache(256)(lambda id: self._here(stored[id].sample()))
+        sample_with = lru_cache(256)(
+            lambda id: self._here(as_given_to(self.task, stored[id].sample()))
+        )
         maker, measured = Maker(self.task, self.rng, self.store, self.scratch), Memo(8, 32 << 20)
         packages = {base.__module__.partition(".")[0] for base in type(self.task).__mro__}
         for key, *columns in read_part(self.draws, *KEYED_DRAWS.names):

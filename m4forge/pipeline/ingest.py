@@ -121,7 +121,13 @@ def read_source(
         revision = runner.call("resolve", name, source.revision)
         state = _state_of(source.inputs(revision), workspace)
         # Samples name their images by absolute path, so a moved workspace reads afresh.
-        inputs = name, source.model_dump(mode="json"), seed, revision, str(workspace.root)
+        inputs = (
+            name,
+            source.model_dump(mode="json", exclude={"annotate"}),
+            seed,
+            revision,
+            str(workspace.root),
+        )
         code = code_of(ReadShard, type(source))
         jobs = [
             ReadShard(

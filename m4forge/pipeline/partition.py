@@ -14,6 +14,7 @@ from m4forge.pipeline.fingerprints import fingerprint
 from m4forge.pipeline.ingest import SAMPLES, Stored
 from m4forge.pipeline.runner import Job
 from m4forge.rules.licenses import NO_DERIVATIVES
+from m4forge.rules.model_labels import as_given_to
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.splits import Shares, assign_samples, interleaved, plan_by_split
 from m4forge.rules.task import Generator, Plan
@@ -21,9 +22,11 @@ from m4forge.schemas.base import Model
 from m4forge.schemas.drops import Drop, DropCount, count_drops
 from m4forge.schemas.licenses import forbids_edits
 from m4forge.schemas.record import Split
-from m4forge.schemas.sample import Sample
+from m4forge.schemas.sample import Annotation, Sample
 from m4forge.store.parts import BYTES, NUMBER, TEXT, TEXTS, read_part, write_part
 from m4forge.store.plain_data import dump_data
+
+_BY_MODELS = " With `annotate: [objects]`, models look for objects and tracks."
 
 
 class Planned(NamedTuple):
@@ -65,7 +68,7 @@ class Partition(Job):
     def run(self) -> None:
         samples, known = [], {}
         for key, fields, objects in read_part(self.samples, *SAMPLES.names):
-            samples.append(Stored(fields, objects).sample())
+            samples.append(as_given_to(self.task, Stored(fields, objects).sample()))
             known[id(samples[-1])] = key
         suitable, drops = self._suitable(samples)
         splits = assign_samples(samples, self.splits, self.rng.seed)
@@ -107,10 +110,13 @@ class Partition(Job):
         unmet = [task.unmet_need(sample) for sample in samples]
         # A source that fits no part of a task is a slip in the recipe, not a shortfall.
         if all(unmet):
+            needed = str(unmet[0])
             raise InputError(
                 f"Task '{task.config}' needs {', '.join(task.described_needs())}, but source "
                 f"'{task.source}' gives no {unmet[0]}. Map a column or folder to it, or choose a "
                 "task that fits from `m4forge tasks`."
+                + _BY_MODELS
+                * (Annotation.OBJECTS in needed or Annotation.TRACKS in needed)
             )
         for sample, need in zip(samples, unmet, strict=True):
             if need:

@@ -16,7 +16,7 @@ from m4forge.errors import PullError
 Thing = TypeVar("Thing")
 Result = TypeVar("Result")
 
-Stage = Literal["ingest", "partition", "generate", "select_and_audit", "write"]
+Stage = Literal["ingest", "annotate", "partition", "generate", "select_and_audit", "write"]
 Progress = Callable[[str, str, int, int], None]
 """Hears a stage, its subject, how much of it is done and how much there is."""
 Pending = Callable[[], Path]

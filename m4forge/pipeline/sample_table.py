@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from m4forge.pipeline.annotate import Annotator
 from m4forge.pipeline.fingerprints import code_of, file_state, fingerprint
 from m4forge.pipeline.ingest import (
     SAMPLES,
@@ -28,7 +29,7 @@ from m4forge.sources.base import Source
 from m4forge.sources.io.image_files import is_file
 from m4forge.sources.question_groups import QuestionGroups, named_group
 from m4forge.sources.versions import VersionIndex
-from m4forge.store.parts import KeyedParts, is_whole, notes_of, part_in, write_part
+from m4forge.store.parts import KeyedParts, is_whole, notes_of, part_in, read_part, write_part
 from m4forge.store.spool import Spool
 from m4forge.store.workspace import Workspace
 
@@ -63,7 +64,7 @@ class SampleTable:
         self._pairs: dict[str, str] = {}
         self._local = self._gather(shards.parts, recipe)
 
-    def __contains__(self, id: str) -> bool:
+    def __contains__(self, id: object) -> bool:
         return id in self._digests
 
     def __iter__(self) -> Iterator[Sample]:
@@ -150,6 +151,16 @@ class SampleTable:
                 self._regroup_questions(filter(self.__contains__, wanted.values()))
 
         return finish
+
+    def annotate(self, annotator: Annotator) -> None:
+        """Plans go by annotations, so every image is checked and labelled before the first."""
+        if not self._source.annotate:
+            return
+        self.check(list(self._unchecked))()
+        # Look-alikes come last, as objects may bring new samples.
+        for kind in sorted(set(self._source.annotate), reverse=True) if len(self) else ():
+            for id, *stored in read_part(annotator.part(kind, self, self.content), *SAMPLES.names):
+                self._put(id, Stored(*stored))
 
     @cached_property
     def _checked(self) -> KeyedParts:
@@ -262,6 +273,8 @@ def open_tables(
         checking.append(tables[name].check_in_advance())
     for finish in checking:
         finish()
+    for name, table in tables.items():
+        table.annotate(Annotator(name, recipe.vision, workspace, runner))
     return tables
 
 

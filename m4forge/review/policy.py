@@ -1,6 +1,6 @@
 """Which queued items the recipe's review policy lets into a release."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from m4forge.errors import M4ForgeError
@@ -14,6 +14,7 @@ from m4forge.schemas.record import UNCONFIRMED, Item
 from m4forge.store.database import transaction
 
 ORPHANED = "its original was left out"
+_UNSEEN = "labelled by a program and not shown to a person in review"
 
 
 class Admission(NamedTuple):
@@ -46,7 +47,7 @@ def admit(queue: ReviewQueue) -> Admission:
             settings.policy == "sample" and not item.flags
         )
         if status is Status.ACCEPTED:
-            return None
+            return None if is_confirmed(item, reviewed) else _UNSEEN
         if status is Status.PENDING and item.root in doubted:
             return "doubted by models and pending in review"
         if status is Status.PENDING and unseen_will_do and item.id not in opposed:
@@ -59,6 +60,11 @@ def admit(queue: ReviewQueue) -> Admission:
     reasons |= {item.id: ORPHANED for item in orphans}
     left_out = [(item, reasons[item.id]) for item, _ in queued if item.id in reasons]
     return Admission(items, reviewed, left_out)
+
+
+def is_confirmed(item: Item, reviewed: Collection[str]) -> bool:
+    """Of an accepted item. A command that shows nobody the images confirms no program's label."""
+    return item.id in reviewed or UNCONFIRMED not in item.flags
 
 
 def needs_no_review(item: Item, settings: ReviewSettings) -> bool:

@@ -45,7 +45,8 @@ def make_pools(
     pools = []
     for label, members in grouped(samples, kind).items():
         units = rng.shuffled(grouped(members, unit_of).items(), key=lambda unit: unit[0])
-        for run in _cut(units, rng, enough):
+        cut = _around_look_alikes if any(sample.look_alikes for sample in members) else _cut
+        for run in cut(units, rng, enough):
             name = digest(members[0].source, label, run[0][0])[:12]
             pools.append(Pool(name, tuple(sorted(_samples(run), key=lambda sample: sample.id))))
     return sorted(pools, key=lambda pool: pool.id)
@@ -73,6 +74,31 @@ def _cut(
             runs += run[:cut], run[cut:]
         else:
             yield run
+
+
+def _around_look_alikes(
+    units: list[_Unit], rng: KeyedRng, enough: Callable[[Sequence[Sample]], bool]
+) -> Iterator[list[_Unit]]:
+    """Each run grows by the nearest look-alike that is free, so its wrong pairs are hard ones."""
+    free, home = dict(units), {sample.id: name for name, own in units for sample in own}
+    runs, rest = list[list[_Unit]](), list[_Unit]()
+    for name in (name for name, _ in units if name in free):
+        run = [(name, free.pop(name))]
+        while not (is_full := enough(members := _samples(run))):
+            near = (pair for sample in members for pair in enumerate(sample.look_alikes))
+            ranked = [(rank, home[id]) for rank, id in near if home.get(id) in free]
+            if not ranked:
+                break
+            run.append((nearest := min(ranked)[1], free.pop(nearest)))
+        if is_full:
+            runs.append(run)
+        else:
+            rest += run
+    if rest and runs and not enough(_samples(rest)):
+        runs[-1] += rest
+    elif rest:
+        runs += _cut(rest, rng, enough)
+    return iter(runs)
 
 
 def _fewest_that_are(enough: Callable[[Sequence[Sample]], bool], units: list[_Unit]) -> int:

@@ -14,7 +14,7 @@ from m4forge.imaging.encoding import EXTENSIONS, ImageFormat, encode, padded_ali
 from m4forge.imaging.pixels import Pixels, load_pixels
 from m4forge.imaging.views import View, covering
 from m4forge.schemas.geometry import Size
-from m4forge.schemas.record import UNCONFIRMED, Picture, Record, Split, Unanswerable
+from m4forge.schemas.record import Picture, Record, Split, Unanswerable
 from m4forge.schemas.sample import Sample
 from m4forge.store.files import replacing_file
 from m4forge.store.images import ImageStore
@@ -112,8 +112,6 @@ class Studio:
         shown = self._shown(images)
         fields.setdefault("group_id", self.group_id)
         fields["metadata"] = shown[0].metadata | fields.get("metadata", {})
-        if any(sample.change and sample.change.proposed for sample in shown):
-            fields["flags"] = (*fields.get("flags", ()), UNCONFIRMED)
         return Record(
             task=self.task,
             split=self.split,

@@ -81,6 +81,10 @@ class Generator(TaskEntry):
     """A way to make records. Its fields are its settings in the recipe."""
 
     needs: ClassVar[Needs] = ((Annotation.IMAGE,),)
+    also_uses: ClassVar[tuple[Annotation, ...]] = ()
+    """What it uses if a sample has it. It is given no other label that a model has made."""
+    key_is_its_edit: ClassVar[bool] = False
+    """Whether its keys hold even if a model has mistaken the object that it edits."""
     covers: ClassVar[tuple[str, ...]] = ()
     """The published tasks that this one reproduces."""
     compares_images: ClassVar[bool] = True

@@ -101,3 +101,5 @@ class Mask:
     """COCO's compressed run-length encoding."""
     polygons: str = ""
     """In place of `counts` until the image is checked: COCO's list of polygons, as JSON."""
+    by: str | None = None
+    """The model that drew it, with its revision. None if the source has it."""

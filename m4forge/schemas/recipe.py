@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, SerializeAsAny
 
 from m4forge.schemas.llm import LlmSettings
 from m4forge.schemas.record import SPLITS, Split
-from m4forge.schemas.settings import Name, Reason, Settings, Texts
+from m4forge.schemas.settings import ModelName, Name, Reason, Settings, Texts
 
 
 def _whole(shares: dict[Split, float]) -> dict[Split, float]:
@@ -30,6 +30,8 @@ class SourceEntry(Settings):
     """Shown when the source's files are missing."""
     stands_in_for: str | None = None
     """The dataset that this one replaces; the card then calls the release a reconstruction."""
+    annotate: tuple[Literal["objects", "look_alikes"], ...] = ()
+    """What pretrained models are to add to its samples. It needs the extra `vision`."""
 
 
 class TaskEntry(Settings):
@@ -78,6 +80,17 @@ class ReasoningSettings(Settings):
     """Only for these task entries, by name. Default: all, and the items that reviewers wrote."""
 
 
+class VisionSettings(Settings):
+    """Each model is ORG/NAME on the Hub, with an optional @REVISION, or a folder."""
+
+    detector: ModelName = "facebook/detr-resnet-50@1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
+    segmenter: ModelName = "facebook/sam2.1-hiera-tiny@de431c4043854a71d8101e17995dfe596bf101a5"
+    """Any SAM 2 model."""
+    embedder: ModelName = "facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056"
+    min_score: float = Field(0.99, ge=0.5, le=1)
+    """An object that the detector is less sure of is doubtful. The default suits DETR."""
+
+
 class LicenseSettings(Settings):
     """Patterns such as `CC BY *`. Case is ignored, and a space matches `-` and `_` too."""
 
@@ -106,6 +119,8 @@ class Recipe(About):
     sources: dict[str, SerializeAsAny[SourceEntry]] = Field(min_length=1)
     tasks: tuple[SerializeAsAny[TaskEntry], ...] = Field(min_length=1)
     llm: LlmSettings | None = None
+    vision: VisionSettings = VisionSettings()
+    """The models for the sources' `annotate`."""
     audit: AuditSettings = AuditSettings()
     review: ReviewSettings = ReviewSettings()
     reasoning: ReasoningSettings | None = None

@@ -15,7 +15,9 @@ IMAGE_MARK = "<image>"
 NO_DIFFERENCE = "No difference"
 NONE_OF_THESE = "None of these"
 UNCONFIRMED = "a program proposed its label, which a person must confirm"
-"""The one flag that keeps an item from a release, under any policy, until it is accepted."""
+"""The one flag that keeps an item unreleased, under any policy, until a person accepts it."""
+MODEL_LABELLED = "model_labelled"
+"""The column that says which models made which of an item's labels."""
 LETTERS = string.ascii_uppercase
 
 Strategy = Literal[

@@ -1,6 +1,7 @@
 """A Sample: images with what is known of them, whatever file format it came from."""
 
 from enum import StrEnum
+from typing import Literal
 
 from pydantic import Field, FiniteFloat
 
@@ -40,6 +41,11 @@ class Annotation(StrEnum):
     CUBOIDS = "cuboids"
 
 
+Doubt = Literal["truncated", "hidden", "doubtful"]
+Labels = Literal["objects", "masks", "tracks", "change", "look_alikes"]
+"""What a model can add to a sample."""
+
+
 class SourceImage(Model):
     location: str
     """An absolute path or a URL."""
@@ -76,6 +82,13 @@ class Object:
     crowd: bool = False
     parts: tuple[Part, ...] = ()
     keypoints: tuple[Keypoint, ...] = ()
+    doubt: Doubt | None = None
+    """Of an object that a model found."""
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether to ask about it. The others still take up their places."""
+        return not (self.crowd or self.doubt)
 
 
 class Change(Model):
@@ -148,6 +161,8 @@ class Question(Model):
     context: str = ""
     kind: str | None = None
     """The source's type of question. Questions of one kind can lend each other answers."""
+    proposed: bool = False
+    """Whether its answer rests on a program's label, so that a person must confirm it."""
 
 
 class Sample(Model):
@@ -191,6 +206,10 @@ class Sample(Model):
     depths: tuple[Depth | None, ...] = ()
     """For each image."""
     cuboids: tuple[Cuboid, ...] = ()
+    look_alikes: tuple[str, ...] = ()
+    """The ids of the most similar samples of another identity or state, nearest first."""
+    labelled_by: dict[Labels, str] = {}
+    """The model, with its revision, that made each of these. All else is the source's."""
     complete: bool = False
     """Whether nothing is in the images but what is labelled, which only a generator can know."""
     group: str | None = None

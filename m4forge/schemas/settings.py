@@ -1,5 +1,6 @@
 """What all parts of a recipe have in common: paths, names and lenient text."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -29,11 +30,20 @@ def _url_or_path(location: str, info: ValidationInfo) -> str:
     return location if is_url(location) else str(_from_recipe_folder(Path(location), info))
 
 
+def _hub_name_or_path(written: str, info: ValidationInfo) -> str:
+    path = _from_recipe_folder(Path(written), info)
+    is_a_name = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(@.+)?", written) and not path.parent.is_dir()
+    return written if is_a_name else str(path)
+
+
 RecipePath = Annotated[Path, AfterValidator(_from_recipe_folder)]
 """A path that is written relative to the recipe."""
 
 Location = Annotated[str, AfterValidator(_url_or_path)]
 """A URL, or a path that is written relative to the recipe."""
+
+ModelName = Annotated[str, AfterValidator(_hub_name_or_path)]
+"""ORG/NAME on the Hub, unless the recipe has a folder ORG beside it."""
 
 # Names become folders and dataset configs.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=80)]

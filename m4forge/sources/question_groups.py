@@ -29,17 +29,23 @@ class QuestionGroups:
             self._links.append((self._group_of_file[copy], self._group_of_file[original]))
 
     def leaders(self) -> dict[str, str]:
-        """The least name of each joined set leads it, so the order of joining does not show."""
-        from scipy.cluster.hierarchy import DisjointSet
-
         self._links = list({link for link in self._links if link[0] != link[1]})
-        joined = DisjointSet(name for link in self._links for name in link)
-        for link in self._links:
-            joined.merge(*link)
-        leaders: dict[str, str] = {}
-        for names in joined.subsets():
-            leaders |= dict.fromkeys(names, min(names))
-        return leaders
+        return leaders_of(self._links)
+
+
+def leaders_of(links: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """The least name of each joined set leads it, so the order of joining does not show."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    joined = DisjointSet()
+    for one, other in links:
+        joined.add(one)
+        joined.add(other)
+        joined.merge(one, other)
+    leaders: dict[str, str] = {}
+    for names in joined.subsets():
+        leaders |= dict.fromkeys(names, min(names))
+    return leaders
 
 
 def named_group(sample: Sample) -> str:

@@ -113,6 +113,11 @@ class Workspace:
         """Finished work, which may be deleted at any time between builds."""
         return self.root / "cache"
 
+    @property
+    def model_answers(self) -> Path:
+        """What pretrained models said of each image. It is costly and small: `gc` spares it."""
+        return self.cache / "models"
+
     def parts(self, stage: str) -> Path:
         return self.cache / stage
 

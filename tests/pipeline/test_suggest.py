@@ -3,12 +3,14 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 import yaml
 from PIL import Image
 
 from m4forge import InputError
-from m4forge.pipeline.recipe_files import bundled_recipes
+from m4forge.pipeline.recipe import load_recipe
+from m4forge.pipeline.recipe_files import bundled_recipes, find_recipe
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.suggest import suggest
 from m4forge.pipeline.suggest.report import recipe_text
@@ -162,6 +164,41 @@ def test_another_mode_is_suggested_where_the_usual_one_makes_nothing(tmp_path):
     write_lines(tmp_path / "said.jsonl", *(row | {"group": "g"} for row in rows))
     [fit] = [fit for fit in suggest(str(tmp_path), {}, Runner()).tasks if fit.task == "statement"]
     assert (fit.settings, fit.items) == ({"unpaired": "balance"}, 4)
+
+
+@pytest.mark.parametrize(
+    "masks",
+    [
+        ["{}_seg.png", "{}_parts_1.png", "{0}/instance_000_{0}.png"],
+        ["masks/{}.png"],
+        ["SegmentationClass/{}.png"],
+        ["{}.png"],
+    ],
+)
+def test_mask_files_are_not_taken_for_photos(tmp_path, monkeypatch, masks):
+    monkeypatch.setattr("m4forge.pipeline.suggest.variants", list)
+    for at, name in enumerate(("astronaut", "coffee")):
+        shutil.copy(PHOTOS / f"{name}.jpg", tmp_path)
+        for number, pattern in enumerate(masks):
+            drawn = mask((9, 9, 40 + 30 * at, 40 + 20 * number), size=(160, 120))
+            save(np.asarray(drawn), tmp_path / pattern.format(name))
+    with Image.open(PHOTOS / "cat.jpg") as cat:
+        cat.save(tmp_path / ("cat.bmp" if masks == ["{}.png"] else "cat.png"))
+    [source] = suggest(str(tmp_path), {}, Runner()).sources
+    assert (source.samples, source.annotations) == (3, ("image",))
+    assert [drop.count for drop in source.dropped] == [2 * len(masks)]
+
+
+def test_it_offers_to_label_plain_photos_and_says_how_long_that_takes(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("m4forge.pipeline.suggest.variants", list)
+    pictures(tmp_path / "plain", *(f"{name}.png" for name in "abcdefghijklmnopqrst"))
+    said = run("suggest", "plain", "--json", code=1)
+    assert "up to 2 minutes" in said
+    recipe = load_recipe(find_recipe("m4forge-annotated.yaml"))
+    assert "objects" in recipe.sources["plain"].annotate
+    assert recipe.tasks[0].task == "detailed_difference"
+    voc(tmp_path / "labelled")
+    assert suggest(str(tmp_path / "labelled"), {}, Runner()).annotate is None
 
 
 def test_a_setting_goes_before_the_guess_and_settles_its_doubt(tmp_path, monkeypatch):

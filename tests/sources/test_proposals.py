@@ -7,12 +7,14 @@ from pydantic import ValidationError
 from m4forge import M4ForgeError
 from m4forge.imaging.masks import bounding_box
 from m4forge.imaging.pixels import load_pixels
+from m4forge.review.session import ReviewSession
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import NO_DIFFERENCE, UNCONFIRMED
 from m4forge.sources.labels import proposals
 from m4forge.sources.labels.alignment import align
 from m4forge.sources.labels.differences import find_differences
-from tests.building import build, release
+from tests.building import build, build_one, release
+from tests.reviewing import judge
 from tests.sources.support import pulled, save, scenery, source
 
 SIZE = (320, 240)
@@ -144,5 +146,18 @@ def test_items_from_proposals_wait_for_a_person_even_with_no_review(tmp_path):
     assert NO_DIFFERENCE not in {o for row in built.rows(task["task"]) for o in row["options"]}
     with pytest.raises(M4ForgeError, match="review"):
         release(built)
-    built.queue.decide(list(items), "someone", "accept")
-    assert len(release(built).rows) == 4
+    built.queue.decide(list(items)[:1], "a script", "accept")
+    session = ReviewSession(built.workspace, "someone")
+    session.start()
+    seen = {judge(session) for _ in range(3)}
+    assert {row.item.id for row in release(built).rows} == seen == set(list(items)[1:])
+
+
+def test_a_proposal_is_still_one_when_its_records_are_read_back(tmp_path):
+    for seed, place in enumerate([(60, 40), (220, 40), (60, 150), (220, 150)]):
+        add(tmp_path, str(seed), scene(seed), retaken(with_a_thing(scene(seed), *place)))
+    task = {"task": "detailed_difference", "source": "s", "count": 4}
+    first = build(tmp_path, {"s": {"kind": "pairs", **SETTINGS}}, [task], until="records")
+    records = {"kind": "records", "path": str(first.workspace.records)}
+    items = build_one(tmp_path / "again", records, "question_answering", 4).items()
+    assert [UNCONFIRMED in item.flags for item in items.values()] == [True] * 4

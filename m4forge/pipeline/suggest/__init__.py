@@ -16,6 +16,7 @@ from m4forge.pipeline.recipe import check_source
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.sample_table import SampleTable, open_tables
 from m4forge.pipeline.suggest.annotated import annotated
+from m4forge.pipeline.suggest.annotating import offer_for
 from m4forge.pipeline.suggest.listing import Guess, Listing
 from m4forge.pipeline.suggest.pictures import folders, frames, pairs, videos
 from m4forge.pipeline.suggest.posed import posed
@@ -45,7 +46,12 @@ def suggest(target: str, settings: Mapping[str, Any], runner: Runner) -> Suggest
                 )
             if survey.found:
                 sources = tuple(source for source, _ in survey.found)
-                return Suggestion(sources=sources, tasks=survey.fits(), unread=tuple(survey.unread))
+                return Suggestion(
+                    sources=sources,
+                    tasks=survey.fits(),
+                    unread=tuple(survey.unread),
+                    annotate=offer_for([(one, list(table)) for one, table in survey.found]),
+                )
     why = survey.unread or ["It holds no images, videos or annotations in a known format."]
     raise InputError("\n  ".join([f"Nothing could be read from {target}.", *why]))
 
@@ -108,6 +114,8 @@ class _Survey:
     ) -> tuple[FoundSource, SampleTable]:
         written = {key: str(one) if isinstance(one, Path) else one for key, one in entry.items()}
         source = check_source(written, Path.cwd(), name)
+        # It is written to the recipe, but no model runs for a mere look.
+        source = source.model_copy(update={"annotate": ()})
         if missing := source.missing():
             raise InputError(f"{missing[0]}.")
         defaults = Recipe.model_construct(sources={}, tasks=())

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -13,6 +14,7 @@ import numpy as np
 from m4forge.imaging.pixels import UnreadableImage, load_pixels
 from m4forge.imaging.views import resize
 from m4forge.pipeline.suggest.listing import VIDEOS, Guess, Listing
+from m4forge.pipeline.suggest.masks import MASKS, mask_patterns
 from m4forge.schemas.geometry import Size
 from m4forge.sources.io.image_files import natural_order
 
@@ -20,7 +22,6 @@ _PAIRED = (
     *(("a", "b"), ("before", "after"), ("t1", "t2"), ("pre", "post")),
     *(("source", "target"), ("im1", "im2"), ("temp", "test"), ("1", "2")),
 )
-_MASKS = re.compile(r"(?i)(?:^|.*[_-])(?:labels?|masks?|gt|annotations)$")
 _SPLIT = re.compile(r"(?i)train(?:ing)?|val(?:id(?:ation)?)?|test(?:ing)?|dev|images?|photos?|data")
 _FEWEST_FRAMES = 8
 _FRAMES_CORRELATE = 0.6
@@ -64,11 +65,14 @@ def frames(listing: Listing) -> Iterator[Guess]:
 def folders(listing: Listing) -> Iterator[Guess]:
     if not listing.images:
         return
-    paths = [folder.relative_to(listing.root).parts for folder in listing.images]
+    names = [p.relative_to(listing.root).as_posix() for own in listing.images.values() for p in own]
+    masks = mask_patterns(listing.root, names)
+    photos = (name for name in names if not any(fnmatchcase(name, one) for one in masks))
+    paths = list(dict.fromkeys(Path(name).parent.parts for name in photos))
     depth = Counter(len(parts) for parts in paths).most_common(1)[0][0]
     levels = list(zip(*(parts for parts in paths if len(parts) == depth), strict=True))
-    telling = [at for at, names in enumerate(levels) if _are_labels(names)][:2]
-    entry = {"kind": "folders", "root": listing.root}
+    telling = [at for at, own in enumerate(levels) if _are_labels(own)][:2]
+    entry = {"kind": "folders", "root": listing.root, **({"exclude": masks} if masks else {})}
     if not telling:
         yield Guess("images without labels", listing.root.name, [entry])
         return
@@ -89,7 +93,7 @@ def _paired_folders(listing: Listing) -> Iterator[dict[str, Any]]:
     for folder in listing.images:
         beside = {one.name.lower(): one for one in listing.images if one.parent == folder.parent}
         after = beside.get(dict(_PAIRED).get(folder.name.lower(), ""))
-        masks = [{"masks": one} for name, one in beside.items() if _MASKS.match(name)]
+        masks = [{"masks": one} for name, one in beside.items() if MASKS.match(name)]
         if after and len(beside) - len(masks) == 2:
             names = [{path.stem for path in listing.images[one]} for one in (folder, after)]
             if 2 * len(names[0] & names[1]) > len(names[0]):
@@ -111,7 +115,7 @@ def _paired_names(listing: Listing) -> Iterator[dict[str, Any]]:
 
 
 def _is_of_masks(folder: Path, root: Path) -> bool:
-    return any(map(_MASKS.match, folder.relative_to(root).parts))
+    return any(map(MASKS.match, folder.relative_to(root).parts))
 
 
 def _parting(one: Path, other: Path) -> tuple[Path, Path]:

@@ -36,11 +36,23 @@ class Fit(Model):
     why_none: str | None
 
 
+class Offer(Model):
+    """To have models label a source."""
+
+    source: FoundSource
+    tasks: tuple[Fit, ...]
+    """Their estimates are from other data."""
+    images: int
+    minutes: int
+    """At most, on two cores."""
+
+
 class Suggestion(Model):
     sources: tuple[FoundSource, ...]
     tasks: tuple[Fit, ...]
     unread: tuple[str, ...] = ()
     """What looked like a source, and why it could not be read."""
+    annotate: Offer | None = None
 
 
 def recipe_text(suggestion: Suggestion, name: str, folder: Path, count: int) -> str:

@@ -17,7 +17,7 @@ from m4forge.rules.rng import KeyedRng
 from m4forge.rules.task import Generator
 from m4forge.rules.twins.strategies import Changes, Strategies, swap_key_words
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.record import NO_DIFFERENCE, NONE_OF_THESE, Item, Record, Strategy
+from m4forge.schemas.record import NO_DIFFERENCE, NONE_OF_THESE, UNCONFIRMED, Item, Record, Strategy
 
 _YES_OR_NO = re.compile(r"(?i)\s*(yes|no|true|false)\s*($|[.,!;:])")
 
@@ -244,6 +244,8 @@ def _allowing_none(context: str, task: Generator) -> str:
 def _twin(record: Record, twinning: _Twinning, original: Item, task: Generator) -> Item:
     changes = dict(twinning.changes)
     context = _allowing_none(changes.pop("context", record.context), task)
+    if UNCONFIRMED in record.flags:
+        changes["flags"] = tuple(dict.fromkeys((*changes.get("flags", record.flags), UNCONFIRMED)))
     options = [o for o in _plain_options(record) if twinning.adds_none or o != record.answer]
     return _offering(
         to_item(record).changed(**changes),

@@ -1,6 +1,7 @@
 """A folder of images, labelled by their paths."""
 
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from typing import Self
 
 from pydantic import model_validator
@@ -9,7 +10,7 @@ from m4forge.errors import InputError
 from m4forge.imaging.pixels import IMAGE_SUFFIXES
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.sample import Sample, SourceImage
-from m4forge.schemas.settings import RecipePath
+from m4forge.schemas.settings import RecipePath, Texts
 from m4forge.sources.base import SOURCES, Reading, Source, missing_paths
 from m4forge.sources.io.image_files import UNSUPPORTED_SUFFIXES, files_under
 from m4forge.sources.io.path_pattern import PathPattern, PatternText
@@ -25,6 +26,8 @@ class Folders(Source):
     """The folder to search, with everything below it."""
     pattern: PatternText = "**"
     """Reads labels from paths, as in "{category}/{state}/*" or "{identity}/{emotion}/*"."""
+    exclude: Texts = ()
+    """Leaves out the paths that fit one of these, such as "*_mask.png". A * may span folders."""
     category: str | None = None
     """The category of every image."""
     categories: RecipePath | None = None
@@ -50,8 +53,11 @@ class Folders(Source):
     def _labelled_images(self, reading: Reading) -> Iterator[Sample | Drop]:
         pattern = PathPattern(self.pattern)
         names = files_under(self.root, {*IMAGE_SUFFIXES, *UNSUPPORTED_SUFFIXES})
-        if not names:
-            raise InputError(f"There are no images in {self.root}. Check `root`.")
+        excluded = {name for name in names if any(fnmatchcase(name, one) for one in self.exclude)}
+        yield from (Drop("excluded by the recipe", name) for name in sorted(excluded))
+        if not (names := [name for name in names if name not in excluded]):
+            settings = "`root`" + " and `exclude`" * bool(excluded)
+            raise InputError(f"There are no images in {self.root}. Check {settings}.")
         labelled = {name: labels for name in names if (labels := pattern.labels(name)) is not None}
         if not labelled:
             raise InputError(

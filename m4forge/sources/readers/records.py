@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from m4forge.errors import InputError, suggest
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.record import Item, Picture, Record
+from m4forge.schemas.record import UNCONFIRMED, Item, Picture, Record
 from m4forge.schemas.sample import Question, Sample, SourceImage
 from m4forge.schemas.settings import RecipePath
 from m4forge.sources.base import SOURCES, Reading, missing_paths
@@ -84,6 +84,7 @@ class Records(QuestionRows):
             options=tuple(map(record.render, record.candidates)),
             context=record.render(record.context),
             kind=record.task,
+            proposed=UNCONFIRMED in record.flags,
         )
         if question.options and question.answer not in question.options:
             raise Unusable("answer is not an option", question.answer)

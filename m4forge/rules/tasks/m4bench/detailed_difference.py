@@ -1,3 +1,4 @@
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -38,6 +39,8 @@ class DetailedDifference(Generator):
     """Which region changed, if any? From edits to single photos, or from real pairs."""
 
     needs = ((Annotation.IMAGE, Annotation.CHANGE),)
+    also_uses = (Annotation.OBJECTS,)
+    key_is_its_edit = True
     covers = (
         "m4bench:Detailed_Difference_Generated_Images",
         "m4bench:Detailed_Difference_Natural_Images",
@@ -55,13 +58,15 @@ class DetailedDifference(Generator):
 
     edits: tuple[EditKind, ...] = Field(EDIT_KINDS, min_length=1)
     """The edits that may be made to single photos."""
-    patches: bool = True
-    """Whether to edit unlabelled patches of a photo that has too few object masks."""
+    patches: bool | None = None
+    """Whether to edit unlabelled patches where masks are few. Default: unless models looked."""
 
     def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
         pairs = [sample for sample in samples if sample.change]
         if not pairs:
-            return super().plan(samples, rng)
+            # Three options and four both divide twelve.
+            counts = {_fewest_regions(sample) + 1 for sample in samples}
+            return self.plan_singly(samples, rng, math.lcm(self.outcomes, *counts))
         chosen = "max_draws" in self.model_fields_set
         plan = plan_real_changes(
             pairs, rng, self.max_draws if chosen else _MOST_DRAWS_ON_A_REAL_PAIR, self._shown_size
@@ -81,15 +86,17 @@ class DetailedDifference(Generator):
         sample, random = draw.samples[0], studio.random
         original = studio.view(sample)
         view = original.resized(self._shown_size(original.size))
+        patches = "objects" not in sample.labelled_by if self.patches is None else self.patches
         retouching = studio.memo(
-            ("targets", sample.id), lambda: _retouching(original, view, self.patches)
+            ("targets", sample.id), lambda: _retouching(original, view, patches)
         )
-        if len(retouching.targets) < CANDIDATES:
+        if len(retouching.targets) < (fewest := _fewest_regions(sample)):
             raise Unusable("too few regions that are large and clear enough")
-        edits = separate_edits(retouching, self.edits, random)
+        edits = separate_edits(retouching, self.edits, random, fewest)
 
-        views, evidence = toggled_pair(view, edits, draw.outcome, random)
-        change = edits[draw.outcome].kind if draw.outcome < CANDIDATES else "unchanged"
+        outcome = draw.outcome % (len(edits) + 1)
+        views, evidence = toggled_pair(view, edits, outcome, random)
+        change = edits[outcome].kind if outcome < len(edits) else "unchanged"
         pictures = studio.release(
             [version.with_grain(random).filed_under(view.stem, change) for version in views]
         )
@@ -103,7 +110,7 @@ class DetailedDifference(Generator):
             question=with_images(self.any_wording(studio, blanks)),
             regions=regions,
             candidates=options,
-            answer=options[draw.outcome],
+            answer=options[outcome],
             evidence=evidence,
         )
 
@@ -142,6 +149,11 @@ class DetailedDifference(Generator):
         ]
 
 
+def _fewest_regions(sample: Sample) -> int:
+    """Few photos have three objects that lie apart and that a detector is sure of."""
+    return CANDIDATES - ("objects" in sample.labelled_by)
+
+
 def _options(boxes: Sequence[Box | None]) -> tuple[list[Region], list[str]]:
     regions, options = [], []
     for index, box in enumerate(boxes):
@@ -160,7 +172,7 @@ def _retouching(original: View, view: View, patches: bool) -> Retouching:
         if mask.mean() < _LARGEST_TARGET_SHARE:
             occupied |= mask
         target = Target(thing.category, mask, _believable_edits(thing, mask))
-        if not thing.crowd and _is_askable(target):
+        if thing.is_clear and _is_askable(target):
             targets.append(target)
     if patches and len(targets) < CANDIDATES + 2:
         targets += _patch_targets(view)

@@ -68,4 +68,4 @@ def subjects(objects: Sequence[Object], smallest: int) -> list[Object]:
             peer.crowd or peer.box.area <= 2 * thing.box.area for peer in peers
         )
 
-    return [t for t in objects if not t.crowd and long_side(t.box) >= smallest and stands_out(t)]
+    return [t for t in objects if t.is_clear and long_side(t.box) >= smallest and stands_out(t)]

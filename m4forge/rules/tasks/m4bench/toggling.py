@@ -19,9 +19,12 @@ CANDIDATES = 3
 
 
 def separate_edits(
-    retouching: Retouching, allowed: Sequence[EditKind], random: random.Random
+    retouching: Retouching,
+    allowed: Sequence[EditKind],
+    random: random.Random,
+    fewest: int = CANDIDATES,
 ) -> list[Edit]:
-    """A visible edit for each of three random targets whose boxes lie apart."""
+    """A visible edit for each of three random targets whose boxes lie apart, or of `fewest`."""
     edits: list[Edit] = []
     targets = random.sample(retouching.targets, len(retouching.targets))
     for target in sorted(targets, key=lambda target: target.nature):
@@ -30,9 +33,11 @@ def separate_edits(
         if edit := retouching.visible_edit(target, allowed, random):
             edits.append(edit)
         if len(edits) == CANDIDATES:
-            random.shuffle(edits)
-            return edits
-    raise Skip("too few separate regions that take a visible edit")
+            break
+    if len(edits) < fewest:
+        raise Skip("too few separate regions that take a visible edit")
+    random.shuffle(edits)
+    return edits
 
 
 def toggled_coins(count: int, outcome: int, random: random.Random) -> list[list[bool]]:

@@ -65,7 +65,7 @@ class Sticker:
 def may_be_cut_out(label: Object) -> bool:
     short, long = sorted((label.box.width, label.box.height))
     fits = short >= _SHORTEST_SIDE and long <= _MOST_ELONGATED * short
-    return fits and label.mask is not None and not label.crowd
+    return fits and label.mask is not None and label.is_clear
 
 
 def stickers_in(photo: View) -> Iterator[Sticker]:

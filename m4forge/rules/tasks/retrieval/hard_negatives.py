@@ -97,10 +97,11 @@ class HardNegatives:
         pairs = {(a.id, b.id): (a, b) for a, b in product(one.samples, other.samples)}
         return not any(self.clash(*pair) for pair in pairs.values())
 
-    def _distance(self, one: Search, other: Search) -> tuple[bool, bool, float]:
+    def _distance(self, one: Search, other: Search) -> tuple[bool, bool, bool, float]:
         first, second = one.matches[0], other.matches[0]
         gap = overall_gap(self.looks[first.id].subject, self.looks[second.id].subject)
-        return first.category != second.category, first.group != second.group, gap
+        is_alike = second.id in first.look_alikes or first.id in second.look_alikes
+        return first.category != second.category, first.group != second.group, not is_alike, gap
 
 
 def find_hard_negatives(

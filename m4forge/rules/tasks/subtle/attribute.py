@@ -32,6 +32,7 @@ class SubtleAttribute(Subtle):
 
     kind = "attribute"
     needs = ((Annotation.OBJECTS, Annotation.CHANGE),)
+    key_is_its_edit = True
     covers = ("subtlebench:attribute",)
     usual_wording = (
         "In which respect, if any, does the {noun} at {box} differ between the images?",

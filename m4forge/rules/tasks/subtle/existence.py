@@ -48,6 +48,7 @@ class SubtleExistence(Subtle):
 
     kind = "existence"
     needs = ((Annotation.OBJECTS, Annotation.CHANGE),)
+    key_is_its_edit = True
     covers = ("subtlebench:existence",)
     usual_wording = (
         "Which of these, if any, is in only one of the two images?",

@@ -41,6 +41,7 @@ class SubtleSpatial(Subtle):
 
     kind = "spatial"
     needs = ((Annotation.OBJECTS,),)
+    key_is_its_edit = True
     covers = ("subtlebench:spatial",)
     usual_wording = (
         "One {noun} has moved. In which direction, from image 1 to image 2?",

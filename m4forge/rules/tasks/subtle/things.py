@@ -125,7 +125,7 @@ class Inventory:
     def _has_fit_box(self, thing: Thing) -> bool:
         box = thing.box
         return (
-            not thing.label.crowd
+            thing.label.is_clear
             and thing.noun not in _INSEPARABLE
             and min(box.width, box.height) >= SHORTEST_SIDE
             and thing.girth >= _LEAST_GIRTH

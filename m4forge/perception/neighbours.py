@@ -1,0 +1,76 @@
+"""Finds each image's near copies, and its look-alikes of another identity or state."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from m4forge.imaging.duplicates import Likeness
+from m4forge.imaging.pixels import load_pixels
+from m4forge.perception.results import Vectors
+
+_SEARCHED, _KEPT = 32, 8
+# Cosines. Between the two, the pictures must also be shown to overlap.
+_SURELY_A_COPY, _MAYBE_A_COPY = 0.97, 0.6
+_MOST_ALIGNED = 4
+
+
+class Entry(NamedTuple):
+    id: str
+    file: str
+    unit: str
+    """What it shares a pool with already."""
+    category: str | None
+    identity: str | None
+    state: str | None
+
+
+class Neighbours:
+    """In an approximate index, whose work grows with n log n."""
+
+    def __init__(self, entries: Sequence[Entry], vectors: Vectors) -> None:
+        self._entries, self._vectors = entries, vectors
+        self._likeness = lru_cache(256)(lambda at: Likeness(load_pixels(entries[at].file)))
+
+    def copies(self) -> Iterator[tuple[str, str]]:
+        """Units that have a near copy in common: a crop, a mirror image or a nearby frame."""
+        units = [entry.unit for entry in self._entries]
+        for at, near in self._nearest(range(len(units))):
+            others = [(other, cosine) for other, cosine in near if units[other] != units[at]]
+            for rank, (other, cosine) in enumerate(others):
+                if cosine >= _SURELY_A_COPY or (
+                    cosine >= _MAYBE_A_COPY
+                    and rank < _MOST_ALIGNED
+                    and self._likeness(at).overlaps(self._likeness(other))
+                ):
+                    yield units[at], units[other]
+
+    def look_alikes(self) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """By id. They are of its category, which has an index of its own."""
+        kinds: dict[str | None, list[int]] = {}
+        for at, entry in enumerate(self._entries):
+            if entry.identity or entry.state:
+                kinds.setdefault(entry.category, []).append(at)
+        for members in kinds.values():
+            for at, near in self._nearest(members):
+                own, found = self._entries[at], [self._entries[other] for other, _ in near]
+                # Half of each, or its own object in other states would crowd out the rest.
+                others = {one.id for one in found if one.identity != own.identity}
+                states = {one.id for one in found if one.state != own.state}
+                ids = [one.id for one in found]
+                kept = {
+                    id for kind in (others, states) for id in [i for i in ids if i in kind][:_KEPT]
+                }
+                yield own.id, tuple(id for id in ids if id in kept)
+
+    def _nearest(self, members: Sequence[int]) -> Iterator[tuple[int, list[tuple[int, float]]]]:
+        from usearch.index import Index
+
+        vectors = self._vectors[list(members)]
+        index = Index(ndim=vectors.shape[1], metric="cos", dtype="f32")
+        # More threads would build another graph each time.
+        index.add(np.array(members), vectors, threads=1)
+        for at, vector in zip(members, vectors, strict=True):
+            found = index.search(vector, _SEARCHED + 1, threads=1).to_list()
+            yield at, [(other, 1 - distance) for other, distance in found if other != at]

@@ -1,0 +1,45 @@
+"""Offers to have models label what has no labels. It runs none, as that may take hours."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from m4forge.pipeline.suggest.report import Fit, FoundSource, Offer
+from m4forge.rules.catalogue import listing
+from m4forge.schemas.sample import Sample
+
+# For the default models, on two cores: see benchmarks/perception.py.
+_SECONDS_AN_IMAGE = 6
+# Items a sample, roughly as on everyday photos and fixed cameras.
+_YIELDS = {
+    "folders": {"detailed_difference": 1.5, "subtle_existence": 1, "subtle_attribute": 1},
+    "video": {"detailed_difference": 2, "track_object": 2},
+}
+
+
+def offer_for(found: Sequence[tuple[FoundSource, Sequence[Sample]]]) -> Offer | None:
+    for source, samples in found:
+        is_bare = not any(s.objects or s.tracks or s.category or s.identity for s in samples)
+        if is_bare and source.entry["kind"] in _YIELDS and "single_frames" not in source.entry:
+            is_video = source.entry["kind"] == "video"
+            annotate = ["objects", *["look_alikes"] * (not is_video)]
+            images = sum(len(sample.images) for sample in samples)
+            return Offer(
+                source=source.model_copy(update={"entry": source.entry | {"annotate": annotate}}),
+                tasks=tuple(_fits(source)),
+                images=images,
+                minutes=math.ceil(images * _SECONDS_AN_IMAGE / 60),
+            )
+    return None
+
+
+def _fits(source: FoundSource) -> Iterator[Fit]:
+    for task, each in _YIELDS[source.entry["kind"]].items():
+        yield Fit(
+            name=task,
+            task=task,
+            settings={},
+            source=source.name,
+            asks=listing(task).asks,
+            items=math.ceil(each * source.samples),
+            why_none=None,
+        )
