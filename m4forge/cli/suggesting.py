@@ -70,7 +70,8 @@ def _free(file: Path) -> Path:
 def _offer(offer: "Offer", recipe: Path) -> str:
     from m4forge.perception.checkpoints import INSTALL, has_vision
 
-    time = f"{offer.minutes} minutes" if offer.minutes < 120 else f"{offer.minutes // 60} hours"
+    minutes = max(2, offer.minutes)
+    time = f"{minutes} minutes" if minutes < 120 else f"{-(-minutes // 60)} hours"
     return (
         f"Models can find the objects in these {offer.images} images, for "
         f"{', '.join(fit.task for fit in offer.tasks)}. That takes up to {time} on two cores, "

@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from m4forge.imaging.duplicates import SPOT_TOLERANCE, reduced, spot_gap
+from m4forge.imaging.masks import mask_box
 from m4forge.imaging.pixels import Pixels, load_pixels
 from m4forge.perception import tracks
 from m4forge.perception.changes import Frame, find_changes
 from m4forge.perception.models import IMAGES_A_PART, Models
-from m4forge.perception.objects import distinct, mask_for
+from m4forge.perception.objects import distinct, is_truncated, mask_for
+from m4forge.perception.results import Detection, Segment, Vectors
 from m4forge.perception.tracks import Sighting
+from m4forge.schemas.geometry import Box
 from m4forge.schemas.sample import Sample, SourceImage
 
 _WITHIN_FOOTAGE = re.compile(r"@[\d.]+s$|/?[^/@]*$")
@@ -77,7 +80,11 @@ def _sightings(images: Sequence[SourceImage], models: Models) -> Iterator[list[S
     found = [distinct(own, tracks.LEAST_SCORE) for own in models.detect(images)]
     prompts = [(image, [one.box for one in own]) for image, own in zip(images, found, strict=True)]
     for own in zip(found, models.segment(prompts), models.embed(prompts), strict=True):
-        yield [
-            Sighting(one, mask_for(one.box, segment, str(models.segmenter)), look)
-            for one, segment, look in zip(*own, strict=True)
-        ]
+        yield [_sighting(*one, str(models.segmenter)) for one in zip(*own, strict=True)]
+
+
+def _sighting(detection: Detection, segment: Segment, look: Vectors, by: str) -> Sighting:
+    mask = mask_for(detection.box, segment, by)
+    # A detector's boxes stop a little short of the edge.
+    whole = Box.around([detection.box, mask_box(mask)]) if mask else detection.box
+    return Sighting(detection, mask, look, not is_truncated(whole, segment.mask.size))

@@ -28,6 +28,8 @@ class Sighting(NamedTuple):
     mask: Mask | None
     look: Vectors
     """The embedding of its box."""
+    is_whole: bool
+    """Whether the frame holds all of it."""
 
     @property
     def box(self) -> Box:
@@ -39,7 +41,7 @@ Trail = dict[int, Sighting]
 
 
 def link(frames: Sequence[Sequence[Sighting]]) -> list[Trail]:
-    """Leaves out what is seen too seldom, or never with any confidence."""
+    """Leaves out what is too seldom seen whole, or never with any confidence."""
     from scipy.optimize import linear_sum_assignment
 
     trails: list[Trail] = []
@@ -56,7 +58,7 @@ def link(frames: Sequence[Sequence[Sighting]]) -> list[Trail]:
     return [
         trail
         for trail in trails
-        if len(trail) >= min(_FEWEST_SIGHTINGS, len(frames))
+        if sum(one.is_whole for one in trail.values()) >= min(_FEWEST_SIGHTINGS, len(frames))
         and max(one.detection.score for one in trail.values()) >= _LEAST_BEST_SCORE
     ]
 

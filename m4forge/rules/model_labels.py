@@ -23,7 +23,7 @@ def as_given_to(task: Generator, sample: Sample) -> Sample:
     asked = {*chain(*task.required()), *task.also_uses}
     kept = {kind: by for kind, by in sample.labelled_by.items() if _SERVE[kind] & asked}
     withheld = sample.labelled_by.keys() - kept.keys() - {"masks"}
-    blanks = {kind: Sample.model_fields[kind].default for kind in withheld}
+    blanks = {str(kind): Sample.model_fields[kind].default for kind in withheld}
     return sample.model_copy(update={**blanks, "labelled_by": kept})
 
 

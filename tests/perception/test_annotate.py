@@ -18,14 +18,16 @@ from m4forge.pipeline.recipe_files import bundled_recipes
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.sample_table import open_tables
 from m4forge.review.session import ReviewSession
+from m4forge.schemas.geometry import Box
 from m4forge.schemas.recipe import Recipe, VisionSettings
 from m4forge.schemas.record import UNCONFIRMED
 from m4forge.store.workspace import Workspace
 from tests.building import build, build_one, release, save
 from tests.reviewing import judge
-from tests.sources.support import pulled, source
+from tests.sources.support import source
 
 PHOTOS = bundled_recipes()["demo"].parent / "photos"
+CUP = Box(170, 16, 412, 286)
 USUAL = VisionSettings()
 DETECTOR, SEGMENTER = (str(Checkpoint.named(one)) for one in (USUAL.detector, USUAL.segmenter))
 FETCH = """
@@ -69,14 +71,13 @@ def annotated(folder, kind="folders", vision=USUAL, **settings):
     return {sample.id: sample for sample in table}
 
 
-def outlined_cup(tmp_path):
-    [coffee] = [one for one in pulled("demo_photos", tmp_path).samples if "coffee" in one.id]
-    return next(thing for thing in coffee.objects if thing.category == "cup")
-
-
-def overlap(one, other):
-    ours, theirs = (decode_mask(thing.mask, one.mask.size) for thing in (one, other))
-    return (ours & theirs).sum() / (ours | theirs).sum()
+def assert_it_is_the_cup(thing):
+    """Whether the coffee and the handle belong to it is a matter of taste."""
+    cup = decode_mask(thing.mask, thing.mask.size)
+    rim, wall = [(290, 27), (181, 110), (400, 110), (290, 200)], [(290, 70), (290, 230)]
+    saucer, spoon, table = [(180, 250), (400, 215)], [(365, 275)], [(180, 30), (405, 25)]
+    assert all(cup[y, x] for x, y in rim + wall)
+    assert not any(cup[y, x] for x, y in saucer + spoon + table)
 
 
 def test_a_photo_is_labelled_once_and_a_new_one_costs_only_itself(tmp_path, runs):
@@ -84,7 +85,7 @@ def test_a_photo_is_labelled_once_and_a_new_one_costs_only_itself(tmp_path, runs
     shutil.copy(PHOTOS / "coffee.jpg", tmp_path / "p")
     first = annotated(tmp_path, root="p", annotate=["objects"])["coffee.jpg"]
     [cup] = [thing for thing in first.objects if thing.category == "cup"]
-    assert overlap(cup, outlined_cup(tmp_path)) > 0.7
+    assert_it_is_the_cup(cup)
     assert (first.labelled_by, cup.mask.by) == (
         {"objects": DETECTOR, "masks": SEGMENTER},
         SEGMENTER,
@@ -102,8 +103,7 @@ def test_a_photo_is_labelled_once_and_a_new_one_costs_only_itself(tmp_path, runs
 
 
 def test_boxes_get_masks_and_keep_their_labels(tmp_path, runs):
-    cup = outlined_cup(tmp_path)
-    box = [cup.box.x1, cup.box.y1, cup.box.width, cup.box.height]
+    box = [CUP.x1, CUP.y1, CUP.width, CUP.height]
     labels = {
         "images": [{"id": 1, "file_name": "coffee.jpg"}],
         "categories": [{"id": 1, "name": "demitasse"}],
@@ -113,8 +113,8 @@ def test_boxes_get_masks_and_keep_their_labels(tmp_path, runs):
     settings = {"annotations": "a.json", "images": PHOTOS, "annotate": ["objects"]}
     [sample] = annotated(tmp_path, "coco", **settings).values()
     [thing] = sample.objects
-    assert (thing.category, thing.box, runs) == ("demitasse", cup.box, ["Segmenter"])
-    assert overlap(thing, cup) > 0.7
+    assert (thing.category, thing.box, runs) == ("demitasse", CUP, ["Segmenter"])
+    assert_it_is_the_cup(thing)
     assert sample.labelled_by == {"masks": SEGMENTER}
 
 
@@ -139,16 +139,14 @@ def test_items_from_a_model_s_tracks_wait_for_a_person(tmp_path, weights, runs):
     file.unlink()
     file.write_text(json.dumps(settings | {"size": {"shortest_edge": 360, "longest_edge": 640}}))
 
-    cup = outlined_cup(tmp_path)
     with Image.open(PHOTOS / "coffee.jpg") as photo:
-        photo.putalpha(Image.fromarray(decode_mask(cup.mask, cup.mask.size)))
-        cutout = photo.crop(cup.box).resize((90, 100))
+        cutout = photo.crop(CUP).resize((90, 100))
     for at in range(3):
         frame = Image.new("RGB", (640, 360), (90, 110, 130))
-        frame.paste(cutout, (40 + 60 * at, 40 + 20 * at), cutout)
+        frame.paste(cutout, (40 + 60 * at, 40 + 20 * at))
         save(np.asarray(frame), tmp_path / f"clip/{at}.png")
     sources = {"s": {"kind": "frames", "root": "clip", "annotate": ["objects"]}}
-    tasks = [{"task": "track_object", "source": "s", "count": 2, "options": 2}]
+    tasks = [{"task": "track_object", "source": "s", "count": 2, "options": 2, "doubles": True}]
     built = build(tmp_path, sources, tasks, review={"policy": "none"}, vision={"detector": "small"})
 
     items = built.items()

@@ -72,14 +72,14 @@ def test_an_object_is_hidden_by_what_stands_before_it_and_not_by_what_it_stands_
 
 
 def seen(box, look=RED, category="car", score=0.99):
-    return Sighting(Detection(box, category, score), None, look)
+    return Sighting(Detection(box, category, score), None, look, box.x1 > 0)
 
 
 def test_tracks_keep_to_their_objects_through_a_crossing_and_a_missed_frame():
     right, left = ([CUP.shifted(way * (25 * at - 75), 0) for at in range(7)] for way in (1, -1))
     frames = [[seen(one), seen(other)] for one, other in zip(right, left, strict=True)]
     frames[4].reverse()
-    frames[5] = [frames[5][0], seen(Box(0, 0, 20, 20))]
+    frames[5] = [frames[5][0], seen(Box(5, 5, 25, 25))]
     tracks = [as_track("", trail, 7, 0.95) for trail in link(frames)]
     boxes = [[one and one.box for one in track.outlines] for track in tracks]
     assert boxes == [right, [*left[:5], None, left[6]]]

@@ -121,7 +121,9 @@ class DetailedDifference(Generator):
         views = []
         for sample, box in zip(draw.samples, boxes, strict=True):
             before, after = (studio.view(sample, index).resized(size) for index in (0, 1))
-            if box and not differs_visibly(before.pixels[box.slices], after.pixels[box.slices]):
+            # A change that a model found has shown its outline, as a clear bottle does too.
+            shows = not box or "change" in sample.labelled_by
+            if not (shows or differs_visibly(before.pixels[box.slices], after.pixels[box.slices])):
                 raise Skip("a labelled change is too faint to see")
             views += [
                 before.with_grain(studio.random).filed_under(sample.id, "before"),

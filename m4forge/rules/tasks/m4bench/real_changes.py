@@ -116,7 +116,7 @@ def _seats(pool: Pool, askable: dict[str, Sequence[Box | None]]) -> Iterator[_Se
     for sample in pool.samples:
         for box in askable[sample.id]:
             if box is None:
-                welcome = {id for id, cells in changed.items() if cells.any()}
+                welcome = {other.id for other in pool.samples if change_of(other).boxes}
             else:
                 place = box.rescaled(GRID, _CELLS).slices
                 welcome = {id for id, cells in changed.items() if not cells[place].any()}

@@ -67,8 +67,10 @@ class TrackObject(Generator):
 
     frames: int = Field(10, ge=2, le=MOST_IMAGES)
     """How many frames to show, if the clip has so many."""
-    doubles: bool = True
-    """Makes up for too few tracks with moving copies of an object, if it has masks."""
+    doubles: bool | None = None
+    """Makes up for too few tracks with moving copies. Default: unless a model made the tracks."""
+    fewest_options: int | None = Field(None, ge=2, le=8)
+    """For clips with few objects. Default: 2 if a model made the tracks, and else `options`."""
 
     def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
         return plan_clips(self, samples, rng)
@@ -77,22 +79,26 @@ class TrackObject(Generator):
         [sample] = draw.samples
         size, frame = clip_sizes(self, sample, studio)
         masked = any(own and own.mask for track in sample.tracks for own in track.outlines)
-        if len(sample.tracks) >= self.options:
-            stagings = self._as_filmed(sample.tracks, size, frame, studio.random)
-        elif self.doubles and masked:
+        by_model = "tracks" in sample.labelled_by
+        fewest = min(self.options, self.fewest_options or (2 if by_model else self.options))
+        if len(sample.tracks) >= fewest:
+            counts = range(min(self.options, len(sample.tracks)), fewest - 1, -1)
+            stagings = self._as_filmed(sample.tracks, counts, size, frame, studio.random)
+        elif masked and (not by_model if self.doubles is None else self.doubles):
             stagings = self._with_doubles(sample.tracks, size, frame, studio.random)
         else:
-            raise Unusable(f"fewer than {self.options} tracks")
+            raise Unusable(f"fewer than {fewest} tracks")
         for staging in filter(_Staging.is_fair, stagings):
             return self._records(staging, studio)
-        raise Skip(f"no {self.options} clear objects whose starts do not give their ends away")
+        raise Skip(f"no {fewest} clear objects whose starts do not give their ends away")
 
     def _as_filmed(
-        self, tracks: Sequence[Track], size: Size, frame: Size, random: Random
+        self, tracks: Sequence[Track], counts: range, size: Size, frame: Size, random: Random
     ) -> Iterator[_Staging]:
         trails = list(map(trail_of, tracks))
-        for take, chosen in takes_of(trails, self.options, self.frames, size, frame, random):
-            yield _Staging(take, [trails[at] for at in chosen], trails)
+        for count in counts:
+            for take, chosen in takes_of(trails, count, self.frames, size, frame, random):
+                yield _Staging(take, [trails[at] for at in chosen], trails)
 
     def _with_doubles(
         self, tracks: Sequence[Track], size: Size, frame: Size, random: Random
