@@ -67,6 +67,7 @@ def runs(weights, monkeypatch):
 
 def annotated(folder, kind="folders", vision=USUAL, **settings):
     recipe, workspace = Recipe.model_construct(vision=vision), Workspace.at(folder / "workspace")
+    workspace.create()
     table = open_tables({"s": source(kind, folder, **settings)}, recipe, workspace, Runner())["s"]
     return {sample.id: sample for sample in table}
 
