@@ -41,13 +41,6 @@ def with_ring(view: View, point: Point) -> View:
     return view.edited(pixels, op="ring", at=[round(value, 1) for value in point])
 
 
-def with_box(view: View, box: Box) -> View:
-    pixels, (x1, y1, x2, y2) = view.pixels.copy(), box.grown(2)
-    for colour, width in ((_WHITE, 4), (_RED, 2)):
-        cv2.rectangle(pixels, (x1, y1), (x2 - 1, y2 - 1), colour, width)
-    return view.edited(pixels, op="outline", box=list(box))
-
-
 def with_numbered_rings(view: View, points: Sequence[Point]) -> View:
     pixels, radius = view.pixels.copy(), ring_radius(view.size)
     taken, scale = list(points), radius / 19

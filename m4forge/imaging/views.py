@@ -113,6 +113,21 @@ def common_size(sizes: list[Size], shortest: int, longest: int) -> Size:
     return within(size, shortest, longest)
 
 
+def square_around(centre: tuple[float, float], side: float, size: Size) -> Box:
+    """Shrunk and moved as far as it must be to lie in an image of this size."""
+    whole = max(1, min(round(side), *size))
+    x, y = (
+        min(max(0, round(middle - whole / 2)), extent - whole)
+        for middle, extent in zip(centre, size, strict=True)
+    )
+    return Box(x, y, x + whole, y + whole)
+
+
+def seen_through(box: Box, window: Box, size: Size) -> Box:
+    """Where a box lies once its image is cropped to `window` and resized to `size`."""
+    return box.shifted(-window.x1, -window.y1).rescaled(Size(window.width, window.height), size)
+
+
 def _centred(inner: Size, outer: Size) -> Box:
     return Box.whole(inner).shifted(
         (outer.width - inner.width) // 2, (outer.height - inner.height) // 2

@@ -158,4 +158,5 @@ def load_record(data: bytes) -> Record:
 
 def files_of(record: Record) -> Iterator[str]:
     twins = (twin.images for twin in record.unanswerable.values())
-    return (picture.file for picture in chain(record.images, *twins))
+    relabelled = (own.images for own in record.without.values())
+    return (picture.file for picture in chain(record.images, *twins, *relabelled))

@@ -66,6 +66,8 @@ class Card:
     images: tuple[CardImage, ...]
     marks: tuple[Mark, ...]
     key: Key | None = None
+    drawn: bool = False
+    """Whether the images have the marks in them."""
 
     @classmethod
     def of(cls, item: Item, key: Key | None = None) -> Self:
@@ -78,4 +80,5 @@ class Card:
             images=tuple(CardImage(picture.file, picture.size) for picture in item.images),
             marks=tuple(Mark(letter, r.image, r.box) for letter, r in item.option_regions()),
             key=key,
+            drawn=item.shows_its_boxes,
         )

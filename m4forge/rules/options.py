@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from m4forge.rules.rng import KeyedRng
-from m4forge.schemas.record import NO_DIFFERENCE, Item, Record
+from m4forge.schemas.record import LETTERS, NO_DIFFERENCE, Item, Record, box_option
 
 _QUANTIFIER = r"(?:none|all|neither|both|any|either|each|some|one|two|three|more than one)"
 _OPTIONS = r"(?:options?|choices?|answers?|statements?|alternatives?)"
@@ -68,6 +68,9 @@ def order_fault(options: Sequence[str]) -> str | None:
 
 def rotations(options: Sequence[str]) -> list[list[int]]:
     """The orders of a circular evaluation, as indices. Options about the others stay last."""
+    # "A. Box B" would leave it open which of the two a reply of "B" means.
+    if list(options[:2]) == list(map(box_option, LETTERS[:2])):
+        return [list(range(len(options)))]
     last = [at for at, option in enumerate(options) if _stays_last(option)]
     rest = [at for at in range(len(options)) if at not in last]
     return [rest[turn:] + rest[:turn] + last for turn in range(len(rest) or 1)]
@@ -75,7 +78,11 @@ def rotations(options: Sequence[str]) -> list[list[int]]:
 
 def to_item(record: Record) -> Item:
     """The options are in the task's order until `assign_letters` has run."""
-    fields = record.field_values() | {"options": record.candidates, "unanswerable": {}}
+    fields = record.field_values() | {
+        "options": record.candidates,
+        "unanswerable": {},
+        "without": {},
+    }
     # The evidence is shared, as checking it again would copy it.
     item = Item.model_validate(fields | {"evidence": {}})
     return item.model_copy(update={"evidence": record.evidence})

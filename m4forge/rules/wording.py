@@ -1,11 +1,10 @@
 """Phrases that tasks share."""
 
 import re
-from collections.abc import Sequence
 from string import Formatter
 
 from m4forge.schemas.geometry import Box, Size
-from m4forge.schemas.record import IMAGE_MARK, Picture, Region
+from m4forge.schemas.record import IMAGE_MARK
 
 _CORNERS = (
     "A box is given by its top left and bottom right corners, measured from the top left of its "
@@ -86,22 +85,13 @@ def whereabouts(box: Box, size: Size) -> str:
     return _NINTHS[int(3 * y / size.height)][int(3 * x / size.width)]
 
 
-def box_convention(images: Sequence[Picture]) -> str:
-    """For images of one size."""
-    return box_convention_for(images[0].size)
-
-
 def box_convention_for(size: Size) -> str:
     return f"Each image is {size.width} pixels wide and {size.height} high. {_CORNERS}"
 
 
 def with_box_convention(text: str, convention: str) -> str:
-    """Puts another sentence in the place of `box_convention`'s, for boxes that are not pixels."""
+    """Puts another sentence in the place of the usual one, for boxes that are not in pixels."""
     return _CONVENTION.sub(lambda _: convention, text)
-
-
-def box_pair(first: Region, second: Region) -> str:
-    return f"{first.mark} in image {first.image + 1} and {second.mark} in image {second.image + 1}"
 
 
 def blanks_in(text: str) -> set[str]:

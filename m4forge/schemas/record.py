@@ -39,6 +39,11 @@ BoxText = Callable[[Box, Size], str]
 _BOX_MARK = re.compile(r"<box:(\w+)>")
 
 
+def box_option(letter: str) -> str:
+    """The option for a box that is drawn with this letter."""
+    return f"Box {letter}"
+
+
 def pixel_text(box: Box, size: Size) -> str:
     return str(list(box))
 
@@ -65,8 +70,8 @@ class Region(Model):
     image: int = Field(ge=0)
     """An index into `images`."""
     box: Box
-    role: Literal["option", "image", "object", "hole"] = "option"
-    """What an option points at; an option's whole image; a whole object; or a masked place."""
+    role: Literal["option", "image", "object", "hole", "asked"] = "option"
+    """An option's place or whole image, a whole object, a masked place, or a part asked about."""
     option: str | None = None
     """The option that it stands for, if that names it by a label and has no mark."""
 
@@ -103,6 +108,15 @@ class Unanswerable(Model):
     regions: tuple[Region, ...] | None = None
 
 
+class Relabelled(Model):
+    """What takes the place of a record's own fields once one of its drawn boxes is taken away."""
+
+    images: tuple[Picture, ...]
+    regions: tuple[Region, ...]
+    candidates: tuple[str, ...]
+    answer: str
+
+
 class Record(Model):
     task: str
     question: str = Field(min_length=1)
@@ -129,6 +143,8 @@ class Record(Model):
     key_word: KeyWord | None = None
     unanswerable: dict[Strategy, Unanswerable] = {}
     """The twins that the task has made ready, as only it can prove them. Empty in an Item."""
+    without: dict[Literal["right", "wrong"], Relabelled] = {}
+    """For twins of drawn boxes: it without the right one, or a wrong one. Empty in an Item."""
     flags: tuple[str, ...] = ()
     """Doubts for a reviewer to settle."""
     evidence: dict[str, JsonValue] = {}
@@ -207,6 +223,12 @@ class Item(Record):
             for region in self.regions
             if region.belongs_to(option)
         ]
+
+    @property
+    def shows_its_boxes(self) -> bool:
+        """Whether they are drawn into its images, under their options' letters."""
+        regions = self.option_regions()
+        return bool(regions) and all(one.option == box_option(letter) for letter, one in regions)
 
     def _choices(self) -> tuple[str, ...]:
         return self.options

@@ -62,6 +62,8 @@ class Part:
     name: str
     box: Box
     mask: Mask | None = None
+    attributes: tuple[str, ...] = ()
+    """The source's words for it, such as `dark_blue` or `metal`."""
 
 
 @compact

@@ -22,13 +22,14 @@ from m4forge.synthetic.backdrops import (
 from m4forge.synthetic.chance import generator, pick, pick_distinct
 from m4forge.synthetic.colours import INK, WHITE
 from m4forge.synthetic.kinds import Kind
-from m4forge.synthetic.looks import Look, look_alikes
+from m4forge.synthetic.looks import Look, look_alikes, variants
 from m4forge.synthetic.pose import Pose
 from m4forge.synthetic.raster import haze, paint_figure, paint_glows
 from m4forge.synthetic.shapes import Shape, ellipse
 
 FAMILY_SIZE = 8
 """Two identities, in two states, in two views."""
+_VARIANTS = 16
 
 # Shares of the picture's shorter side.
 SINGLE_SIDES = (0.63, 0.75)
@@ -69,9 +70,22 @@ def single_scene(seed: int, number: int, kinds: Sequence[Kind], size: Size) -> S
     family_rng = generator(seed, "family", family)
     look = look_alikes(family_rng)[which]
     state = pick_distinct(family_rng, kind.states, 2)[member // 2 % 2]
-    figure = kind.figure(look, state)
-
     rng = generator(seed, "view", number)
+    return _alone(Subject(kind, look, state), family, "ab"[which], size, rng)
+
+
+def variant_scene(seed: int, number: int, kinds: Sequence[Kind], size: Size) -> Scene:
+    family, member = divmod(number, _VARIANTS)
+    kind, rng = kinds[family % len(kinds)], generator(seed, "variant", number)
+    look = variants(generator(seed, "variants", family))[member]
+    return _alone(Subject(kind, look, kind.states[0]), family, f"-{member}", size, rng)
+
+
+def _alone(
+    subject: Subject, family: int, which: str, size: Size, rng: np.random.Generator
+) -> Scene:
+    kind, look, state = subject
+    figure = kind.figure(look, state)
     side, margin = rng.uniform(*SINGLE_SIDES) * min(size), _MARGIN * min(size)
     pose = Pose.fitting(figure, side, rng.uniform(-MOST_TILT, MOST_TILT), rng.random() < 0.5)
     width, height = pose.extent(figure)
@@ -88,9 +102,9 @@ def single_scene(seed: int, number: int, kinds: Sequence[Kind], size: Size) -> S
     return Scene(
         pixels,
         objects=(annotate("1", kind.name, figure, pose, labels),),
-        caption=f"A drawing of {Subject(kind, look, state)} {backdrop.where}.",
+        caption=f"A drawing of {subject} {backdrop.where}.",
         category=kind.name,
-        identity=f"{kind.name}-{family}{'ab'[which]}",
+        identity=f"{kind.name}-{family}{which}",
         state=state,
         family=f"{kind.name}-{family}",
     )

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 
 from m4forge.synthetic.chance import pick, pick_distinct
-from m4forge.synthetic.colours import HUES, TRIMS, Colour
+from m4forge.synthetic.colours import CREAM, HUES, TRIMS, Colour, darker
 
 
 class Pattern(StrEnum):
@@ -58,6 +58,18 @@ def look_alikes(rng: np.random.Generator) -> tuple[Look, Look]:
         for own in (0, 1)
     )
     return first, second
+
+
+def variants(rng: np.random.Generator) -> list[Look]:
+    """Two builds in every mix of two body colours, two accents and two trims."""
+    wheel = list(HUES)
+    first = int(rng.integers(len(wheel)))
+    hues, accents = ([wheel[(first + at) % len(wheel)] for at in two] for two in ((0, 4), (2, 6)))
+    trims = darker(pick(rng, TRIMS), 0.5), CREAM
+    return [
+        Look(hue, HUES[accent], trim, Pattern.PLAIN, boxy)
+        for hue, accent, trim, boxy in product(hues, accents, trims, (False, True))
+    ]
 
 
 def _steps_apart(hue: str, other: str) -> int:

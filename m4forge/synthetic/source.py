@@ -25,7 +25,7 @@ from m4forge.synthetic.subjects import basic
 _DRAWING_VERSION = "5"
 _SHARD_SIZE = 3 * FAMILY_SIZE
 _SHORTEST_SIDE, _LONGEST_SIDE = 240, 4096
-_WITH_KINDS = {"single": basic.single, "group": basic.group}
+_WITH_KINDS = {"single": basic.single, "variants": basic.variants, "group": basic.group}
 
 
 @SOURCES.register("scenes")

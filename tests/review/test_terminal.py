@@ -13,7 +13,7 @@ from PIL import Image
 from textual import events
 
 from m4forge import Item, M4ForgeError
-from m4forge.imaging.sheets import outlines_on
+from m4forge.imaging.outlines import outlines_on
 from m4forge.review.cards import Card
 from m4forge.review.leases import Filters
 from m4forge.review.log import Status

@@ -9,7 +9,7 @@ import pytest
 
 from m4forge.imaging.edits import Edit, Target
 from m4forge.imaging.views import View
-from m4forge.rules.tasks.m4bench.toggling import toggled_pair
+from m4forge.rules.editing.toggling import toggled_pair
 from tests.building import build_one, option_boxes, photo, pixels, right_option, save
 
 pytestmark = pytest.mark.slow

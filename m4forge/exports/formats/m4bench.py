@@ -7,6 +7,7 @@ from m4forge.exports.dialects import Wording
 from m4forge.exports.format import FORMATS, Format, Selection
 from m4forge.exports.images_first import after_images, with_context
 from m4forge.exports.json_files import write_json_list
+from m4forge.rules.pools import grouped
 from m4forge.rules.wording import with_box_convention
 from m4forge.schemas.manifest import Manifest
 from m4forge.schemas.record import LETTERS, Item, Region
@@ -106,6 +107,9 @@ def _box_task_fields(
 
 def _regions_by_letter(item: Item, wording: Wording) -> dict[str, list[Region]]:
     """Of the options that have some, in the order of their text."""
+    if any(region.option for region in item.regions):
+        drawn = grouped(item.option_regions(), lambda pair: pair[0])
+        return {letter: [region for _, region in own] for letter, own in drawn.items()}
     regions = {region.mark: region for region in item.regions}
     marks = re.compile("|".join(map(re.escape, regions)) or "(?!)")
     return {

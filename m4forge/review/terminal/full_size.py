@@ -30,7 +30,7 @@ def open_full_size(card: Card, store: ImageStore, folder: Path) -> str:
 
 def _sheet(card: Card, store: ImageStore) -> Image.Image:
     images = [Image.fromarray(load_pixels(store.path(file))) for file, _ in card.images]
-    return draw_sheet(images, card.marks)
+    return draw_sheet(images, () if card.drawn else card.marks)
 
 
 def _launch(file: Path) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from m4forge.imaging.sheets import Outline, outlines_on
+from m4forge.imaging.outlines import Outline, outlines_on
 from m4forge.review.cards import Card
 from m4forge.schemas.geometry import Box
 

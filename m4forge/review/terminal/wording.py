@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rich.text import Text
 
 from m4forge.errors import printable
-from m4forge.imaging.sheets import colour_of
+from m4forge.imaging.outlines import colour_of
 from m4forge.review.cards import Card, Key
 from m4forge.review.leases import Filters
 from m4forge.review.log import Status

@@ -15,7 +15,7 @@ def question_view(card: Card) -> View:
         "question": card.question,
         "options": card.options,
         "images": [image._asdict() for image in card.images],
-        "marks": [mark._asdict() for mark in card.marks],
+        "marks": [mark._asdict() | {"drawn": card.drawn} for mark in card.marks],
     }
 
 

@@ -231,7 +231,10 @@ def _lined_up(briefs: Sequence[_Brief], rng: KeyedRng) -> list[str]:
 
 def _beside_none(record: Record, adds_none: bool, task: Generator, rng: KeyedRng) -> Item:
     options = _plain_options(record)
-    if not adds_none:
+    if not adds_none and record.without:
+        record = record.changed(**dict(record.without["wrong"]))
+        options = list(record.candidates)
+    elif not adds_none:
         wrong = [option for option in options if option != record.answer]
         options.remove(min(wrong, key=lambda option: rng.roll(record.id, record.render(option))))
     return _offering(to_item(record), options, context=_allowing_none(record.context, task))
@@ -243,6 +246,8 @@ def _allowing_none(context: str, task: Generator) -> str:
 
 def _twin(record: Record, twinning: _Twinning, original: Item, task: Generator) -> Item:
     changes = dict(twinning.changes)
+    if not twinning.adds_none and record.without:
+        record = record.changed(**dict(record.without["right"]))
     context = _allowing_none(changes.pop("context", record.context), task)
     if UNCONFIRMED in record.flags:
         changes["flags"] = tuple(dict.fromkeys((*changes.get("flags", record.flags), UNCONFIRMED)))

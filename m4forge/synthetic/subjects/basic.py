@@ -8,12 +8,17 @@ from m4forge.synthetic.clips import clip_scene
 from m4forge.synthetic.drawing import LAYOUTS, Drawing
 from m4forge.synthetic.kinds import KINDS
 from m4forge.synthetic.kinds.base import Kind
-from m4forge.synthetic.layouts import Scene, group_scene, single_scene
+from m4forge.synthetic.layouts import Scene, group_scene, single_scene, variant_scene
 
 
 @LAYOUTS.register("single")
 def single(seed: int, number: int, size: Size, kinds: Sequence[str] = ()) -> Drawing:
     return _still(single_scene(seed, number, _kinds(kinds), size))
+
+
+@LAYOUTS.register("variants")
+def variants(seed: int, number: int, size: Size, kinds: Sequence[str] = ()) -> Drawing:
+    return _still(variant_scene(seed, number, _kinds(kinds), size))
 
 
 @LAYOUTS.register("group")

@@ -37,8 +37,9 @@ export class Pane {
   setMarks(marks) {
     this.marks = marks;
     const shared = new Map();
-    for (const { letter, box } of marks) {
-      shared.set(`${box}`, { box, letters: [...(shared.get(`${box}`)?.letters ?? []), letter] });
+    for (const { letter, box, drawn } of marks) {
+      const letters = [...(shared.get(`${box}`)?.letters ?? []), letter];
+      shared.set(`${box}`, { box, letters, drawn });
     }
     fill(this.boxes, [...shared.values()].map((each) => this.#outline(each)));
   }
@@ -113,11 +114,12 @@ export class Pane {
     return Math.max(0, Math.min((across - RIM) / this.width, (down - RIM) / this.height));
   }
 
-  #outline({ box: [x1, y1, x2, y2], letters }) {
+  #outline({ box: [x1, y1, x2, y2], letters, drawn }) {
     const isRun = letters.length > 2 && LETTERS.join("").includes(letters.join(""));
     const label = isRun ? `${letters[0]}–${letters.at(-1)}` : letters.join(" ");
     const node = element("div.box", {}, element("span", {}, label));
     node.dataset.letters = letters.join("");
+    node.classList.toggle("drawn", Boolean(drawn));
     // A label would hide too much of a small box; outside a large one, it can pass for another's.
     if ((x2 - x1) * (y2 - y1) > (this.width * this.height) / 40) node.classList.add("within");
     else if (y1 < this.height / 20) node.classList.add("below");

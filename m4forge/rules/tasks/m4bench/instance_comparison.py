@@ -1,38 +1,55 @@
-import math
 import random
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import combinations
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import combinations, permutations
+from typing import NamedTuple
 
-import cv2
-import numpy as np
 from pydantic import Field
 
-from m4forge.imaging.edits import EDIT_KINDS, Edit, EditKind, Retouching, Target
-from m4forge.imaging.masks import resize_mask
-from m4forge.imaging.pixels import size_of
-from m4forge.imaging.views import View, within
+from m4forge.imaging.masks import mask_area
+from m4forge.rules.marks import Case, Marked, in_image
+from m4forge.rules.pools import grouped, make_pools
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip, Unusable
-from m4forge.rules.tasks.m4bench.parts import long_side, pieces, subjects
-from m4forge.rules.tasks.m4bench.reframing import Reframing, reframe
-from m4forge.rules.tasks.m4bench.toggling import CANDIDATES, separate_edits, toggled_pair
-from m4forge.rules.wording import box_convention, box_pair, category_noun, with_images
+from m4forge.rules.task import TASKS, Draw, Plan, Unusable
+from m4forge.rules.tasks.m4bench.landmarks import find_landmarks
+from m4forge.rules.tasks.m4bench.part_colours import Colour, differ
+from m4forge.rules.tasks.m4bench.parts import kind_of, subjects
+from m4forge.rules.tasks.m4bench.shots import Photo, Shot, fitted
+from m4forge.rules.wording import category_noun, with_images
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.geometry import Box, Size
-from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
+from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation, Object, Sample
 
-_SHORTEST_PART = 18
-_LARGEST_PART_SHARE = 0.45
-_LEAST_SHIFT = 20
-_FRAMING_TRIES = 6
+_MOST_PARTS, _FEWEST_PARTS = 3, 2
+_POOL_SIZE, _LARGEST_POOL = 12, 48
+_MOST_KINDS = 10
+_MOST_OVERLAP = 0.25
+
+
+class _Instance(NamedTuple):
+    sample: Sample
+    parts: dict[str, list[tuple[Shot, Colour]]]
+    """By kind, the largest first."""
+
+    def shot(self, kind: str | None = None) -> Shot:
+        return self.parts[kind or min(self.parts)][0][0]
+
+
+class _Set(NamedTuple):
+    kinds: Sequence[str]
+    partners: Sequence[_Instance]
+    """One that differs in each of the kinds alone, and last one that differs in none."""
 
 
 @TASKS.register("instance_comparison")
-class InstanceComparison(Generator):
-    """Which corresponding part differs, if any? One part is changed in a reframed view."""
+class InstanceComparison(Marked):
+    """Which marked part has another colour on a second object of the same category, if any?
+
+    Items share image 1 and its boxes, and each has another object in image 2. That has no boxes,
+    or its one black mirror would be a good guess.
+    """
 
     needs = ((Annotation.PARTS,),)
     covers = (
@@ -40,143 +57,165 @@ class InstanceComparison(Generator):
         "m4bench:Instance_Comparison_WithOut_Visual_Prompt",
     )
     usual_wording = (
-        "Which corresponding part of the {category}, if any, differs between the images?",
-        "Framing and lighting aside, at most one part of the {category} is not the same. "
-        "Which one?",
-        "Compare the {category} in image 1 with the one in image 2, part by part. "
-        "Which part differs?",
-        "Which pair of boxes, if any, marks a part where one {category} is unlike the other?",
+        "Find each marked part on the {category} in image 2. Which one, if any, is clearly "
+        "different in colour or shade?",
+        "Which marked part of the {category} in image 1, if any, has a clearly different colour or "
+        "shade on the {category} in image 2?",
+        "Compare the marked parts with the same parts of the other {category}. Which one, if any, "
+        "clearly differs in colour or shade?",
     )
     blanks = ("category",)
     takes_options = proves_twins = False
     may_show_no_difference = True
-    outcomes = CANDIDATES + 1
 
     min_object_size: int = Field(140, ge=32)
     """The longer side of the smallest object to ask about, in source pixels."""
-    edits: tuple[EditKind, ...] = Field(("recolour", "remove"), min_length=1)
-    """The edits that may be made to a part."""
+    ignore_parts: tuple[str, ...] = ()
+    """Parts that are too vague to ask about."""
 
     def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
-        plan = super().plan([sample for sample in samples if self._subjects(sample)], rng)
-        reason = "no large object with three part masks"
-        dropped = [Drop(reason, sample.id) for sample in samples if not self._subjects(sample)]
-        return replace(plan, dropped=dropped)
+        things = {sample.id: thing for sample in samples if (thing := self._subject(sample))}
+        # Objects with one largest part are mostly seen from one side, and so share their parts.
+        sides = {id: f"{thing.category} {_largest_part(thing)}" for id, thing in things.items()}
+        counts = Counter(sides.values())
+
+        def kind(sample: Sample) -> str:
+            is_common = counts[sides[sample.id]] >= _POOL_SIZE and not sample.group
+            return sides[sample.id] if is_common else things[sample.id].category
+
+        usable = [sample for sample in samples if sample.id in things]
+        pools = make_pools(usable, rng, kind=kind, enough=lambda some: len(some) >= _POOL_SIZE)
+        runs = [
+            (pool.id, pool.samples[start : start + _LARGEST_POOL])
+            for pool in pools
+            for start in range(0, len(pool.samples), _LARGEST_POOL)
+        ]
+        rounds = (
+            [
+                Draw(f"{one.id}#{turn}", (one, *(o for o in run if o is not one)), id, detail=turn)
+                for id, run in runs
+                for one in run
+            ]
+            for turn in range(self.max_draws)
+        )
+        reason = "no large object with two part masks"
+        dropped = [Drop(reason, sample.id) for sample in samples if sample.id not in things]
+        return Plan(rounds, records_per_draw=_MOST_PARTS + 1, dropped=dropped)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        sample, random = draw.samples[0], studio.random
-        if not (things := self._subjects(sample)):
-            raise Unusable("no large object with three part masks")
-        thing, original = random.choice(things), studio.view(sample)
-        # Edits are judged for visibility at about the scale at which they are shown.
-        frame = within(original.size, 448, min(640, self.max_side))
-        scale = min(1, max(frame) / long_side(thing.box))
-        view = original.resized(Size(*(max(1, round(side * scale)) for side in original.size)))
-        whole = thing.box.rescaled(original.size, view.size)
-
-        retouching = studio.memo(
-            ("parts", sample.id, thing.id),
-            lambda: Retouching(view.pixels, _parts(thing, original, view)),
-        )
-        edits, windows = self._choose(retouching, whole, frame, random)
-
-        versions, evidence = toggled_pair(view, edits, draw.outcome, random)
-        change = edits[draw.outcome].target.label if draw.outcome < CANDIDATES else "unchanged"
-        pictures = studio.release(
-            [
-                _relit(window.view(version), random).filed_under(thing.category, change)
-                for window, version in zip(windows, versions, strict=True)
-            ]
-        )
-        pairs = [
-            [
-                Region(name=f"r{index}_{image + 1}", image=image, box=_part_box(window, edit))
-                for image, window in enumerate(windows)
-            ]
-            for index, edit in enumerate(edits)
-        ]
-        objects = [
-            Region(
-                name=f"object_{image + 1}",
-                image=image,
-                box=window.box(whole).intersection(Box.whole(frame)),
-                role="object",
+        pool = sorted(draw.samples, key=lambda sample: sample.id)
+        first, sets = studio.memo(
+            ("sets", *(sample.id for sample in pool)),
+            lambda: _sets_in([self._instance(sample, studio) for sample in pool], studio.group_id),
+        )[draw.samples[0].id]
+        if len(sets) <= draw.detail:
+            raise Unusable("no more objects that clearly differ from it in just one marked part")
+        kinds, partners = sets[draw.detail]
+        category, view = first.shot().landmark.owner.category, first.shot().view()
+        shown = view.filed_under(category, "marked")
+        cases = [
+            Case(
+                [shown, other.shot().view().filed_under(category, kind)],
+                at,
+                regions=[first.shot().whole(0), other.shot().whole(1)],
             )
-            for image, window in enumerate(windows)
+            for at, (other, kind) in enumerate(zip(partners, [*kinds, "alike"], strict=True))
         ]
-        options = [box_pair(*pair) for pair in pairs] + [NO_DIFFERENCE]
-        blanks = {"category": category_noun(thing.category)}
-        record = self.ask(
-            studio,
-            pictures,
-            blanks,
-            box_convention(pictures),
-            question=with_images(self.any_wording(studio, blanks)),
-            regions=[region for pair in pairs for region in pair] + objects,
-            candidates=options,
-            answer=options[draw.outcome],
-            evidence={"object": thing.id, **evidence},
-        )
-        return [record]
+        options = in_image([first.shot(kind).shown for kind in kinds], 0)
+        blanks = {"category": category_noun(category)}
+        question = with_images(self.any_wording(studio, blanks))
+        records = [
+            self.ask(studio, blanks=blanks, question=question, evidence={"parts": [*kinds]}, **own)
+            for own in self.boxed(studio, options, cases, no_difference=True)
+        ]
+        # The count may cut a draw short.
+        return studio.random.sample(records, len(records))
 
-    def _subjects(self, sample: Sample) -> list[Object]:
-        return [
+    def _subject(self, sample: Sample) -> Object | None:
+        found = (
             thing
             for thing in subjects(sample.objects, self.min_object_size)
-            if sum(part.mask is not None for part in thing.parts) >= CANDIDATES
+            if sum(part.mask is not None for part in thing.parts) >= _FEWEST_PARTS
+        )
+        return max(found, key=lambda thing: thing.box.area, default=None)
+
+    def _instance(self, sample: Sample, studio: Studio) -> _Instance:
+        view, thing = studio.view(sample), self._subject(sample)
+        assert thing
+        masked = {part.name for part in thing.parts if part.mask} - set(self.ignore_parts)
+        landmarks = find_landmarks(sample, view.size)
+        own = [one for one in landmarks if one.owner.id == thing.id and one.name in masked]
+        photo = Photo(view, sorted(own, key=lambda one: -one.area), landmarks)
+        parts = ((shot, Colour.of(shot.landmark, view.pixels)) for shot in fitted(photo))
+        return _Instance(sample, grouped(parts, lambda part: part[0].landmark.kind))
+
+
+def _largest_part(thing: Object) -> str:
+    return kind_of(max(thing.parts, key=lambda p: mask_area(p.mask) if p.mask else 0).name)
+
+
+def _sets_in(pool: Sequence[_Instance], seed: str) -> dict[str, tuple[_Instance, list[_Set]]]:
+    """For each object as image 1. They take turns, so that the partners' uses stay even."""
+    # How much more often each is alike than it would be by chance. Else a white car in image 2
+    # would say "No difference", and a yellow one the opposite.
+    lead = Counter[str]()
+    found = {one.sample.id: (one, list[_Set]()) for one in pool}
+    waiting = {one.sample.id: _sets_of(one, pool, lead, seed) for one in pool}
+    while waiting:
+        for id, sets in list(waiting.items()):
+            if own := next(sets, None):
+                found[id][1].append(own)
+            else:
+                del waiting[id]
+    return found
+
+
+def _sets_of(
+    first: _Instance, pool: Sequence[_Instance], lead: Counter[str], seed: str
+) -> Iterator[_Set]:
+    chance, identity = random.Random(seed + first.sample.id), first.sample.identity
+    others = [
+        o for o in pool if o is not first and not (identity and o.sample.identity == identity)
+    ]
+    verdicts = {
+        other.sample.id: {
+            kind: differ(own[0][1], [colour for _, colour in other.parts.get(kind, ())])
+            for kind, own in first.parts.items()
+        }
+        for other in others
+    }
+
+    def sole_difference(kinds: Sequence[str], other: _Instance) -> str | None:
+        """Blank if there is none at all."""
+        own = verdicts[other.sample.id]
+        unlike = [kind for kind in kinds if own[kind] is not False]
+        return "".join(unlike) if len(unlike) < 2 and all(map(own.get, unlike)) else None
+
+    telling = [k for k in first.parts if {True, False} <= {own[k] for own in verdicts.values()}]
+    for count in (_MOST_PARTS, _FEWEST_PARTS):
+        choices = list(combinations(telling[:_MOST_KINDS], count))
+        free = [
+            (kinds, grouped(others, partial(sole_difference, kinds)))
+            for kinds in chance.sample(choices, len(choices))
+            if _lie_apart([first.shot(kind) for kind in kinds])
         ]
-
-    def _choose(
-        self, retouching: Retouching, whole: Box, frame: Size, random: random.Random
-    ) -> tuple[list[Edit], list[Reframing]]:
-        """Three edits, and two different windows that both show them clearly and apart."""
-        size = size_of(retouching.pixels)
-        failure = Skip("no two framings that show three parts apart")
-        for _ in range(_FRAMING_TRIES):
-            try:
-                edits = separate_edits(retouching, self.edits, random)
-            except Skip as skip:
-                failure = skip
-                continue
-            kept = [edit.target.box for edit in edits]
-            first, second = (reframe(size, whole, kept, frame, random) for _ in range(2))
-            if first and second and _show_clearly(first, second, edits):
-                return edits, [first, second]
-        raise failure
+        while free:
+            kinds, partners = free.pop(0)
+            order = chance.sample(kinds, count)
+            lines = [partners.get(kind, []) for kind in (*order, "")]
+            if all(lines):
+                chosen = [max(line, key=lambda o: lead[o.sample.id]) for line in lines[:-1]]
+                chosen.append(min(lines[-1], key=lambda o: lead[o.sample.id]))
+                for line, one, weight in zip(lines, chosen, [-1] * count + [count], strict=True):
+                    line[:] = [other for other in line if other is not one]
+                    lead[one.sample.id] += weight
+                free.append((kinds, partners))
+                yield _Set(order, chosen)
 
 
-def _parts(thing: Object, original: View, view: View) -> list[Target]:
-    targets = []
-    for part in thing.parts:
-        for place, shape in pieces(part, original.size) if part.mask else ():
-            mask = np.zeros(original.pixels.shape[:2], bool)
-            mask[place.slices] = shape
-            mask = resize_mask(mask, view.size)
-            target = Target(part.name, mask, frozenset(EDIT_KINDS))
-            outline, whole = target.outline, thing.box.rescaled(original.size, view.size)
-            if (
-                min(outline.width, outline.height) >= _SHORTEST_PART
-                and outline.area <= _LARGEST_PART_SHARE * whole.area
-            ):
-                targets.append(target)
-    return targets
-
-
-def _part_box(window: Reframing, edit: Edit) -> Box:
-    return window.mask_box(edit.target.mask).grown(3).intersection(Box.whole(window.frame))
-
-
-def _show_clearly(first: Reframing, second: Reframing, edits: list[Edit]) -> bool:
-    boxes = [[_part_box(window, edit) for edit in edits] for window in (first, second)]
-    shift = max(math.dist(one.centre, other.centre) for one, other in zip(*boxes, strict=True))
-    return (
-        shift >= _LEAST_SHIFT
-        and all(min(box.width, box.height) >= _SHORTEST_PART + 6 for row in boxes for box in row)
-        and not any(one.overlaps(other) for row in boxes for one, other in combinations(row, 2))
+def _lie_apart(shots: Sequence[Shot]) -> bool:
+    return not any(
+        one.landmark.family in other.families
+        or one.box.intersection(other.box).area > _MOST_OVERLAP * one.box.area
+        for one, other in permutations(shots, 2)
     )
-
-
-def _relit(view: View, random: random.Random) -> View:
-    gain = round(random.uniform(0.94, 1.06), 3)
-    pixels = np.asarray(cv2.convertScaleAbs(view.pixels, alpha=gain), np.uint8)
-    return view.edited(pixels, op="exposure", gain=gain)

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from m4forge.imaging.masks import Bitmap, decode_mask
 from m4forge.rules.tasks.m4bench.parts import family_of, kind_of, long_side, pieces
@@ -16,8 +16,6 @@ from m4forge.schemas.sample import Object, Sample
 _FILLS_A_MARKER = 0.55
 _STANDS_OUT_IN_A_MARKER = 0.2
 _INTRUDES_ON_A_MARKER = 0.15
-# How far a keypoint may lie from its marker's centre, in marker sides.
-_KEYPOINT_PLAY = 0.2
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,7 @@ class Landmark:
     outline: Box | None = None
     shape: Bitmap | None = None
     """The part's pixels within `outline`; a keypoint has neither."""
+    attributes: tuple[str, ...] = ()
 
     @property
     def kind(self) -> str:
@@ -54,51 +53,26 @@ class Landmark:
         """A large part must fill its marker, and a small one lie mostly inside and not be lost."""
         if self.shape is None:
             return self.visible
-        return bool(_shows(self._area_in(marker), self.area, marker.area))
-
-    def marker_centres(self, side: float) -> tuple[NDArray[np.intp], NDArray[np.floating]]:
-        """The pixels (x, y) on it where a marker would show it, and how well, from 0 to 1."""
-        if self.outline is None or self.shape is None:
-            reach = _KEYPOINT_PLAY * side
-            steps = np.arange(-int(reach), int(reach) + 1)
-            offsets = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
-            nearness = 1 - np.linalg.norm(offsets, axis=1) / reach
-            near = (nearness > 0) & self.visible
-            return offsets[near] + (int(self.x), int(self.y)), nearness[near]
-        width = max(1, round(side))
-        inside = cv2.boxFilter(
-            self.shape.astype(np.float32),
-            -1,
-            (width, width),
-            normalize=False,
-            borderType=cv2.BORDER_CONSTANT,
-        )
-        shown = self.shape & _shows(inside, self.area, width**2)
-        return _points_of(shown) + self.outline[:2], inside[shown] / inside.max()
+        inside = self.area_in(marker)
+        least = _STANDS_OUT_IN_A_MARKER if inside >= 0.6 * self.area else _FILLS_A_MARKER
+        return inside >= least * marker.area
 
     def stands_out_in(self, marker: Box) -> bool:
-        return self._area_in(marker) >= _STANDS_OUT_IN_A_MARKER * marker.area
+        return self.area_in(marker) >= _STANDS_OUT_IN_A_MARKER * marker.area
 
     def intrudes_on(self, marker: Box) -> bool:
         if self.shape is None:
             near = marker.grown(marker.width // 4)
             return near.x1 <= self.x <= near.x2 and near.y1 <= self.y <= near.y2
-        inside = self._area_in(marker)
+        inside = self.area_in(marker)
         return bool(inside >= min(_INTRUDES_ON_A_MARKER * marker.area, 0.3 * self.area))
 
-    def _area_in(self, marker: Box) -> int:
+    def area_in(self, marker: Box) -> int:
         if self.outline is None or self.shape is None or not marker.overlaps(self.outline):
             return 0
         shared = marker.intersection(self.outline)
         inside = self.shape[shared.shifted(-self.outline.x1, -self.outline.y1).slices]
         return int(np.count_nonzero(inside))
-
-
-def _shows(inside: ArrayLike, whole: int, marker: int) -> Bitmap:
-    """From areas: the part's within the marker, the whole part's, and the marker's."""
-    mostly_inside = np.greater_equal(inside, 0.6 * whole)
-    least = np.where(mostly_inside, _STANDS_OUT_IN_A_MARKER, _FILLS_A_MARKER)
-    return np.asarray(np.greater_equal(inside, least * marker))
 
 
 def find_landmarks(sample: Sample, size: Size) -> list[Landmark]:
@@ -135,7 +109,8 @@ def _landmarks(thing: Object, size: Size) -> Iterator[Landmark]:
     for part in thing.parts:
         for outline, shape in pieces(part, size):
             x, y = _heart(shape)
-            yield Landmark(thing, part.name, outline.x1 + x, outline.y1 + y, True, outline, shape)
+            x, y = outline.x1 + x, outline.y1 + y
+            yield Landmark(thing, part.name, x, y, True, outline, shape, part.attributes)
     if not thing.parts:
         for point in thing.keypoints:
             yield Landmark(thing, point.name, point.x, point.y, point.visible)

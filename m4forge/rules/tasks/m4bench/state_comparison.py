@@ -18,7 +18,7 @@ class StateComparison(SameOrDifferent):
         "Ignoring viewpoint and background, is the {category} in image 2 in the same condition as "
         "the one in image 1?",
         "Compare the state of the {category} in the two images. Is it the same?",
-        "Would one description of its state fit the {category} in both images?",
+        "Is the {category} in image 2 in the same state as the one in image 1?",
     )
 
     pool_size: int = Field(4, ge=2)

@@ -12,11 +12,11 @@ class StateInvariance(SameOrDifferent):
     compared = "identity"
     distracting = "state"
     usual_wording = (
-        "Do both images show the very same {category}? Its state and setting may differ.",
-        "Setting aside its state and the viewpoint, is the {category} in image 2 the one from "
+        "Do both images show the same {category}? Its state and setting may differ.",
+        "Ignoring its state and the viewpoint, is the {category} in image 2 the same one as in "
         "image 1?",
-        "Is this one and the same {category} seen twice, rather than two that look alike?",
-        "The {category} may have changed state between the images. Is it the same individual one?",
+        "Is this the same {category} in both images, rather than two that look alike?",
+        "The {category} may have changed state between the images. Is it the same one?",
     )
 
     def fills_a_pool(self, class_sizes: list[int]) -> bool:

@@ -47,7 +47,7 @@ class MaskedPatch(Generator):
     )
     usual_wording = (
         "What is the number of the patch that belongs under the {mask}?",
-        "Which number has the patch that was cut from the place of the {mask}?",
+        "Which numbered patch was cut from the area under the {mask}?",
         "One patch shows what the {mask} hides. What is its number?",
     )
     blanks = ("mask",)

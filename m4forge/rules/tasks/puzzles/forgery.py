@@ -25,7 +25,7 @@ class Forgery(Generator):
     unanswerable_by = ("replace_answer_image",)
     usual_wording = (
         "Which image is {sought}?",
-        "Which of these pictures is the {sought} one?",
+        "Which of these pictures is {sought}?",
         "Look closely at each image. Which of them is {sought}?",
     )
     usual_context = "A forged image was generated, or altered after it was made."

@@ -51,7 +51,7 @@ class MatrixPuzzle(Generator):
     usual_wording = (
         "Which image belongs in the empty cell?",
         "Which option completes the third row?",
-        "Which panel keeps to all the rules of the grid?",
+        "Which panel follows all the rules of the grid?",
     )
 
     options: Literal[2, 4, 8] = 4

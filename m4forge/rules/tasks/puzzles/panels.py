@@ -8,8 +8,8 @@ import numpy as np
 
 from m4forge.imaging.edits import blend, grown, soft
 from m4forge.imaging.views import View, within
-from m4forge.rules.tasks.subtle.cutouts import Cutout
-from m4forge.rules.tasks.subtle.things import Inventory
+from m4forge.rules.editing.cutouts import Cutout
+from m4forge.rules.editing.things import Inventory
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.sample import Object
 

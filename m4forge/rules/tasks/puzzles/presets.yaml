@@ -18,7 +18,7 @@ Image_Spatial_Transformation_Estimation:
   wording:
     - Which spatial transformation takes image 1 to image 2?
     - What do you have to do to the scene in image 1 so that it looks like image 2?
-    - Image 2 was made from image 1. By which instruction?
+    - Image 2 was made from image 1. How?
   strategies: [remove_option]
 
 Homography_estimation:

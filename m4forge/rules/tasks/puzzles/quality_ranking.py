@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from m4forge.imaging.degradations import DEGRADATIONS
 from m4forge.imaging.views import View, common_size, within
+from m4forge.rules.editing.things import SMALLEST_SIDE
 from m4forge.rules.options import image_options
 from m4forge.rules.pools import grouped
 from m4forge.rules.rng import KeyedRng
@@ -15,7 +16,7 @@ from m4forge.rules.showing import spread
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Generator, Needs, Plan, Skip
 from m4forge.rules.tasks.puzzles.companions import plan_with_companions
-from m4forge.rules.tasks.subtle.made import HEADROOM, SMALLEST_SIDE
+from m4forge.rules.tasks.subtle.made import HEADROOM
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.limits import MOST_IMAGES
 from m4forge.schemas.record import Record

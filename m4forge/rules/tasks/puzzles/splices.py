@@ -6,10 +6,9 @@ from random import Random
 import cv2
 import numpy as np
 
-from m4forge.imaging.edits import blend, grown, lab_of, smoothed_gaps, soft
+from m4forge.imaging.edits import blend, colour_steps, grown, lab_of, smoothed_gaps, soft
 from m4forge.imaging.masks import Bitmap
 from m4forge.imaging.views import View
-from m4forge.rules.tasks.subtle.things import colour_steps
 from m4forge.schemas.geometry import Box, Size
 
 _SIDES = (0.26, 0.36)

@@ -50,8 +50,8 @@ class Transformation(Generator):
 
     usual_wording = (
         "What must be done to the scene in image 1 to get image 2?",
-        "Which instruction makes image 2 out of image 1?",
-        "Start from image 1. How do you arrive at image 2?",
+        "Which transformation turns image 1 into image 2?",
+        "How was image 1 transformed to produce image 2?",
     )
 
     kinds: tuple[Kind, ...] = Field(get_args(Kind), min_length=1)

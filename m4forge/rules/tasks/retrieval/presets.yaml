@@ -16,7 +16,7 @@ vehicle_retrieval:
   relationship: High-level-obj-semantic
   by: identity
   wording:
-    - Which of the other images shows the very vehicle of image 1?
+    - Which of the other images shows the same vehicle as image 1?
     - The vehicle in image 1 was seen again somewhere else. In which image?
     - Compare shape, paint and markings. Which image shows the same vehicle as image 1?
   context: A vehicle may face another way or be in another state, and others may look much like it.
@@ -30,7 +30,7 @@ face_retrieval:
   wording:
     - Which of the other images shows the same person's face as image 1?
     - Image 1 is a portrait. Which other portrait is of the same person?
-    - Find the face from image 1 again. Which image is it in?
+    - Which other image shows the face from image 1?
   context: Expression, clothes and background may change from one portrait of a person to the next.
   strategies: [replace_answer_image, replace_other_images]
 
@@ -42,7 +42,7 @@ handwritten_retrieval:
   wording:
     - Which of the other images was written by whoever wrote image 1?
     - Which image is in the same handwriting as image 1?
-    - Compare slant, size, spacing and the shapes of letters. Which image has the writer of image 1?
+    - Compare slant, size, spacing and the shapes of letters. Which image is by the same writer as image 1?
   context: A writer may use other words, ink and paper each time.
   strategies: [replace_answer_image, replace_other_images]
 
@@ -65,7 +65,7 @@ sketch2image_retrieval:
   by: sketch
   wording:
     - Which of the other images shows what the sketch in image 1 depicts?
-    - Someone drew image 1 to search for a picture. Which image should be found?
+    - Image 1 is a sketch of one of the other images. Which one?
     - Match the line drawing in image 1 to a picture. Which image is it?
   context: A sketch shows shapes and markings, but no colours. The pose may differ.
   strategies: [replace_answer_image, replace_other_images]

@@ -28,7 +28,7 @@ _ONE_INDIVIDUAL = "The sketch is of one particular thing: another of its kind do
 _WORDINGS = {
     "identity": (
         "Which of the other images shows the same {noun} as image 1?",
-        "Find the very {noun} of image 1 again. Which image is it in?",
+        "Look at the {noun} in image 1. Which other image shows the same one?",
         "Image 1 shows one particular {noun}. In which other image does it appear?",
     ),
     "category": (

@@ -50,7 +50,7 @@ class NextAction(Generator):
     usual_wording = (
         "Which action comes next?",
         "What should be done on the last screen?",
-        "Which action on the last screen leads on towards the goal?",
+        "Which action on the last screen moves towards the goal?",
     )
     usual_context = "The images are the latest screens, in order. The goal: {goal}"
     blanks = ("goal",)

@@ -39,7 +39,7 @@ class Ordering(Generator):
     needs = ((Annotation.SEQUENCE,),)
     shows_images_as_they_are = True
     usual_wording = (
-        "In which order do these images belong?",
+        "What is the correct order of these images?",
         "The images are shuffled. Which option puts them back in order?",
         "Which option gives the true order of the images?",
     )

@@ -70,7 +70,7 @@ visual_coherence:
   sequence: steps
   wording:
     - Which image does not fit the procedure that the others show?
-    - Which image comes from another piece of work?
+    - Which image comes from a different project?
     - Follow the work from step to step. Which image breaks the sequence?
   context: The images should show successive steps of one piece of work.
   strategies: [replace_answer_image]

@@ -74,7 +74,7 @@ class CameraMotion(ViewSets[_Move]):
     needs = ((Annotation.SET,), (Annotation.CAMERAS,))
     usual_wording = (
         "What did the camera mainly do between image 1 and image 2?",
-        "The scene stood still. Which best describes the camera's way from image 1 to image 2?",
+        "Nothing in the scene has moved. How did the camera move from image 1 to image 2?",
         "Going from image 1 to image 2, what was the camera's main movement?",
     )
 

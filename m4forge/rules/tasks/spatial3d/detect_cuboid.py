@@ -56,7 +56,7 @@ class DetectCuboid(Generator):
     needs = ((Annotation.SET,), (Annotation.CAMERAS,), (Annotation.CUBOIDS,))
     blanks = vital_blanks = ("object",)
     usual_wording = (
-        "Which 3D box is that of the {object}?",
+        "Which is the 3D bounding box of the {object}?",
         "Find the {object} in these views. Which 3D box encloses it?",
         "Seen from the camera of image 1, where is the 3D box of the {object}?",
     )

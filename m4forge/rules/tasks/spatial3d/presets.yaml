@@ -38,7 +38,7 @@ threeD_Object_Detection:
   frames: 6
   context: One camera took these views as it moved through a scene.
   wording:
-    - Detect the {object}. Which 3D box is its own?
+    - Find the {object}. Which is its 3D bounding box?
     - Which 3D bounding box fits the {object} that these views show?
     - Measured from the camera of image 1, which box encloses the {object}?
   strategies: [remove_option]
@@ -52,7 +52,7 @@ threeD_Object_Tracking:
   wording:
     - Track the {object} outlined in image 1, whose 3D box is ({box}). Which is its box in image {last}?
     - One {object} is outlined in the first frame, at ({box}). Which 3D box does it have in the last?
-    - Image 1 outlines one {object} with the 3D box ({box}). Where has it got to by image {last}?
+    - Image 1 outlines one {object} with the 3D box ({box}). Where is it in image {last}?
   strategies: [remove_option]
 
 threeD_Scene_Reconstruction:
@@ -64,5 +64,5 @@ threeD_Scene_Reconstruction:
   wording:
     - Which image is the 3D reconstruction of the scene in images 1 to {count}?
     - Images 1 to {count} were fused into one 3D model. Which image shows it?
-    - Going by the shapes and the layout in the first {count} images, which reconstruction is theirs?
+    - Going by the shapes and the layout in the first {count} images, which reconstruction matches them?
   strategies: [replace_answer_image]

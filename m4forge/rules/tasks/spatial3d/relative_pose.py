@@ -55,7 +55,7 @@ class RelativePose(ViewSets[ViewPair]):
     usual_wording = (
         "Which matrix is the pose of camera 2 relative to camera 1?",
         "Which rigid transformation relates the two cameras?",
-        "The scene stood still. Which matrix says where image 2 was taken from?",
+        "Which matrix gives the position and orientation from which image 2 was taken?",
     )
 
     def picker(self, samples: Sequence[Sample], random: Random) -> SetPicker[ViewPair]:

@@ -14,7 +14,7 @@ class SubtleAction(LabelledDifference):
         "Is the {noun} doing the same thing in both images?",
         "Ignoring clothes and setting, is the action in image 2 the same as in image 1?",
         "Compare what the {noun} is doing in each image. Is it the same action?",
-        "Would one name for an action fit the {noun} in both images?",
+        "Do both images show the {noun} performing the same action?",
     )
     which = (
         'In which image is the action of the {noun} "{label}"?',

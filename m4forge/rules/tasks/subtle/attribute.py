@@ -1,33 +1,38 @@
 from collections.abc import Sequence
-from itertools import islice
 from random import Random
 
 from m4forge.imaging.pixels import Pixels
+from m4forge.imaging.views import resize
+from m4forge.rules.editing.close_ups import closed_in
+from m4forge.rules.editing.kinds import wears_its_colour
+from m4forge.rules.editing.things import Inventory, Thing
+from m4forge.rules.editing.toggling import toggled_coins
+from m4forge.rules.marks import Case, Marked
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip, Unusable
-from m4forge.rules.tasks.m4bench.toggling import toggled_coins
 from m4forge.rules.tasks.subtle.attribute_edits import ATTRIBUTES, Attribute, Steps, Variants
 from m4forge.rules.tasks.subtle.base import Subtle
 from m4forge.rules.tasks.subtle.change_windows import from_real_pair, plan_made_or_real
-from m4forge.rules.tasks.subtle.made import HEADROOM, ask_of_pair, inventory_of
-from m4forge.rules.tasks.subtle.things import Inventory, Thing
-from m4forge.rules.wording import box_convention_for, whereabouts, with_images
+from m4forge.rules.tasks.subtle.made import HEADROOM, checked, grained
+from m4forge.rules.wording import whereabouts, with_images
+from m4forge.schemas.geometry import Size
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
 from m4forge.schemas.sample import Annotation, Sample
+from m4forge.schemas.settings import Texts
 
 _OPTIONS = (
-    "Its hue (another colour)",
-    "Its lightness (lighter or darker)",
-    "Its size",
+    "It is a different colour",
+    "It is lighter or darker",
+    "It is a different size",
     NO_DIFFERENCE,
 )
 _MOST_THINGS_TRIED = 4
-_LEAST_GIRTH = 48
+_LEAST_GIRTH = 40
 
 
 @TASKS.register("subtle_attribute")
-class SubtleAttribute(Subtle):
+class SubtleAttribute(Subtle, Marked):
     """Does one marked object differ in hue, lightness or size?"""
 
     kind = "attribute"
@@ -35,14 +40,16 @@ class SubtleAttribute(Subtle):
     key_is_its_edit = True
     covers = ("subtlebench:attribute",)
     usual_wording = (
-        "In which respect, if any, does the {noun} at {box} differ between the images?",
-        "Look at the {noun} at {box} in both images. What about it has changed, if anything?",
-        "At most one attribute of the {noun} at {box} differs between the images. Which?",
-        "How does the {noun} at {box} in image 1 differ from the same one in image 2, if at all?",
+        "How, if at all, does the {noun} in {box} differ between the images?",
+        "Look at the {noun} in {box} in both images. What about it has changed, if anything?",
+        "Compare the {noun} in {box} across the two images. How does it differ, if at all?",
     )
     blanks = ("noun", "box", "change")
     may_show_no_difference = True
     outcomes = len(_OPTIONS)
+
+    many_coloured: Texts = ()
+    """Categories that may get any colour, besides those that are known to come in many."""
 
     def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
         return plan_made_or_real(self, samples, rng)
@@ -53,10 +60,10 @@ class SubtleAttribute(Subtle):
         return [self._from_objects(draw, studio)]
 
     def _from_objects(self, draw: Draw, studio: Studio) -> Record:
-        inventory, random = inventory_of(self, studio), studio.random
+        inventory, random = Inventory.of(studio, self.max_side), studio.random
         steps = Steps(self.between(130, 40), self.between(32, 13), 1 + self.between(0.5, 0.16))
         variant = random.randrange(10**6)
-        thing, variants = _variable_thing(inventory, steps, Random(variant))
+        thing, variants = _variable_thing(inventory, steps, self.many_coloured, Random(variant))
         view, box = inventory.view, variants.box
 
         coins = toggled_coins(len(ATTRIBUTES), draw.outcome, random)
@@ -76,25 +83,29 @@ class SubtleAttribute(Subtle):
             )
         changed = ATTRIBUTES[draw.outcome] if draw.outcome < len(ATTRIBUTES) else None
 
-        def measure(one: Pixels, other: Pixels) -> float:
+        views, [shown] = closed_in(views, [box], random)
+
+        def measure(*pair: Pixels) -> float:
+            one, other = (resize(own[shown.slices], Size(box.width, box.height)) for own in pair)
             return max(
-                variants.difference(attribute, one[box.slices], other[box.slices])
+                variants.difference(attribute, one, other)
                 for attribute in ([changed] if changed else ATTRIBUTES)
             )
 
-        regions = [Region(name=f"o{i + 1}", image=i, box=box, role="object") for i in (0, 1)]
-        blanks = {"noun": thing.noun, "box": regions[0].mark, "change": "a difference"}
-        named = f"The {thing.noun} {whereabouts(box, view.size)}"
-        return ask_of_pair(
+        regions = [Region(name=f"o{i + 1}", image=i, box=shown, role="object") for i in (0, 1)]
+        blanks = {"noun": thing.noun, "box": self.pointing_at(regions[0]), "change": "a difference"}
+        named = f"The {thing.noun} {whereabouts(shown, view.size)}"
+        [fields] = self.boxed(studio, [], [Case(grained(studio, views, changed), 0, regions)], True)
+        return checked(
             self,
             studio,
-            views,
             changed,
             measure,
             f"{named} {_contrast(variants, changed, coins)}.",
             question=with_images(self.any_wording(studio, blanks)),
             blanks=blanks,
-            convention=box_convention_for(view.size),
+            pictures=fields["pictures"],
+            convention=fields.get("convention", ""),
             regions=regions,
             candidates=_OPTIONS,
             answer=_OPTIONS[draw.outcome],
@@ -102,25 +113,23 @@ class SubtleAttribute(Subtle):
         )
 
 
-def _variable_thing(inventory: Inventory, steps: Steps, random: Random) -> tuple[Thing, Variants]:
-    # A green face or a blue banana is no believable edit.
-    paintable = (
+def _variable_thing(
+    inventory: Inventory, steps: Steps, many_coloured: Texts, random: Random
+) -> tuple[Thing, Variants]:
+    paintable = [
         thing
         for thing in inventory.whole_things(random)
         if thing.girth >= _LEAST_GIRTH
-        and not thing.is_alive
-        and thing.label.supercategory != "food"
-    )
-    tried = 0
-    for thing in islice(paintable, _MOST_THINGS_TRIED):
-        tried += 1
-        variants = Variants.of(inventory, thing, steps, random)
+        and not wears_its_colour(thing.noun)
+        and thing.paints(many_coloured)
+        and thing.coat
+    ]
+    if not paintable:
+        raise Unusable("no large, whole object has a clear colour and comes in many")
+    for thing in paintable[:_MOST_THINGS_TRIED]:
+        variants = Variants.of(inventory, thing, thing.paints(many_coloured), steps, random)
         if variants and variants.are_distinct(HEADROOM):
             return thing, variants
-    if not tried:
-        raise Unusable(
-            "its objects are small, or keep their colour, as people, animals and food do"
-        )
     raise Skip("no object shows its hue, lightness and size clearly enough")
 
 

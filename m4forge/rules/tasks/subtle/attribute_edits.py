@@ -1,6 +1,5 @@
 """One thing in two hues, two shades and two sizes, and how far each pair can be told apart."""
 
-import cmath
 import itertools
 import math
 from collections.abc import Sequence
@@ -10,25 +9,24 @@ from typing import Literal, NamedTuple, Self, get_args
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from m4forge.imaging.edits import Floats, blend, grown, lab_of, soft
+from m4forge.imaging.edits import grown, lab_of
 from m4forge.imaging.masks import Bitmap
+from m4forge.imaging.paints import Coat, Paint, main_hue
 from m4forge.imaging.pixels import Pixels
-from m4forge.rules.tasks.subtle.cutouts import Cutout, clearly_changed
-from m4forge.rules.tasks.subtle.things import Inventory, Thing
+from m4forge.imaging.views import resize
+from m4forge.rules.editing.cutouts import Cutout, clearly_changed
+from m4forge.rules.editing.things import Inventory, Thing
 from m4forge.schemas.geometry import Box
 
 Attribute = Literal["hue", "lightness", "size"]
 ATTRIBUTES: tuple[Attribute, ...] = get_args(Attribute)
-Colours = NDArray[np.complexfloating]
-"""CIELAB's a* and b*."""
 Coins = tuple[bool, ...]
 """For each attribute, whether it has its second value: turned, lighter or larger."""
 
 _VIVID = 16
-_TINGED = 7
-_PAINT = 22
+_MOST_CHROMA = 42
+_NEAR = 25
 _LEAST_HUE_STEP = 10
 _LEAST_LIGHTNESS_STEP = 6
 _LEAST_GROWTH = 6
@@ -70,35 +68,46 @@ class Variants:
     """In pixels, along its longer side."""
 
     @classmethod
-    def of(cls, inventory: Inventory, thing: Thing, steps: Steps, random: Random) -> Self | None:
+    def of(
+        cls,
+        inventory: Inventory,
+        thing: Thing,
+        palette: Sequence[Paint],
+        steps: Steps,
+        random: Random,
+    ) -> Self | None:
         """None if the thing has no room to grow."""
-        outline, large = thing.target.outline, Cutout.of(thing).scaled(steps.growth)
+        outline, large = thing.outline, Cutout.of(thing).scaled(steps.growth)
         x, y = outline.centre
         box = Box.whole(large.size).shifted(
             round(x - large.size.width / 2), round(y - large.size.height / 2)
         )
         if not inventory.frame.contains(box):
             return None
-        photo, mask = thing.photo[box.slices], thing.target.mask[box.slices]
+        photo, mask = thing.photo[box.slices], thing.mask[box.slices]
         covered = large.alpha > 0.5
         if inventory.others(thing)[box.slices][covered].mean() > _MOST_COVERED:
             return None
         if (mask & ~covered).sum() <= _MOST_BARED * mask.sum():
             behind = cv2.inpaint(photo, grown(mask, 2).astype(np.uint8), 2, cv2.INPAINT_TELEA)
-        elif (emptied := inventory.without(thing)) is not None:
-            behind = emptied[box.slices]
+        elif ground := inventory.without(thing):
+            behind = ground.on(thing.photo)[box.slices]
         else:
             return None
 
-        paint = _Paint.for_thing(lab_of(photo)[mask], steps, random)
+        if not (thing.coat and (paints := _paints(thing.coat, palette, steps, random))):
+            return None
         patches: dict[Coins, Pixels] = {}
-        for turned, lighter in itertools.product((False, True), repeat=2):
-            patches[turned, lighter, False] = blend(
-                photo, paint.on(photo, turned, lighter), soft(mask)
-            )
-            repainted = replace(large, pixels=paint.on(large.pixels, turned, lighter))
-            patches[turned, lighter, True] = repainted.over(np.asarray(behind, np.uint8))
-        core = ~grown(~(mask & covered), 2)
+        for coins, paint in paints.items():
+            repainted = thing.coat.repainted(paint).on(thing.photo)
+            pixels = repainted[outline.grown(1).slices]
+            larger = replace(large, pixels=resize(pixels, large.size))
+            patches[*coins, False] = repainted[box.slices]
+            patches[*coins, True] = larger.over(np.asarray(behind, np.uint8))
+        painted = np.zeros(thing.mask.shape, bool)
+        painted[thing.coat.box.slices] = thing.coat.weight > 0.8
+        grown_paint = cv2.resize(painted[outline.grown(1).slices].astype(np.uint8), large.size)
+        core = ~grown(~(painted[box.slices] & (grown_paint > 0)), 1)
         growth = max(outline.width, outline.height) * (steps.growth - 1)
         return cls(box, patches, core, covered & ~mask, growth) if core.any() else None
 
@@ -128,7 +137,7 @@ class Variants:
 
     def hue_name(self, coins: Sequence[bool]) -> str:
         _, a, b = lab_of(self.patches[tuple(coins)])[self.core].T
-        hue = _main_hue(a + 1j * b)
+        hue = main_hue(a + 1j * b)
         return max(_HUE_NAMES, key=lambda name: math.cos(hue - math.radians(_HUE_NAMES[name])))
 
     def _steps(self, one: Pixels, other: Pixels) -> tuple[float, float]:
@@ -140,52 +149,34 @@ class Variants:
         return float(hue.mean()), float(np.abs(first[0] - second[0]).mean())
 
 
-@dataclass(frozen=True)
-class _Paint:
-    tint: complex
-    """Added to a thing that is too grey to have a hue."""
-    turns: tuple[float, float]
-    median: float
-    shades: tuple[float, float]
-
-    @classmethod
-    def for_thing(cls, lab: Floats, steps: Steps, random: Random) -> Self:
-        is_vivid = np.median(np.hypot(lab[:, 1], lab[:, 2])) > _VIVID
-        own = complex(*lab[:, 1:].mean(axis=0))
-        hue = cmath.phase(own) if abs(own) > _TINGED else random.uniform(0, math.tau)
-        tint = 0 if is_vivid else cmath.rect(_PAINT, hue)
-        turn = math.radians(steps.degrees) * random.choice((-1, 1))
-        # Near black and white, no hue shows.
-        median, half = float(np.median(lab[:, 0]).clip(1, 99)), steps.lightness / 2
-        middle = min(max(median, 34 + half), 76 - half)
-        return cls(tint, (0, turn), median, (middle - half, middle + half))
-
-    def on(self, pixels: Pixels, turned: bool, lighter: bool) -> Pixels:
-        lab = lab_of(pixels)
-        shade, lightness = self.shades[lighter], lab[..., 0]
-        # No steeper than 1.5, or a black thing's noise would be all that shows.
-        slopes = np.where(
-            lightness < self.median,
-            min(1.5, sum(self.shades) / 2 / self.median) * 0.85,
-            min(1.5, (100 - self.shades[1]) / (100 - self.median)),
+def _paints(
+    coat: Coat, palette: Sequence[Paint], steps: Steps, random: Random
+) -> dict[tuple[bool, bool], Paint]:
+    """By whether it is turned and whether it is lighter. Both hues are ones that its kind has."""
+    usual = [
+        Paint(paint.lightness * coat.light, 0.6 * paint.chroma, paint.degrees)
+        for paint in palette
+        if paint.chroma > _VIVID
+    ]
+    pairs = [
+        (first, first.degrees + turn)
+        for first in ([coat.paint] if coat.is_vivid else usual)
+        for turn in (-steps.degrees, steps.degrees)
+        if any(
+            abs((first.degrees + turn - one.degrees + 180) % 360 - 180) <= _NEAR for one in usual
         )
-        lab[..., 0] = (shade + (lightness - self.median) * slopes).clip(0, 100)
-        colour = (lab[..., 1] + 1j * lab[..., 2]) * (0.4 if self.tint else 1) + self.tint
-        return _displayable(lab[..., 0], colour * cmath.rect(1, self.turns[turned]))
-
-
-def _displayable(lightness: Floats, colour: Colours) -> Pixels:
-    """Dulls what a screen cannot show. Clipping it would change its hue and lightness too."""
-    for _ in range(8):
-        lab = np.dstack([lightness, colour.real, colour.imag]).astype(np.float32)
-        rgb = cv2.cvtColor(lab, cv2.COLOR_Lab2RGB)
-        clipped = (rgb <= 0.001) | (rgb >= 0.999)
-        colour = np.where(clipped[..., 0] | clipped[..., 1] | clipped[..., 2], colour * 0.8, colour)
-    return np.asarray(np.rint(rgb * 255), np.uint8)
-
-
-def _main_hue(colours: Colours) -> float:
-    hues = np.angle(colours)
-    weights, edges = np.histogram(hues, 12, (-math.pi, math.pi), weights=np.abs(colours))
-    near = np.cos(hues - edges[weights.argmax()] - math.pi / 12) > 0.8
-    return float(np.angle(colours[near].sum()))
+    ]
+    if not pairs:
+        return {}
+    first, turned = random.choice(pairs)
+    # Near black and white, no hue shows.
+    half = steps.lightness / 2
+    middle = min(max(first.lightness, 28 + half), 78 - half)
+    return {
+        (is_turned, is_lighter): Paint(
+            middle + (half if is_lighter else -half),
+            min(first.chroma, _MOST_CHROMA),
+            turned if is_turned else first.degrees,
+        )
+        for is_turned, is_lighter in itertools.product((False, True), repeat=2)
+    }

@@ -14,7 +14,7 @@ import numpy as np
 
 from m4forge.errors import InputError
 from m4forge.imaging.edits import differs_visibly
-from m4forge.imaging.views import View
+from m4forge.imaging.views import View, seen_through
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Draw, Plan, Skip, Unusable
@@ -65,7 +65,7 @@ def from_real_pair(task: Subtle, draw: Draw, studio: Studio) -> Record:
 
     # All four are made and checked, so that neither a skip nor a file size tells the answer.
     pictures = studio.release([shown(phase, window) for window in windows for phase in (0, 1)])
-    places = [_within(box, window) for window in windows]
+    places = [seen_through(box, window, _SHOWN) for window in windows]
     patches = [studio.seen(one)[places[at // 2].slices] for at, one in enumerate(pictures)]
     phase_pairs = zip(patches[::2], patches[1::2], strict=True)
     if not all(differs_visibly(one, other, _LEAST_CHANGED_SHARE) for one, other in phase_pairs):
@@ -112,7 +112,3 @@ def _windows(box: Box, side: int, size: Size, random: Random) -> list[Box]:
         starts(box.x1, box.x2, size.width), starts(box.y1, box.y2, size.height), strict=True
     )
     return [Box(x, y, x + side, y + side) for x, y in corners]
-
-
-def _within(box: Box, window: Box) -> Box:
-    return box.shifted(-window.x1, -window.y1).rescaled(Size(window.width, window.height), _SHOWN)

@@ -14,7 +14,7 @@ class SubtleEmotion(LabelledDifference):
         "Does the {noun} show the same emotion in both images?",
         "Going by the face alone, is the emotion in image 2 the same as in image 1?",
         "Compare the two facial expressions. Do they show the same emotion?",
-        "Would one word for an emotion fit the {noun} in both images?",
+        "Does the {noun} seem to feel the same way in both images?",
     )
     which = (
         'In which image does the {noun} show the emotion "{label}"?',

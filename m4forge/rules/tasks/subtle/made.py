@@ -5,16 +5,15 @@ from typing import Any
 
 from m4forge.imaging.pixels import Pixels
 from m4forge.imaging.views import View, within
+from m4forge.rules.editing.things import SMALLEST_SIDE
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import Skip, Unusable
+from m4forge.rules.task import Skip
 from m4forge.rules.tasks.subtle.base import Subtle
-from m4forge.rules.tasks.subtle.things import Inventory
 from m4forge.schemas.record import Record
 
 Measure = Callable[[Pixels, Pixels], float]
 """A difference between two images, in multiples of the least that a person can see."""
 
-SMALLEST_SIDE = 448
 HEADROOM = 1.2
 """Every candidate must measure this much before encoding. The last check, which sees only the
 answer's, then hardly ever fails, and so cannot favour an outcome."""
@@ -23,17 +22,6 @@ answer's, then hardly ever fails, and so cannot favour an outcome."""
 def shown_view(task: Subtle, studio: Studio) -> View:
     view = studio.view(studio.samples[0])
     return view.resized(within(view.size, SMALLEST_SIDE, task.max_side))
-
-
-def inventory_of(task: Subtle, studio: Studio) -> Inventory:
-    sample = studio.samples[0]
-    found = studio.memo(
-        ("inventory", sample.id),
-        lambda: Inventory(shown_view(task, studio), studio.view(sample).size),
-    )
-    if not any(map(found.is_whole, found.things)):
-        raise Unusable("no object is whole, clear and of a fit size")
-    return found
 
 
 def ask_of_pair(
@@ -50,12 +38,18 @@ def ask_of_pair(
 
     `ballast` is not shown, but the files are padded to its length too.
     """
-    grained = [
-        view.with_grain(studio.random).filed_under(view.stem, change or "unchanged")
-        for view in views
-    ]
-    pictures = studio.release(grained, ballast)
-    visibility = measure(*map(studio.seen, pictures))
+    pictures = studio.release(grained(studio, views, change), ballast)
+    return checked(task, studio, change, measure, caption, pictures=pictures, **fields)
+
+
+def grained(studio: Studio, views: Sequence[View], change: str | None) -> list[View]:
+    return [v.with_grain(studio.random).filed_under(v.stem, change or "unchanged") for v in views]
+
+
+def checked(
+    task: Subtle, studio: Studio, change: str | None, measure: Measure, caption: str, **fields: Any
+) -> Record:
+    visibility = measure(*map(studio.seen, fields["pictures"]))
     if change and visibility < 1:
         raise Skip("the difference is too faint once encoded")
-    return task.captioned(studio, pictures, caption, visibility, **fields)
+    return task.captioned(studio, caption=caption, visibility=visibility, **fields)

@@ -7,10 +7,10 @@ from pydantic import Field, model_validator
 from m4forge.imaging.degradations import DEGRADATIONS, KINDS, Kind
 from m4forge.imaging.pixels import Pixels
 from m4forge.imaging.views import View
+from m4forge.rules.editing.toggling import toggled_coins
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip
-from m4forge.rules.tasks.m4bench.toggling import toggled_coins
 from m4forge.rules.tasks.subtle.base import Subtle
 from m4forge.rules.tasks.subtle.made import HEADROOM, ask_of_pair, shown_view
 from m4forge.rules.wording import with_images
@@ -41,10 +41,10 @@ class SubtleQuality(Subtle):
     kind = "quality"
     covers = ("subtlebench:quality",)
     usual_wording = (
-        "In which respect, if any, does the quality of the two images differ?",
+        "How, if at all, do the two images differ in quality?",
         "Both images may have flaws. Which flaw, if any, is stronger in one than in the other?",
         "At most one aspect of image quality differs between the images. Which?",
-        "Compare the images as a photo editor would. What sets them apart, if anything?",
+        "Compare the quality of the two images. What is different, if anything?",
     )
     may_show_no_difference = True
 

@@ -1,28 +1,25 @@
-from itertools import islice
 from random import Random
 
 from m4forge.imaging.pixels import Pixels
+from m4forge.rules.editing.cutouts import presence
+from m4forge.rules.editing.edits import Edit
+from m4forge.rules.editing.slots import edits_for, find_slots
+from m4forge.rules.editing.things import Inventory
+from m4forge.rules.editing.toggling import with_edits
+from m4forge.rules.pools import grouped
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Skip
+from m4forge.rules.task import TASKS, Draw, Skip, Unusable
 from m4forge.rules.tasks.subtle.base import Subtle
-from m4forge.rules.tasks.subtle.cutouts import Cutout, presence
-from m4forge.rules.tasks.subtle.free_spots import FreeSpots
-from m4forge.rules.tasks.subtle.made import HEADROOM, ask_of_pair, inventory_of
-from m4forge.rules.tasks.subtle.things import Inventory
+from m4forge.rules.tasks.subtle.made import HEADROOM, ask_of_pair
 from m4forge.rules.wording import plural, whereabouts, with_images
-from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation
 
-_CONTEXT = "Count every one, whatever its size and wherever it is."
 _OPTIONS = ("0", "1", "2")
 _COUNTS = 4
 """Flipping either bit of a count under four changes it by 1 or 2, and leaves it uniform."""
-_MOST_THINGS_TRIED = 5
 # Photos mostly show only a back or a spine of these, which nobody would count on its own.
 _MOSTLY_HIDDEN = frozenset({"chair", "book"})
-_MOST_EDGES = 0.06
-"""Of a spot. With more, a copy could hide an unlabelled one of its kind, and spoil the count."""
 
 
 @TASKS.register("subtle_quantity")
@@ -34,7 +31,7 @@ class SubtleQuantity(Subtle):
     covers = ("subtlebench:quantity",)
     usual_wording = (
         "By how many does the number of {things} differ between the two images?",
-        "Count the {things} in each image. What is the larger count minus the smaller?",
+        "Count the {things} in each image. By how many do the two counts differ?",
         "How many more {things}, if any, does one image show than the other?",
         "What is the difference between the numbers of {things} in the two images?",
     )
@@ -42,23 +39,21 @@ class SubtleQuantity(Subtle):
     outcomes = len(_OPTIONS)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        inventory, random = inventory_of(self, studio), studio.random
+        inventory, random = Inventory.of(studio, self.max_side), studio.random
         size = inventory.view.size
-        fewest = round(self.between(1, 5)) - 1
-        girth = self.between(0.125, 0.06) * max(size)
-        cutout, spots = _copies(inventory, girth, fewest + _COUNTS - 1, random)
+        slots = _slots(inventory, self.between(0.125, 0.06) * max(size), random)
+        spots = [slot.box for slot in slots]
 
         drawn = random.randrange(_COUNTS)
-        counts = [fewest + drawn, fewest + (drawn ^ draw.outcome)]
-        views = [inventory.view]
-        for spot in spots[: max(counts)]:
-            views.append(cutout.pasted(views[-1], spot))
+        counts = [drawn, drawn ^ draw.outcome]
+        filled = ([at < count for at in range(len(slots))] for count in counts)
+        views = [with_edits(inventory.view, slots, edits_for(slots, own)) for own in filled]
         extra = spots[min(counts) : max(counts)]
 
         def measure(one: Pixels, other: Pixels) -> float:
             return min(presence(one[spot.slices], other[spot.slices]) for spot in extra or spots)
 
-        noun = cutout.thing.noun
+        noun = slots[0].thing.noun
         change, caption = None, f"Both images show the same number of {plural(noun)}."
         if extra:
             change = "more" if counts[1] > counts[0] else "fewer"
@@ -72,29 +67,26 @@ class SubtleQuantity(Subtle):
         record = ask_of_pair(
             self,
             studio,
-            [views[count] for count in counts],
+            views,
             change,
             measure,
             caption,
             question=with_images(self.any_wording(studio, blanks)),
             blanks=blanks,
-            convention=_CONTEXT,
             candidates=_OPTIONS,
             answer=_OPTIONS[draw.outcome],
-            evidence={"label": noun, "copies": [list(map(list, spots[:n])) for n in counts]},
+            evidence={"label": noun, "filled": [list(map(list, spots[:n])) for n in counts]},
         )
         return [record]
 
 
-def _copies(
-    inventory: Inventory, girth: float, count: int, random: Random
-) -> tuple[Cutout, list[Box]]:
+def _slots(inventory: Inventory, girth: float, random: Random) -> list[Edit]:
     uncountable = {thing.noun for thing in inventory.things if thing.label.crowd} | _MOSTLY_HIDDEN
-    countable = (thing for thing in inventory.whole_things(random) if thing.noun not in uncountable)
-    for thing in islice(countable, _MOST_THINGS_TRIED):
-        if cutout := Cutout.of(thing).shrunk_towards(girth):
-            free = FreeSpots(inventory, cutout, most_edges=_MOST_EDGES)
-            spots = list(islice(free.apart(random, HEADROOM), count))
-            if len(spots) == count:
-                return cutout, random.sample(spots, count)
-    raise Skip("too few free spots for copies of a countable object")
+    kinds = grouped((t for t in inventory.things if t.noun not in uncountable), lambda t: t.noun)
+    most = 0
+    for things in random.sample(list(kinds.values()), len(kinds)):
+        slots = find_slots(inventory, things, _COUNTS - 1, girth, HEADROOM, random)
+        if (most := max(most, len(slots))) == _COUNTS - 1:
+            return slots
+    reason = "too few objects of one kind can be removed cleanly, or added where they fit"
+    raise Skip(reason) if most > 1 else Unusable(reason)

@@ -14,7 +14,7 @@ class SubtleState(LabelledDifference):
         "Is the {noun} in the same state in both images?",
         "Ignoring the viewpoint, is the state of the {noun} the same in image 2 as in image 1?",
         "Look closely at the {noun} in each image. Are the two in the same condition?",
-        "Would one description of its state fit the {noun} in both images?",
+        "Is the {noun} in image 2 in the same state as the one in image 1?",
     )
     which = (
         'In which image is the {noun} in the state "{label}"?',

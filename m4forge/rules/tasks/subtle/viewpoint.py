@@ -9,13 +9,14 @@ from pydantic import Field
 
 from m4forge.imaging.pixels import Pixels, size_of
 from m4forge.imaging.views import resize, within
+from m4forge.rules.editing.cutouts import clearly_changed
+from m4forge.rules.editing.things import SMALLEST_SIDE
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip
 from m4forge.rules.tasks.subtle.base import Subtle
 from m4forge.rules.tasks.subtle.camera import Camera, Motion
-from m4forge.rules.tasks.subtle.cutouts import clearly_changed
-from m4forge.rules.tasks.subtle.made import HEADROOM, SMALLEST_SIDE, ask_of_pair
+from m4forge.rules.tasks.subtle.made import HEADROOM, ask_of_pair
 from m4forge.rules.wording import with_images
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.record import Record
@@ -68,7 +69,7 @@ class SubtleViewpoint(Subtle):
     usual_wording = (
         "What did the camera do between image 1 and image 2?",
         "Image 2 was taken just after image 1, from the same spot. How did the camera change?",
-        "The scene stayed still. Which camera movement leads from image 1 to image 2?",
+        "Nothing in the scene has moved. How did the camera move from image 1 to image 2?",
         "Going from image 1 to image 2, what happened to the camera?",
     )
 

@@ -33,7 +33,7 @@ class CaptionMatching(Generator):
     usual_wording = (
         "Which description fits these {count} images?",
         "Which caption was written for these images?",
-        "Taking all of the images into account, which option describes them?",
+        "Which option best describes all of the images?",
     )
 
     clips_only: bool = False

@@ -24,9 +24,9 @@ class PairLabel(Generator):
     shows_images_as_they_are = True
     needs = ((Annotation.SET,), (Annotation.RELATION,))
     usual_wording = (
-        "Which option says how the two images relate?",
+        "How are the two images related?",
         "Compare the two images. Which option is right?",
-        "What holds between image 1 and image 2?",
+        "Which statement about image 1 and image 2 is true?",
     )
 
     relations: Literal["sentences", "labels"] = "sentences"

@@ -89,7 +89,7 @@ multiple_image_captioning:
   wording:
     - Which description fits these {count} images, taken in order?
     - These {count} images need one caption. Which option tells what they show?
-    - Read the images from first to last. Which account of them is right?
+    - Read the images from first to last. Which description of them is correct?
   context: An option that fits only some of the images is wrong.
   strategies: [remove_option]
 
@@ -114,7 +114,7 @@ meme_vedio_understanding:
   wording:
     - What is the joke in this clip?
     - This clip is meant to get a laugh. Which option tells what is funny in it?
-    - Something happens here that should not. Which option gives the whole gag?
+    - Something happens here that should not. Which option describes the joke?
   context: The images are {count} frames of a short comic video, in the order of time.
   strategies: [remove_option]
 
@@ -128,7 +128,7 @@ Image_Captioning_with_Spatial_Context:
   wording:
     - Which description gets both the things and their positions right?
     - Look at where things are in relation to each other. Which description fits?
-    - Which option says correctly what is where in these {count} images?
+    - Which option correctly describes where things are in these {count} images?
   context: Left and right are the viewer's.
   strategies: [remove_option]
 

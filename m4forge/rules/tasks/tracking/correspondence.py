@@ -4,43 +4,39 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from m4forge.imaging.rings import Point, ring_options, rings_fit, with_numbered_rings, with_ring
+from m4forge.imaging.rings import ring_options, with_numbered_rings, with_ring
 from m4forge.rules.pools import Pool, make_pools
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Generator, Needs, Plan, Skip
+from m4forge.rules.task import TASKS, Draw, Generator, Needs, Plan
 from m4forge.rules.tasks.m4bench.parts import family_of
-from m4forge.rules.tasks.m4bench.rectangles import Framing
 from m4forge.rules.tasks.tracking.depth_matches import depth_matches
 from m4forge.rules.tasks.tracking.matches import FRAME, Match, labelled_matches, made_matches
 from m4forge.rules.tasks.tracking.part_matches import USUAL_FUNCTIONS, PartMatcher
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation, Object, Sample
 from m4forge.schemas.settings import Texts
 
 _CONVENTIONS = {
-    "point": "Image 2 may be turned. Match the very same spot.",
-    "part": "Image 2 may be turned or mirrored. Match the same part; left and right count as one.",
-    "function": "Image 2 may be turned or mirrored. Match by what the part is for.",
+    "point": "",
+    "part": "Left and right count as the same part.",
+    "function": "Match the parts by what they are for.",
 }
 _POOL_SIZE, _PARTNERS = 8, 8
-_MIDDLE = FRAME.width / 2, FRAME.height / 2
 
 
 @TASKS.register("correspondence")
 class Correspondence(Generator):
     """Which numbered point in image 2 corresponds to the ringed point in image 1?
 
-    As many items as options share image 2, which is turned at random. Image 1 always has its ring
-    in the middle, so neither the ring's place nor a part's usual place tells.
+    As many items as options share image 2, so each of its points is right once.
     """
 
     usual_wording = (
         "Which numbered point in image 2 corresponds to the ringed point in image 1?",
         "One point is ringed in image 1. Which point in image 2 matches it?",
-        "Find in image 2 the match of what the ring in image 1 is centred on.",
+        "Look at the centre of the ring in image 1. Which point in image 2 corresponds to it?",
     )
 
     match: Literal["point", "part", "function"] = "point"
@@ -142,22 +138,14 @@ class Correspondence(Generator):
                 yield Draw(key, (sample, *partners), pool.id)
 
     def _records(self, matches: Sequence[Match], studio: Studio) -> list[Record]:
-        random, shown = studio.random, matches[0].candidate
-        mirrored = self.match != "point" and random.random() < 0.5
-        scale = round(FRAME.width / shown.overview_side, 4)
-        turned = Framing(
-            shown.whole.centre, 90 * random.randrange(4), scale, (mirrored, False), FRAME
-        )
-        points = [_placed(match.candidate.point, turned) for match in matches]
-        if not rings_fit(points, FRAME):
-            raise Skip("too few clear points that lie well apart")
-        references = []
-        for spot, _ in matches:
-            x, y = (round(float(value), 1) for value in spot.point)
-            scale = round(FRAME.width / spot.close_up_side, 4)
-            centred = Framing((x, y), 0, scale, (False, False), FRAME)
-            references.append(with_ring(centred.view(spot.view), _MIDDLE))
-        overview = with_numbered_rings(turned.view(shown.view), points)
+        shown = matches[0].candidate
+        points = [match.candidate.in_frame(shown.overview) for match in matches]
+        asked = [spot.in_frame(spot.close_up) for spot, _ in matches]
+        references = [
+            with_ring(spot.view.cropped(spot.close_up, FRAME), point)
+            for (spot, _), point in zip(matches, asked, strict=True)
+        ]
+        overview = with_numbered_rings(shown.view.cropped(shown.overview, FRAME), points)
         *firsts, second = studio.release([*references, overview])
         names = [match.candidate.name for match in matches]
         return [
@@ -166,7 +154,7 @@ class Correspondence(Generator):
                 [first, second],
                 convention=_CONVENTIONS[self.match],
                 evidence={"marked": match.reference.name, "candidates": names},
-                **ring_options(points, at, _MIDDLE, 1, FRAME),
+                **ring_options(points, at, asked[at], 1, FRAME),
             )
             for at, (first, match) in enumerate(zip(firsts, matches, strict=True))
         ]
@@ -174,7 +162,3 @@ class Correspondence(Generator):
 
 def _has_pairs(sample: Sample) -> bool:
     return bool(sample.points) and len(sample.images) > 1
-
-
-def _placed(point: Point, framing: Framing) -> Point:
-    return framing.box(Box(0, 0, 1, 1).shifted(*map(int, point))).centre

@@ -9,7 +9,6 @@ from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Generator, Plan, Unusable
 from m4forge.schemas.geometry import Box, Size
-from m4forge.schemas.record import Region
 from m4forge.schemas.sample import Sample
 
 _SHORTEST_FRAME = 448
@@ -36,7 +35,3 @@ def are_clear(boxes: Sequence[Box]) -> bool:
         one.intersection(other).area <= _MOST_OVERLAP * min(one.area, other.area)
         for one, other in combinations(boxes, 2)
     )
-
-
-def box_options(boxes: Sequence[Box], image: int) -> list[Region]:
-    return [Region(name=f"r{at}", image=image, box=box) for at, box in enumerate(boxes)]

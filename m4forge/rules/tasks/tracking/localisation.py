@@ -49,7 +49,7 @@ class Localisation(Generator):
     usual_wording = (
         'During which span does this happen: "{event}"?',
         'When does the clip show "{event}"?',
-        'Which stretch of the clip fits the words "{event}"?',
+        'Which part of the clip shows "{event}"?',
     )
     usual_context = "The images are frames of one clip."
     blanks = ("event",)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from m4forge.imaging.edits import differs_visibly
 from m4forge.imaging.pixels import Pixels
 from m4forge.imaging.rings import Point, ring_box, rings_fit
-from m4forge.imaging.views import View, within
+from m4forge.imaging.views import View, square_around, within
 from m4forge.rules.pools import grouped
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Skip, Unusable
@@ -38,18 +38,22 @@ class Spot(NamedTuple):
     """What has to be seen for the point to make sense: its object, or its surroundings."""
 
     @property
-    def overview_side(self) -> float:
-        """Of the square that image 2 shows."""
-        return min(
-            _AROUND_THE_WHOLE * max(self.whole.width, self.whole.height), max(self.view.size)
-        )
+    def overview(self) -> Box:
+        """The square that image 2 shows."""
+        side = _AROUND_THE_WHOLE * max(self.whole.width, self.whole.height)
+        return square_around(self.whole.centre, side, self.view.size)
 
     @property
-    def close_up_side(self) -> float:
-        """Of the square round the point that image 1 shows. It may reach beyond the edge."""
+    def close_up(self) -> Box:
+        """The square round the point that image 1 shows."""
         (x, y), (width, height) = self.point, self.view.size
         least, most = (share * max(self.whole.width, self.whole.height) for share in _CLOSE_UP)
-        return min(max(2 * min(x, y, width - x, height - y), least), most)
+        side = min(max(2 * min(x, y, width - x, height - y), least), most)
+        return square_around(self.point, side, self.view.size)
+
+    def in_frame(self, window: Box) -> Point:
+        (x, y), scale = self.point, FRAME.width / window.width
+        return float((x - window.x1) * scale), float((y - window.y1) * scale)
 
 
 class Match(NamedTuple):
@@ -61,7 +65,7 @@ def evenest(deal: Callable[[], Sequence[Match] | None], random: Random) -> list[
     """Of several deals, that in which no candidate is much more central than the others."""
     found = []
     for _ in range(_TRIES):
-        if (matches := deal()) and rings_fit(_in_overview(matches), FRAME):
+        if (matches := deal()) and _can_be_ringed(matches):
             found.append(matches)
             if len(found) == _COMPARED:
                 break
@@ -139,10 +143,11 @@ def find_corners(photo: View, window: Box, most: int, apart: float) -> list[Poin
     return [] if found is None else list(map(tuple, found[:, 0] + window[:2] + 0.5))
 
 
-def _in_overview(matches: Sequence[Match]) -> list[Point]:
-    spot = matches[0].candidate
-    offsets = np.array([match.candidate.point for match in matches]) - spot.whole.centre
-    return list(map(tuple, (offsets / spot.overview_side + 0.5) * FRAME.width))
+def _can_be_ringed(matches: Sequence[Match]) -> bool:
+    overview = matches[0].candidate.overview
+    return rings_fit([match.candidate.in_frame(overview) for match in matches], FRAME) and all(
+        rings_fit([spot.in_frame(spot.close_up)], FRAME) for spot, _ in matches
+    )
 
 
 def _unevenness(matches: Sequence[Match]) -> float:
@@ -152,7 +157,7 @@ def _unevenness(matches: Sequence[Match]) -> float:
 
 
 def _surroundings(spot: Spot) -> Pixels:
-    side = round(_SURROUNDINGS * spot.overview_side)
+    side = round(_SURROUNDINGS * spot.overview.width)
     return np.asarray(cv2.getRectSubPix(spot.view.pixels, (side, side), spot.point), np.uint8)
 
 

@@ -114,7 +114,7 @@ class PartMatcher:
         for mark in landmarks:
             if subject and mark.owner.id == subject.id and (role := self._role(mark.name)):
                 spot = Spot(view, mark.name, (mark.x, mark.y), subject.box)
-                side = spot.close_up_side if close_up else spot.overview_side
+                side = (spot.close_up if close_up else spot.overview).width
                 inside = _in_ring(mark, landmarks, 2 * ring_radius(FRAME) * side / FRAME.width)
                 if inside is not None:
                     key = kind_of(mark.name) if self.functions is None else role

@@ -6,7 +6,7 @@ visual_correspondence:
   wording:
     - Which numbered point in image 2 is the spot that is ringed in image 1?
     - One spot of the scene is ringed in image 1. Where is that spot in image 2?
-    - Find the ringed spot of image 1 again in image 2. Which point is on it?
+    - Which point in image 2 marks the same spot as the ring in image 1?
   context: The images show one scene, from two viewpoints or in two lights.
   strategies: [remove_option]
 
@@ -29,8 +29,8 @@ functional_correspondence:
   relationship: High-level-obj-semantic
   wording:
     - Which numbered point in image 2 is on a part that does the job of the part ringed in image 1?
-    - Think what the ringed part in image 1 is for. Which point in image 2 marks a part for that?
-    - Which point in image 2 serves its object as the ringed part serves the object in image 1?
+    - Think what the ringed part in image 1 is for. Which point in image 2 marks a part with that use?
+    - Which point in image 2 is on a part with the same function as the ringed part in image 1?
   context: The images show objects of different kinds, whose parts may look nothing alike.
   strategies: [remove_option]
 
@@ -52,9 +52,9 @@ single_object_tracking:
   frames: 10
   relationship: 2D-spatial
   wording:
-    - Track the object at {box} in image 1. Which box holds it in image {last}?
-    - The target is outlined at {box} in image 1. Where is it in image {last}?
-    - Keep your eye on the object that starts at {box} in image 1. Which is its box in image {last}?
+    - Track the object in {box} in image 1. Which box contains it in image {last}?
+    - The target is in {box} in image 1. Where is it in image {last}?
+    - Follow the object that starts in {box} in image 1. Which box is it in by image {last}?
   context: The images are frames of a video, in order. Other objects may look like the target.
   strategies: [remove_option]
 
@@ -64,9 +64,9 @@ mevis:
   frames: 16
   relationship: Continuous-temporal
   wording:
-    - Watch for {description}. Which box holds it in image {last}?
+    - Watch for {description}. Which box contains it in image {last}?
     - Where in image {last} is {description}?
-    - One of the objects is {description}. Which is its box in image {last}?
+    - One of the objects is {description}. Which box is it in by image {last}?
   context: The images are frames of a video, in order. The object is told apart by what it does.
   strategies: [remove_option]
 

@@ -4,14 +4,15 @@ from itertools import combinations
 from pydantic import Field
 
 from m4forge.rules.distractors.sameness import overlap
+from m4forge.rules.marks import Case, Marked, in_image
 from m4forge.rules.pools import grouped
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.showing import spread
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip, Unusable
-from m4forge.rules.tasks.tracking.following import are_clear, box_options, clip_sizes, plan_clips
+from m4forge.rules.task import TASKS, Draw, Plan, Skip, Unusable
+from m4forge.rules.tasks.tracking.following import are_clear, clip_sizes, plan_clips
 from m4forge.rules.tasks.tracking.takes import Take, can_be_followed, trail_of
-from m4forge.rules.wording import box_convention, spoken
+from m4forge.rules.wording import spoken
 from m4forge.schemas.limits import MOST_IMAGES
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation, Sample, Track
@@ -20,7 +21,7 @@ _TRIES = 30
 
 
 @TASKS.register("track_described")
-class TrackDescribed(Generator):
+class TrackDescribed(Marked):
     """Which box in the last frame holds the object whose motion is described?
 
     The options are described objects of one category. Their items differ only in the words.
@@ -29,8 +30,8 @@ class TrackDescribed(Generator):
     needs = ((Annotation.SEQUENCE,), (Annotation.TRACKS,))
     usual_wording = (
         "Where is {description} in image {last}?",
-        "Find {description}. Which box holds it in image {last}?",
-        "Which box in image {last} is on {description}?",
+        "Find {description}. Which box contains it in image {last}?",
+        "Which box in image {last} contains {description}?",
     )
     usual_context = "The images are frames of one clip, in order."
     blanks = ("description", "last")
@@ -48,21 +49,18 @@ class TrackDescribed(Generator):
         indices = spread(sample, self.frames)
         take = Take.still(indices, size, frame)
         tracks = self._rivals(sample.tracks, take, studio)
-        pictures = studio.release(take.filmed(studio.view(sample, at) for at in indices))
-        offered = box_options([take.box(trail_of(one), -1) for one in tracks], len(indices) - 1)
+        views = take.filmed(studio.view(sample, at) for at in indices)
+        offered = in_image([take.box(trail_of(one), -1) for one in tracks], len(views) - 1)
+        cases = [Case(views, at) for at in range(len(tracks))]
         return [
             self.ask(
                 studio,
-                pictures,
-                {"description": _told(track), "last": len(pictures)},
-                box_convention(pictures),
-                regions=offered,
-                candidates=[region.mark for region in offered],
-                answer=own.mark,
+                blanks={"description": _told(track), "last": len(views)},
                 ordered=True,
                 evidence={"track": track.id, "frames": list(indices)},
+                **fields,
             )
-            for track, own in zip(tracks, offered, strict=True)
+            for track, fields in zip(tracks, self.boxed(studio, offered, cases), strict=True)
         ]
 
     def _rivals(self, tracks: tuple[Track, ...], take: Take, studio: Studio) -> list[Track]:

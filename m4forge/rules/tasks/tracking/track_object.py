@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from m4forge.imaging.rings import with_box
+from m4forge.rules.marks import Case, Marked, in_image
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Generator, Plan, Skip, Unusable
+from m4forge.rules.task import TASKS, Draw, Plan, Skip, Unusable
 from m4forge.rules.tasks.tracking.doubles import Double, find_doubles, with_doubles
-from m4forge.rules.tasks.tracking.following import are_clear, box_options, clip_sizes, plan_clips
+from m4forge.rules.tasks.tracking.following import are_clear, clip_sizes, plan_clips
 from m4forge.rules.tasks.tracking.takes import (
     Take,
     Trail,
@@ -20,7 +20,6 @@ from m4forge.rules.tasks.tracking.takes import (
     takes_of,
     trail_of,
 )
-from m4forge.rules.wording import box_convention
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.limits import MOST_IMAGES
 from m4forge.schemas.record import Record, Region
@@ -50,7 +49,7 @@ class _Staging(NamedTuple):
 
 
 @TASKS.register("track_object")
-class TrackObject(Generator):
+class TrackObject(Marked):
     """Which box in the last frame holds the object that is boxed in the first?
 
     The options are where other objects end up. Their items share all frames but the first.
@@ -58,9 +57,9 @@ class TrackObject(Generator):
 
     needs = ((Annotation.SEQUENCE,), (Annotation.TRACKS,))
     usual_wording = (
-        "Follow the object at {box} in image 1. Where is it in image {last}?",
-        "In image 1 an object is outlined at {box}. Which box holds it in image {last}?",
-        "Which box in image {last} is on the object that starts at {box} in image 1?",
+        "Follow the object in {box} in image 1. Which box is it in by image {last}?",
+        "Image 1 shows an object in {box}. Which box contains it in image {last}?",
+        "Which box in image {last} contains the object that starts in {box} in image 1?",
     )
     usual_context = "The images are frames of one clip, in order."
     blanks = ("box", "last")
@@ -115,24 +114,20 @@ class TrackObject(Generator):
                 )
 
     def _records(self, staging: _Staging, studio: Studio) -> list[Record]:
-        take, starts, [sample] = staging.take, staging.boxes(0), studio.samples
-        first, *rest = take.filmed(
+        take, [sample] = staging.take, studio.samples
+        views = take.filmed(
             with_doubles(studio.view(sample, at), at, staging.doubles) for at in take.indices
         )
-        pictures = studio.release([*(with_box(first, box) for box in starts), *rest])
-        offered = box_options(staging.boxes(-1), len(rest))
-        given = [Region(name="start", image=0, box=box, role="object") for box in starts]
+        starts = [Region(name="start", image=0, box=box, role="object") for box in staging.boxes(0)]
+        cases = [Case(views, at, [start]) for at, start in enumerate(starts)]
+        offered = in_image(staging.boxes(-1), len(views) - 1)
         return [
             self.ask(
                 studio,
-                [pictures[at], *pictures[len(starts) :]],
-                {"box": start.mark, "last": len(take.indices)},
-                box_convention(pictures),
-                regions=[start, *offered],
-                candidates=[region.mark for region in offered],
-                answer=end.mark,
+                blanks={"box": self.pointing_at(start), "last": len(views)},
                 ordered=True,
                 evidence={"frames": list(take.indices), "doubles": len(staging.doubles)},
+                **fields,
             )
-            for at, (start, end) in enumerate(zip(given, offered, strict=True))
+            for start, fields in zip(starts, self.boxed(studio, offered, cases), strict=True)
         ]

@@ -32,7 +32,7 @@ class TrackPoint(Generator):
     usual_wording = (
         "Follow the point that is ringed in image 1. Where is it in image {last}?",
         "Which numbered point in image {last} is the one that is ringed in image 1?",
-        "The ring in image 1 lies on a point of some surface. Where has it got to by image {last}?",
+        "The ring in image 1 marks a point on a surface. Where is that point in image {last}?",
     )
     usual_context = "The images are frames of one clip, in order."
     blanks = ("last",)

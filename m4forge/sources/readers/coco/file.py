@@ -83,6 +83,8 @@ class AnnotationEntry(msgspec.Struct, gc=False):
     iscrowd: bool | float | None = None
     attributes: Any = None
     """CVAT's."""
+    attribute_ids: Any = None
+    """PACO's."""
     caption: Any = None
 
 
@@ -103,6 +105,7 @@ class Tables(NamedTuple):
     """Still as JSON, which takes a fifth of the memory."""
     categories: list[Any]
     licenses: list[Any]
+    attributes: Any
 
 
 class _File(msgspec.Struct):
@@ -110,6 +113,7 @@ class _File(msgspec.Struct):
     annotations: list[msgspec.Raw] = []
     categories: list[Any] = []
     licenses: list[Any] = []
+    attributes: Any = None
 
 
 _ANNOTATION = msgspec.json.Decoder(AnnotationEntry, strict=False)
@@ -127,6 +131,12 @@ def read_annotation(written: msgspec.Raw) -> AnnotationEntry | Malformed | None:
         )
     except ValueError:
         return None
+
+
+def attribute_names(table: Any) -> dict[str, str]:
+    """By id, from PACO's table. Other tools put other things under its key."""
+    rows = (row for row in table if isinstance(row, dict)) if isinstance(table, list) else ()
+    return {id_text(row["id"]): str(row["name"]) for row in rows if row.keys() >= {"id", "name"}}
 
 
 def describe(error: ValueError) -> str:
@@ -169,7 +179,7 @@ def _tables_in(content: Any, name: str) -> Tables:
     if isinstance(tables["licenses"], dict):
         tables["licenses"] = [tables["licenses"]]
     for key, table in tables.items():
-        if not isinstance(table, list):
+        if not isinstance(table, list) and key != "attributes":
             raise InputError(f"{name}: `{key}` should be a list. Export the file again as COCO.")
     tables["annotations"] = list(map(_as_json, tables["annotations"]))
     return Tables(**tables)

@@ -101,7 +101,9 @@ def without_false_crowds(shapes: list[Shape], all_flagged: bool) -> list[Shape]:
     ]
 
 
-def linked_objects(shapes: list[Shape], drops: list[Drop]) -> tuple[Object, ...]:
+def linked_objects(
+    shapes: list[Shape], attributes: Mapping[str, str], drops: list[Drop]
+) -> tuple[Object, ...]:
     """The objects, each with the parts that name it as theirs."""
     things = [thing for thing, owner, _ in shapes if owner is None]
     if len({thing.id for thing in things}) == len(shapes):  # No parts, and no repeated ids.
@@ -117,7 +119,9 @@ def linked_objects(shapes: list[Shape], drops: list[Drop]) -> tuple[Object, ...]
             if thing.id == owner
         ]
         if overlaps:
-            parts[max(overlaps)[1]].append(_as_part(piece))
+            ids = getattr(listed[1], "attribute_ids", None)
+            named = map(attributes.get, map(id_text, ids if isinstance(ids, list) else ()))
+            parts[max(overlaps)[1]].append(_as_part(piece, tuple(filter(None, named))))
         else:
             drops.append(Drop("part without its object", name_of(listed)))
 
@@ -147,8 +151,9 @@ def one_object(
     return (Object(id=category, category=category, box=box, parts=tuple(parts)),)
 
 
-def _as_part(piece: Object) -> Part:
-    return Part(name=piece.category.rpartition(":")[2], box=piece.box, mask=piece.mask)
+def _as_part(piece: Object, attributes: tuple[str, ...] = ()) -> Part:
+    name = piece.category.rpartition(":")[2]
+    return Part(name=name, box=piece.box, mask=piece.mask, attributes=attributes)
 
 
 def _object(entry: AnnotationEntry, category: CategoryEntry, size: Size | None, id: str) -> Object:

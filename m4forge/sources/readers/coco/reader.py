@@ -22,6 +22,7 @@ from m4forge.sources.readers.coco.file import (
     CategoryEntry,
     ImageEntry,
     LicenseEntry,
+    attribute_names,
     describe,
     id_text,
     load_tables,
@@ -100,6 +101,7 @@ class Coco(Source):
         drops: list[Drop] = []
         images = _by_id(ImageEntry, tables.images, "image", drops)
         categories = _by_id(CategoryEntry, tables.categories, "category", drops)
+        attributes = attribute_names(tables.attributes)
         licenses = _by_id(LicenseEntry, tables.licenses, "licence", drops)
 
         annotations: dict[str, list[Listed]] = defaultdict(list)
@@ -137,7 +139,7 @@ class Coco(Source):
             if self.parts_of:
                 objects = one_object(self.parts_of, shapes, image.size, drops)
             else:
-                objects = linked_objects(shapes, drops)
+                objects = linked_objects(shapes, attributes, drops)
             yield from drops
             yield self.sample(
                 reading,

@@ -1,4 +1,4 @@
-"""Where a cut-out can be pasted: on bare ground that resembles the ground it came from."""
+"""Where a cut-out can be pasted: on bare ground like its own, and as far from the camera."""
 
 from collections.abc import Iterator, Sequence
 from random import Random
@@ -11,21 +11,22 @@ from m4forge.imaging.edits import Floats, grown, lab_of
 from m4forge.imaging.masks import Bitmap
 from m4forge.imaging.pixels import Pixels, size_of
 from m4forge.imaging.views import resize
-from m4forge.rules.tasks.subtle.cutouts import Cutout
-from m4forge.rules.tasks.subtle.things import Inventory, Thing
+from m4forge.rules.editing.cutouts import Cutout
+from m4forge.rules.editing.things import Inventory, Thing
 from m4forge.schemas.geometry import Box, Size
 
 CELL = 4
 """Spots lie on a grid of this many pixels."""
 
 _EDGE_STEP = 14
-_MOST_EDGES = 0.12
-_MOST_UNLIKE = 16
+_MOST_EDGES = 0.07
+"""With more, a copy could hide an unlabelled one of its kind, and spoil a count."""
+_ROUGHEST = 0.45
+_MOST_UNLIKE, _MOST_UNLIKE_DRAWN = 9, 16
 # Shading changes a surface's lightness much more than its colour.
 _LIKENESS_WEIGHTS = np.array([0.55, 1, 1], np.float32)
-# In heights of the photo. Above its original, a copy soon hangs on a wall.
-_MOST_RISE = 0.14
-_MOST_FALL = 0.35
+# Of the photo's height. Further up or down, a thing would be of another size, or hang on a wall.
+_MOST_RISE_AND_FALL, _MOST_DRAWN_RISE_AND_FALL = (0.08, 0.13), (0.14, 0.35)
 _TRIES = 30
 
 
@@ -35,14 +36,15 @@ class FreeSpots:
         inventory: Inventory,
         cutout: Cutout,
         emptied: Pixels | None = None,
-        most_edges: float = _MOST_EDGES,
+        gone: Thing | None = None,
     ) -> None:
-        """`emptied` is the photo without the cut-out's thing, whose place is then free too."""
+        """`emptied` is the photo without the thing that is `gone`, whose place is then free too."""
         self._cutout, thing = cutout, cutout.thing
         self._photo = inventory.view.pixels if emptied is None else emptied
-        taken = inventory.others(thing)
-        if emptied is None:
-            thing.mark_on(taken)
+        taken = np.zeros(self._photo.shape[:2], bool)
+        for other in inventory.things:
+            if other is not gone and not other.may_carry(thing):
+                other.mark_on(taken)
         lab = lab_of(_in_cells(self._photo))
         ranges = cv2.morphologyEx(lab, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
         edges = np.linalg.norm(ranges, axis=2) > _EDGE_STEP
@@ -56,16 +58,24 @@ class FreeSpots:
             for ground in _grounds(thing)
         ]
         feet = (np.arange(len(colours))[:, None] + extent.height) * CELL
+        # Grass and gravel have edges of their own.
+        around = grown(_in_cells(thing.mask * np.uint8(255)) > 0, 2)
+        own = edges[grown(around, 4) & ~around & ~blocked]
+        most_edges = max(_MOST_EDGES, min(_ROUGHEST, own.mean()) if own.size else 0)
+        rise, fall = _MOST_DRAWN_RISE_AND_FALL if thing.is_exact else _MOST_RISE_AND_FALL
         self.corners: Bitmap = (
             (_window_means(blocked, extent) == 0)
             & (_window_means(edges, extent) <= most_edges)
-            & (np.min(unlike, axis=0) <= _MOST_UNLIKE)
-            & (feet >= thing.box.y2 - _MOST_RISE * len(self._photo))
-            & (feet <= thing.box.y2 + _MOST_FALL * len(self._photo))
+            & (np.min(unlike, axis=0) <= (_MOST_UNLIKE_DRAWN if thing.is_exact else _MOST_UNLIKE))
+            & (feet >= thing.box.y2 - rise * len(self._photo))
+            & (feet <= thing.box.y2 + fall * len(self._photo))
         )
 
     def spot(self, row: int, column: int) -> Box:
         return Box.whole(self._cutout.size).shifted(column * CELL, row * CELL)
+
+    def allows(self, spot: Box) -> bool:
+        return bool(self.corners[spot.y1 // CELL :][:1, spot.x1 // CELL :][:, :1].any())
 
     def apart(self, random: Random, least: float, used: Sequence[Box] = ()) -> Iterator[Box]:
         """Random spots, clear of `used` and each other, where it shows with this `presence`."""
@@ -101,7 +111,7 @@ def _window_means(values: NDArray[np.generic], extent: Size) -> Floats:
 def _grounds(thing: Thing) -> list[Floats]:
     """The usual colour around the thing, and around its lowest third."""
     window = thing.box.grown(12).intersection(Box.whole(size_of(thing.photo))).slices
-    lab, mask = lab_of(thing.photo[window]), thing.target.mask[window]
+    lab, mask = lab_of(thing.photo[window]), thing.mask[window]
     ring = grown(mask, 10) & ~grown(mask, 2)
     low = 2 * len(ring) // 3
     return [np.median(lab[start:][ring[start:]], axis=0) for start in (0, low)]

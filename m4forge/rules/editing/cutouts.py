@@ -1,20 +1,23 @@
 """A thing cut out of its photo, to be pasted at another place or size."""
 
 from dataclasses import dataclass, replace
+from random import Random
 from typing import Self
 
 import cv2
 import numpy as np
 
-from m4forge.imaging.edits import Floats, blend, grown, smoothed_gaps, soft
+from m4forge.imaging.edits import Floats, blend, grown, ramp, smoothed_gaps, soft
 from m4forge.imaging.masks import Bitmap
 from m4forge.imaging.pixels import Pixels, size_of
 from m4forge.imaging.views import View, resize
-from m4forge.rules.tasks.subtle.things import SHORTEST_SIDE, Thing
+from m4forge.rules.editing.kinds import may_be_mirrored
+from m4forge.rules.editing.things import SHORTEST_SIDE, Inventory, Thing
 from m4forge.schemas.geometry import Box, Size
 
-_SMALLEST_SCALE = 0.38
-_MOST_OVERSIZE = 1.7
+_SMALLEST_DRAWN_SCALE = 0.38
+_SCALES = (0.8, 1)
+_GROUND_STEPS = (5, 13)
 _NOTICEABLE_STEP = 15
 _FEWEST_CHANGED_PIXELS = 300
 _STANDING_OUT_STEP = 23
@@ -28,11 +31,23 @@ class Cutout:
 
     @classmethod
     def of(cls, thing: Thing) -> Self:
-        window = thing.target.outline.grown(1).intersection(Box.whole(size_of(thing.photo)))
+        window = thing.outline.grown(1).intersection(Box.whole(size_of(thing.photo)))
         # Outlines are mostly drawn a little wide, and would bring a halo of background along.
-        mask = thing.target.mask[window.slices]
+        mask = thing.mask[window.slices]
         inner = mask if thing.is_exact else ~grown(~mask, 1)
         return cls(thing, thing.photo[window.slices], soft(inner))
+
+    @classmethod
+    def lifted(cls, thing: Thing, inventory: Inventory) -> Self | None:
+        """With its own edge and its shadow: all that its place lacks without it."""
+        if thing.is_exact:
+            return cls.of(thing)
+        if not (ground := inventory.without(thing)):
+            return None
+        pixels, mask = thing.photo[ground.box.slices], thing.mask[ground.box.slices]
+        unlike = ramp(smoothed_gaps(pixels, ground.pixels), *_GROUND_STEPS)
+        alpha = np.maximum(unlike, ~grown(~mask, 2), dtype=np.float32)
+        return cls(thing, pixels, np.asarray(cv2.GaussianBlur(alpha, (0, 0), 0.8), np.float32))
 
     @property
     def size(self) -> Size:
@@ -43,11 +58,15 @@ class Cutout:
         alpha = np.asarray(cv2.resize(self.alpha, size), np.float32)
         return replace(self, pixels=resize(self.pixels, size), alpha=alpha)
 
-    def shrunk_towards(self, girth: float) -> Self | None:
-        """It stays large enough to recognise. None if that leaves it far above `girth`."""
-        own, girth = self.thing.girth, max(girth, SHORTEST_SIDE)
-        scale = min(1, max(girth / own, _SMALLEST_SCALE, SHORTEST_SIDE / min(self.size)))
-        return self.scaled(scale) if scale * own <= _MOST_OVERSIZE * girth else None
+    def another(self, girth: float, random: Random) -> Self:
+        """One more of its kind, facing either way. Only a drawing is shrunk towards `girth`."""
+        scale = random.uniform(*_SCALES)
+        if self.thing.is_exact:
+            scale = min(1, max(girth / self.thing.girth, _SMALLEST_DRAWN_SCALE))
+        copy = self.scaled(min(1, max(scale, SHORTEST_SIDE / min(self.size))))
+        if may_be_mirrored(self.thing.noun) and random.random() < 0.7:
+            return replace(copy, pixels=copy.pixels[:, ::-1], alpha=copy.alpha[:, ::-1])
+        return copy
 
     def over(self, background: Pixels) -> Pixels:
         return blend(background, self.pixels, self.alpha)
@@ -60,7 +79,7 @@ class Cutout:
     def stands_out(self, background: Pixels, least: float) -> bool:
         """Whether most of it shows against this background, with a `presence` of `least`."""
         pasted = self.over(background)
-        typical = np.median(smoothed_gaps(background, pasted)[self.alpha > 0.5])
+        typical = np.median(smoothed_gaps(background, pasted)[self.alpha > 0.9])
         return bool(typical >= _STANDING_OUT_STEP) and presence(background, pasted) >= least
 
 

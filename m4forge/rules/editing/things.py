@@ -1,32 +1,47 @@
-"""The labelled things in a photo, and which of them can be lifted out of it."""
+"""The labelled things in a photo, and which of them can be repainted or lifted out of it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 
-import cv2
 import numpy as np
 
-from m4forge.imaging.edits import Floats, Retouching, Target, grown, lab_of
-from m4forge.imaging.masks import Bitmap, decode_mask, piece_boxes, resize_mask
+from m4forge.imaging.edits import Patch, colour_steps, grown
+from m4forge.imaging.fills import Hole
+from m4forge.imaging.masks import (
+    Bitmap,
+    bounding_box,
+    decode_mask,
+    piece_boxes,
+    resize_mask,
+    touches_edge,
+)
+from m4forge.imaging.paints import Coat, Paint
 from m4forge.imaging.pixels import Pixels
 from m4forge.imaging.segments import mask_in_box
-from m4forge.imaging.views import View
+from m4forge.imaging.views import View, within
+from m4forge.rules.editing.kinds import paints_for, wears_its_colour
+from m4forge.rules.studio import Studio
 from m4forge.rules.wording import category_noun
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Object
 
+SMALLEST_SIDE = 448
+"""Of a photo as it is shown."""
 SHORTEST_SIDE = 22
+"""Of a thing."""
 
+_THINNEST = 13
 _LEAST_GIRTH = 34
 _LARGEST_SHARE = 0.25
 _LEAST_FILL = 0.38
 _MOST_CONTACT = 0.12
 _LEAST_OUTLINE_STEP = 11
-_WORST_SEAM = 9
-_PLAIN_STEP = 10
+_MOST_CLUTTER = 15
+_MOST_SYMMETRY = 0.84
+_LARGEST_PAINTED_SHARE = 0.4
 _ALIVE = frozenset({"person", "animal"})
 # Built in, worn or see-through: cut out, these are only a piece of what surrounds them.
 _INSEPARABLE = frozenset(
@@ -57,9 +72,28 @@ class Thing:
         return not _ALIVE.isdisjoint({self.label.category, self.label.supercategory})
 
     @cached_property
-    def target(self) -> Target:
-        mask = mask_in_box(self.photo, self.box) if self.given_mask is None else self.given_mask
-        return Target(self.noun, mask, frozenset())
+    def mask(self) -> Bitmap:
+        """Over the whole photo."""
+        return mask_in_box(self.photo, self.box) if self.given_mask is None else self.given_mask
+
+    @cached_property
+    def outline(self) -> Box:
+        return bounding_box(self.mask)
+
+    @cached_property
+    def coat(self) -> Coat | None:
+        if (
+            not (self.label.is_clear and self.mask.any())
+            or min(self.box.width, self.box.height) < _THINNEST * (1 + touches_edge(self.mask))
+            or self.box.area > _LARGEST_PAINTED_SHARE * self.mask.size
+        ):
+            return None
+        return Coat.on(self.photo, self.mask, self.is_exact, wears_its_colour(self.noun))
+
+    def paints(self, many_coloured: Collection[str]) -> tuple[Paint, ...]:
+        """Drawings come in every colour."""
+        named = [self.noun] if self.is_exact else list(map(category_noun, many_coloured))
+        return paints_for(self.noun, named)
 
     def mark_on(self, bitmap: Bitmap) -> None:
         if self.given_mask is None:
@@ -93,7 +127,14 @@ class Inventory:
             if (box := label.box.rescaled(original, view.size).intersection(self.frame)).area
         ]
         self._whole: dict[Thing, bool] = {}
-        self._without: dict[Thing, Pixels | None] = {}
+        self._without: dict[Thing, Patch | None] = {}
+
+    @classmethod
+    def of(cls, studio: Studio, max_side: int) -> "Inventory":
+        """Of the draw's first photo, at the size at which it is shown."""
+        view = studio.view(studio.samples[0])
+        size = within(view.size, SMALLEST_SIDE, max_side)
+        return studio.memo(("things", view.sample.id), lambda: cls(view.resized(size), view.size))
 
     @property
     def frame(self) -> Box:
@@ -116,11 +157,43 @@ class Inventory:
                 other.mark_on(taken)
         return taken
 
-    def without(self, thing: Thing) -> Pixels | None:
-        """The photo with a whole thing removed, if that leaves no trace."""
+    def is_behind_glass(self, thing: Thing) -> bool:
+        """As a driver is, whose mask lies within the car's."""
+        return wears_its_colour(thing.noun) and any(
+            other is not thing
+            and other.box.contains(thing.box)
+            and other.label.supercategory == "vehicle"
+            for other in self.things
+        )
+
+    def without(self, thing: Thing) -> Patch | None:
+        """Its place with it and its shadow removed, if that leaves no trace."""
         if thing not in self._without:
-            self._without[thing] = self._removed(thing)
+            hole = self._hole(thing, both_ways=False)
+            self._without[thing] = hole.emptied(thing.photo, self.others(thing)) if hole else None
         return self._without[thing]
+
+    def mirrored(self, thing: Thing) -> Patch | None:
+        """Its place with it facing the other way, if that leaves no trace."""
+        shape = thing.mask[thing.outline.slices]
+        if (shape & shape[:, ::-1]).sum() > _MOST_SYMMETRY * shape.sum():
+            return None
+        hole = self._hole(thing, both_ways=True)
+        return hole.mirrored(thing.photo) if hole else None
+
+    def _hole(self, thing: Thing, both_ways: bool) -> Hole | None:
+        if (
+            not (thing.label.is_clear and thing.mask.any())
+            or thing.noun in _INSEPARABLE
+            or min(thing.box.width, thing.box.height) < _THINNEST
+            or thing.girth < 1.5 * _THINNEST
+            or thing.box.area > _LARGEST_SHARE * self.frame.area
+            or not (hole := Hole.around(thing.mask, self.others(thing), thing.is_exact, both_ways))
+        ):
+            return None
+        # Animals stand on grass and earth, which take a patch better than walls and tables do.
+        most = _MOST_CLUTTER * (1 + (thing.label.supercategory == "animal"))
+        return hole if thing.is_exact or hole.clutter(thing.photo) <= most else None
 
     def _has_fit_box(self, thing: Thing) -> bool:
         box = thing.box
@@ -137,7 +210,7 @@ class Inventory:
 
     def _has_clear_outline(self, thing: Thing) -> bool:
         window = thing.box.grown(6).intersection(self.frame).slices
-        mask = thing.target.mask[window]
+        mask = thing.mask[window]
         if mask.sum() < _LEAST_FILL * thing.box.area or len(piece_boxes(mask)) > 1:
             return False
         rim = grown(mask, 3) & ~mask
@@ -146,24 +219,3 @@ class Inventory:
         # An estimated outline may lie some pixels off the edge.
         steps = colour_steps(self.view.pixels[window], 5 if thing.given_mask is not None else 11)
         return bool(np.quantile(steps[grown(mask, 1) & ~mask], 0.25) >= _LEAST_OUTLINE_STEP)
-
-    def _removed(self, thing: Thing) -> Pixels | None:
-        target, others = thing.target, self.others(thing)
-        patch = Retouching(self.view.pixels, (), others).remove(target, _WORST_SEAM)
-        if patch is None:
-            return None
-        # The fill is a piece of the photo, which may show another, unlabelled thing.
-        mask, steps = target.mask[target.box.slices], colour_steps(patch, 5)
-        within, around = (float(np.quantile(steps[part], 0.9)) for part in (mask, ~mask))
-        if within > max(_PLAIN_STEP, around):
-            return None
-        pixels = self.view.pixels.copy()
-        pixels[target.box.slices] = patch
-        return pixels
-
-
-def colour_steps(pixels: Pixels, reach: int) -> Floats:
-    """How much the colour varies around each pixel."""
-    lab = lab_of(np.asarray(cv2.blur(pixels, (3, 3)), np.uint8))
-    ranges = cv2.morphologyEx(lab, cv2.MORPH_GRADIENT, np.ones((reach, reach), np.uint8))
-    return np.asarray(np.linalg.norm(ranges, axis=2), np.float32)

@@ -1,0 +1,158 @@
+"""Covers an object and its shadow with another piece of the photo, where that leaves no seam."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from m4forge.imaging.edits import Floats, Patch, blend, colour_steps, grown
+from m4forge.imaging.masks import Bitmap, bounding_box
+from m4forge.imaging.pixels import Pixels, size_of
+from m4forge.schemas.geometry import Box, Size
+
+_RING, _FEATHER = 7, 1.3
+_CANDIDATES = 6
+# In grey levels: along the whole seam, and where it is worst, as where a shadow crosses it.
+_WORST_SEAM, _WORST_SPOT = 8.5, 24
+# Grass, water and gravel hide this much more of a seam, for each level of their own grain.
+_HIDDEN_BY_GRAIN, _MOST_HIDDEN = 0.12, 1.6
+# The eye is on the object, which covers most of the piece.
+_BESIDE_AN_OBJECT = 1.7
+_INSIDE_WEIGHT = 0.6
+_MOST_TOUCHING, _LEAST_RING = 0.02, 0.6
+_MOST_IN_THE_WAY = {False: 0.12, True: 0.03}
+_SMOOTH_GRAIN, _SMOOTH_CLUTTER = 1.6, 7
+_MOST_RELIGHTING = 20
+_PLAIN_STEP = 9
+
+
+@dataclass(frozen=True)
+class Hole:
+    window: Box
+    inside: Bitmap
+    ring: Bitmap
+    """Both are within the window, and leave out what is taken by other things."""
+
+    @classmethod
+    def around(cls, mask: Bitmap, taken: Bitmap, is_exact: bool, both_ways: bool) -> Self | None:
+        """None at the image's edge or beside other things. `both_ways` adds its mirror image."""
+        outline = bounding_box(mask)
+        width, height = outline.width, outline.height
+        # A mask from a photo is rarely exact, and has a shadow at its foot.
+        margin = 3 if is_exact else 4 + min(width, height) // 20
+        beside, below = (0, 0) if is_exact else (round(0.12 * width), round(0.08 * height))
+        x1, y1, x2, y2 = outline.grown(margin + _RING)
+        window = Box(x1 - beside, y1, x2 + beside, y2 + below)
+        if not Box.whole(size_of(mask)).contains(window):
+            return None
+        shape = mask[window.slices].astype(np.uint8)
+        if not is_exact:
+            foot = window.width // 2, outline.y2 - window.y1 - below // 2
+            cv2.ellipse(shape, foot, (width // 2 + beside, below * 3 // 2), 0, 0, 360, (1,), -1)
+        shape = shape | shape[:, ::-1] if both_ways else shape
+        if not is_exact:
+            cv2.fillConvexPoly(shape, cv2.convexHull(cv2.findNonZero(shape)), (1,))
+        inside, others = grown(shape > 0, margin), taken[window.slices]
+        ring = grown(inside, _RING) & ~inside
+        touching = others[grown(mask[window.slices], 2)].mean()
+        if touching > _MOST_TOUCHING or others[inside].mean() > _MOST_IN_THE_WAY[both_ways]:
+            return None
+        free = ~grown(others, 1)
+        is_known = free[ring].mean() >= _LEAST_RING
+        return cls(window, inside & (free | mask[window.slices]), ring & free) if is_known else None
+
+    def clutter(self, photo: Pixels) -> float:
+        """How far its surroundings are from even ground, in grey levels. Grain does not count."""
+        here, ring = photo[self.window.slices].astype(np.float32), self.ring
+        gaps = (_spread(here, ring, 3) - _spread(here, ring, 12))[ring]
+        return float(np.quantile(np.abs(gaps).max(axis=1), 0.9))
+
+    def emptied(self, photo: Pixels, taken: Bitmap) -> Patch | None:
+        """Filled with the best of several pieces that have nothing `taken` in them."""
+        pieces = [photo[one.slices] for one in self._sources(photo, taken)]
+        fills = (self._with(photo, piece) for piece in [*pieces, *self._smooth(photo)])
+        bare = [(seam, patch) for seam, patch in fills if seam <= 1 and self._is_bare(patch)]
+        return self._cut(min(bare, key=lambda fill: fill[0])[1]) if bare else None
+
+    def mirrored(self, photo: Pixels) -> Patch | None:
+        seam, patch = self._with(photo, photo[self.window.slices][:, ::-1])
+        return self._cut(patch) if seam <= _BESIDE_AN_OBJECT else None
+
+    def _smooth(self, photo: Pixels) -> Iterator[Pixels]:
+        """Sky, a wall or a slide needs no piece: its light goes on, with the same faint grain."""
+        here = photo[self.window.slices].astype(np.float32)
+        grain = (here - _spread(here, self.ring, 2))[self.ring]
+        if np.median(np.abs(grain)) <= _SMOOTH_GRAIN and self.clutter(photo) <= _SMOOTH_CLUTTER:
+            plain = grain[np.abs(grain).max(axis=1) <= 4 * _SMOOTH_GRAIN]
+            noise = np.random.default_rng(0).choice(plain, self.ring.shape)
+            light = _spread(here, self.ring, max(size_of(here)) / 7)
+            yield np.asarray(np.rint(light + noise).clip(0, 255), np.uint8)
+
+    def _with(self, photo: Pixels, piece: Pixels) -> tuple[float, Pixels]:
+        """Its seam is in multiples of the worst that goes unnoticed."""
+        here, ring = photo[self.window.slices], self.ring
+        mismatch = np.subtract(here, piece, dtype=np.float32)
+        # Enough to match the light; more would smear a neighbour's colour into the hole.
+        light = _spread(mismatch, ring, max(size_of(ring)) / 6)
+        light = light.clip(-_MOST_RELIGHTING, _MOST_RELIGHTING)
+        # Grass need not match blade for blade, so fine texture is averaged out of the seam.
+        gaps = np.sqrt(np.mean(_spread(mismatch - light, ring, 2.5)[ring] ** 2, axis=1))
+        seam = max(np.sqrt(np.mean(gaps**2)) / _WORST_SEAM, np.quantile(gaps, 0.985) / _WORST_SPOT)
+        grain = np.median(cv2.absdiff(here, cv2.GaussianBlur(here, (0, 0), 2.5))[ring])
+        seam /= 1 + min(_MOST_HIDDEN, _HIDDEN_BY_GRAIN * grain)
+        alpha = cv2.GaussianBlur(self.inside.astype(np.float32), (0, 0), _FEATHER)
+        return float(seam), blend(here, piece + light, np.asarray(alpha, np.float32))
+
+    def _is_bare(self, filled: Pixels) -> bool:
+        """A piece of the photo may show something that nobody labelled."""
+        coarse = np.asarray(cv2.GaussianBlur(filled, (0, 0), 1.5), np.uint8)
+        steps = colour_steps(coarse, 7)
+        within, around = (float(np.quantile(steps[at], 0.97)) for at in (self.inside, self.ring))
+        return within <= max(_PLAIN_STEP, 1.1 * around)
+
+    def _cut(self, filled: Pixels) -> Patch:
+        own = bounding_box(self.inside).grown(2)
+        return Patch(own.shifted(self.window.x1, self.window.y1), filled[own.slices])
+
+    def _sources(self, photo: Pixels, taken: Bitmap) -> Iterator[Box]:
+        window = self.window
+        step = 2 if max(window.width, window.height) < 90 else 4
+        reach = window.grown(3 * max(window.width, window.height))
+        area = reach.intersection(Box.whole(size_of(photo)))
+        ring, gap = (one[::step, ::step].astype(np.float32) for one in (self.ring, self.inside))
+        soft = cv2.blur(photo[area.slices], (step, step)).astype(np.float32)
+        own = window.shifted(-area.x1, -area.y1)
+        # Bare ground would continue its surroundings.
+        here = soft[own.slices]
+        bare = _spread(here, self.ring, max(size_of(here)) / 5)
+        errors = cv2.matchTemplate(
+            soft[::step, ::step],
+            np.where(self.inside[..., None], bare, here)[::step, ::step],
+            cv2.TM_SQDIFF,
+            mask=ring + _INSIDE_WEIGHT * gap,
+        )
+        blocked = grown(taken[area.slices][::step, ::step], 2)
+        blocked[own.y1 // step :, own.x1 // step :][: len(gap), : gap.shape[1]] |= gap > 0
+        errors[cv2.matchTemplate(blocked.astype(np.float32), gap, cv2.TM_CCORR) > 0.5] = np.inf
+        errors = errors[
+            : (area.height - window.height) // step + 1, : (area.width - window.width) // step + 1
+        ]
+        for _ in range(_CANDIDATES):
+            row, column = map(int, np.unravel_index(errors.argmin(), errors.shape))
+            if not np.isfinite(errors[row, column]):
+                return
+            yield window.shifted(column * step - own.x1, row * step - own.y1)
+            errors[max(0, row - 3) : row + 4, max(0, column - 6) : column + 7] = np.inf
+
+
+def _spread(values: Floats, known: Bitmap, reach: float) -> Floats:
+    """Carries values smoothly from where they are known to everywhere."""
+    size = size_of(known)
+    shrink = max(1, reach / 3)
+    small = Size(max(1, round(size.width / shrink)), max(1, round(size.height / shrink)))
+    weight = known.astype(np.float32)[..., None]
+    stacked = cv2.resize(np.dstack([values * weight, weight]), small, interpolation=cv2.INTER_AREA)
+    smooth = cv2.GaussianBlur(stacked, (0, 0), reach / shrink)
+    return np.asarray(cv2.resize(smooth[..., :3] / (smooth[..., 3:] + 1e-6), size), np.float32)

@@ -1,0 +1,1 @@
+"""Edits that could have happened, to the labelled objects of a photo."""

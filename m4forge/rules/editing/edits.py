@@ -1,0 +1,183 @@
+"""The edits that a thing in a photo can take without looking edited."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from random import Random
+from typing import Literal, get_args
+
+from m4forge.imaging.edits import Patch, differs_visibly, smoothed_gaps
+from m4forge.imaging.masks import Bitmap
+from m4forge.imaging.paints import Paint
+from m4forge.imaging.views import View
+from m4forge.rules.editing.cutouts import Cutout
+from m4forge.rules.editing.free_spots import FreeSpots
+from m4forge.rules.editing.kinds import may_be_mirrored, may_come_twice
+from m4forge.rules.editing.things import Inventory, Thing
+from m4forge.schemas.geometry import Box
+
+EditKind = Literal["recolour", "remove", "replace", "flip"]
+EDIT_KINDS: tuple[EditKind, ...] = get_args(EditKind)
+
+# As a share of its box, and in pixels. A mirror image has the same colours, so more must move.
+_LEAST_CHANGED = {
+    "recolour": (0.07, 130),
+    "remove": (0.07, 130),
+    "replace": (0.2, 350),
+    "flip": (0.07, 200),
+}
+_PAINTS_TRIED, _LEAST_LIGHTNESS = 3, 24
+_FAINT_STEP, _MOST_STRAY_PIXELS, _MOST_OVERLAP = 8, 20, 0.3
+_MOST_DARKENING, _MOST_LIGHTENING = 0.4, 1.7
+
+
+@dataclass(frozen=True)
+class Edit:
+    kind: str
+    thing: Thing
+    patch: Patch
+    variant: str = ""
+    """Tells it from other edits of this kind to this box."""
+
+    @property
+    def box(self) -> Box:
+        return self.patch.box
+
+    def on(self, view: View) -> View:
+        """It leaves the rest of its box as it is, since another edit may reach into that."""
+        pixels, box = view.pixels.copy(), self.box
+        is_changed = (self.patch.pixels != self.thing.photo[box.slices]).any(axis=2)
+        pixels[box.slices][is_changed] = self.patch.pixels[is_changed]
+        return view.edited(pixels, op=self.kind, box=list(box), variant=self.variant)
+
+    def keeps_clear_of(self, other: "Edit") -> bool:
+        shared = self.box.intersection(other.box)
+        return not shared.area or (
+            shared.area <= _MOST_OVERLAP * min(self.box.area, other.box.area)
+            and all(
+                one._shows[shared.shifted(-one.box.x1, -one.box.y1).slices].sum()
+                <= _MOST_STRAY_PIXELS
+                for one in (self, other)
+            )
+        )
+
+    @cached_property
+    def _shows(self) -> Bitmap:
+        return smoothed_gaps(self.thing.photo[self.box.slices], self.patch.pixels) > _FAINT_STEP
+
+
+def separate(edits: Iterable[Edit], most: int) -> list[Edit]:
+    """The first so many that show in no other's box."""
+    chosen: list[Edit] = []
+    for edit in edits:
+        if all(map(edit.keeps_clear_of, chosen)):
+            chosen.append(edit)
+        if len(chosen) == most:
+            break
+    return chosen
+
+
+def visible_edit(
+    inventory: Inventory,
+    kinds: Collection[EditKind],
+    many_coloured: Collection[str],
+    random: Random,
+    thing: Thing,
+) -> Edit | None:
+    """One of a random kind that a person would notice, if the thing allows any."""
+    if inventory.is_behind_glass(thing):
+        return None
+    ways = {
+        "recolour": _recoloured(thing, thing.paints(many_coloured), random),
+        "remove": _removed(inventory, thing),
+        "replace": _replaced(inventory, thing, random),
+        "flip": _flipped(inventory, thing),
+    }
+    for kind in random.sample(sorted(kinds), len(kinds)):
+        for patch, variant in ways[kind]:
+            if differs_visibly(thing.photo[patch.box.slices], patch.pixels, *_LEAST_CHANGED[kind]):
+                return Edit(kind, thing, patch, variant)
+    return None
+
+
+def copies(
+    inventory: Inventory,
+    thing: Thing,
+    girth: float,
+    least: float,
+    random: Random,
+    used: list[Box],
+) -> Iterator[Edit]:
+    """Further ones of its kind on bare ground, each with this `presence` and clear of `used`."""
+    if not (may_come_twice(thing.noun) and (own := Cutout.lifted(thing, inventory))):
+        return
+    while True:
+        copy = own.another(girth, Random(seed := random.randrange(10**6)))
+        if not (spot := next(FreeSpots(inventory, copy).apart(random, least, used), None)):
+            return
+        used.append(spot)
+        patch = Patch(spot, copy.over(thing.photo[spot.slices]))
+        yield Edit("add", thing, patch, f"{thing.label.id} {seed}")
+
+
+_Ways = Iterator[tuple[Patch, str]]
+
+
+def _recoloured(thing: Thing, paints: Sequence[Paint], random: Random) -> _Ways:
+    """Of a few colours, the nearest to its own in strength and lightness comes first."""
+    if not (paints and (coat := thing.coat)):
+        return
+    own = coat.paint
+
+    def strain(paint: Paint) -> float:
+        lightening = math.log(paint.lightness * coat.light / own.lightness)
+        return abs(paint.chroma - own.chroma) / 40 + abs(lightening)
+
+    fitting = [
+        paint
+        for paint in random.sample(paints, len(paints))
+        if _MOST_DARKENING <= paint.lightness * coat.light / own.lightness <= _MOST_LIGHTENING
+        and max(own.lightness, paint.lightness * coat.light) >= _LEAST_LIGHTNESS
+    ]
+    for paint in dict.fromkeys([*sorted(fitting[:_PAINTS_TRIED], key=strain), *fitting]):
+        yield coat.dyed(paint), str(list(map(round, paint)))
+
+
+def _removed(inventory: Inventory, thing: Thing) -> _Ways:
+    if patch := inventory.without(thing):
+        yield patch, ""
+
+
+def _flipped(inventory: Inventory, thing: Thing) -> _Ways:
+    if may_be_mirrored(thing.noun) and (patch := inventory.mirrored(thing)):
+        yield patch, ""
+
+
+def _replaced(inventory: Inventory, thing: Thing, random: Random) -> _Ways:
+    """By another kind of thing, of about its size, from like ground."""
+    donors = (
+        other
+        for other in random.sample(inventory.things, len(inventory.things))
+        if other.noun != thing.noun
+        and other.label.supercategory == thing.label.supercategory
+        and may_come_twice(other.noun)
+    )
+    for donor in islice(donors, 4):
+        if not (ground := inventory.without(thing)):
+            return
+        if not (cutout := Cutout.lifted(donor, inventory)):
+            continue
+        room = ground.box
+        scale = min(1, (room.width - 4) / cutout.size.width, (room.height - 4) / cutout.size.height)
+        if scale < 0.75:
+            continue
+        cutout = cutout.scaled(scale)
+        width, height = cutout.size
+        place = Box.whole(cutout.size).shifted((room.width - width) // 2, room.height - height - 3)
+        spots = FreeSpots(inventory, cutout, ground.on(thing.photo), thing)
+        if spots.allows(place.shifted(room.x1, room.y1)):
+            pixels = ground.pixels.copy()
+            pixels[place.slices] = cutout.over(pixels[place.slices])
+            yield Patch(room, pixels), donor.label.id

@@ -1,0 +1,76 @@
+"""What could happen to each kind of object. A kind goes by the last word of its name."""
+
+from collections.abc import Collection
+
+from m4forge.imaging.paints import Paint
+
+_PAINTS = {
+    "red": Paint(45, 62, 32),
+    "maroon": Paint(30, 40, 22),
+    "orange": Paint(62, 66, 55),
+    "yellow": Paint(80, 68, 88),
+    "green": Paint(50, 40, 150),
+    "forest": Paint(33, 24, 165),
+    "sky": Paint(66, 30, 255),
+    "blue": Paint(44, 44, 277),
+    "navy": Paint(28, 28, 280),
+    "purple": Paint(38, 38, 312),
+    "pink": Paint(66, 34, 2),
+    "brown": Paint(38, 26, 60),
+    "grey": Paint(52, 2, 260),
+    "black": Paint(19, 1, 260),
+    "white": Paint(84, 2, 90),
+}
+# A colour that is common stands more than once.
+_ANY = " ".join([*_PAINTS, *["blue"] * 2, *["red"] * 3, *["orange", "yellow", "navy"] * 2])
+_PALETTES = {
+    "red red maroon blue blue navy grey black white": "car van truck pickup motorcycle scooter",
+    "red red orange yellow green blue blue white": "bus train boat kayak canoe airplane tractor",
+    "red yellow green blue": "hydrant",
+    "brown grey black white": "cow horse sheep cat dog",
+    "red maroon forest blue navy brown grey": "chair couch sofa armchair bench stool ottoman",
+    _ANY: """
+        person man woman child backpack bag handbag purse wallet suitcase umbrella tie scarf hat cap
+        helmet shirt jacket coat dress sweater skirt shoe sneaker glove bicycle skateboard snowboard
+        surfboard skis frisbee kite balloon toy bottle cup mug vase kettle teapot bucket
+        basket box crate bin can book pillow cushion towel blanket candle pen toothbrush tent
+    """,
+}
+_PALETTE_OF = {
+    kind: tuple(map(_PAINTS.__getitem__, names.split()))
+    for names, kinds in _PALETTES.items()
+    for kind in kinds.split()
+}
+_PEOPLE = {"person", "man", "woman", "child"}
+_LETTERED = {"sign", "book", "clock", "tv", "monitor", "laptop", "keyboard", "phone", "remote"}
+_LETTERED |= {"meter", "bus", "train", "truck", "airplane"}
+_FIXED = {"sign", "toilet", "hydrant", "light", "meter"}
+# No second one stands beside these, and two people are never quite alike.
+_SINGULAR = _PEOPLE | _LETTERED | _FIXED | {"refrigerator", "microwave"}
+
+
+def paints_for(noun: str, many_coloured: Collection[str] = ()) -> tuple[Paint, ...]:
+    """The colours that its kind comes in. None if it has but one, as an orange or a stop sign."""
+    if noun in many_coloured:
+        return _PALETTE_OF["toy"]
+    return _PALETTE_OF.get(_kind(noun), ())
+
+
+def wears_its_colour(noun: str) -> bool:
+    return _kind(noun) in _PEOPLE
+
+
+def may_be_mirrored(noun: str) -> bool:
+    return _kind(noun) not in _LETTERED | _FIXED
+
+
+def may_move(noun: str) -> bool:
+    return _kind(noun) not in _FIXED
+
+
+def may_come_twice(noun: str) -> bool:
+    return _kind(noun) not in _SINGULAR
+
+
+def _kind(noun: str) -> str:
+    return noun.casefold().split()[-1]
