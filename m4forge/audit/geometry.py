@@ -5,17 +5,25 @@ from collections.abc import Sequence
 from functools import lru_cache
 from statistics import fmean
 
-from m4forge.audit.benchmark import Place
+from m4forge.audit.benchmark import Place, Question
 from m4forge.audit.dataset import AuditDataset
 from m4forge.audit.features import amounts_from
 from m4forge.audit.image_features import Floats
+from m4forge.audit.places import has_boxes
 from m4forge.schemas.geometry import Box
 
 _SLOTS = ("box", "second box")
 
 
-def box_amounts(dataset: AuditDataset) -> dict[str, Floats]:
-    return amounts_from(dataset, (_amounts(question.places) for question in dataset.questions))
+def box_amounts(dataset: AuditDataset, shown: int | None = None) -> dict[str, Floats]:
+    """Where only the image `shown` is seen, so are only the boxes in it or in the text."""
+
+    def seen(question: Question) -> tuple[tuple[Place, ...], ...]:
+        if shown is None or has_boxes(question.options):
+            return question.places
+        return tuple(tuple(p for p in own if p.image == shown) for own in question.places)
+
+    return amounts_from(dataset, (_amounts(seen(question)) for question in dataset.questions))
 
 
 @lru_cache(maxsize=64)

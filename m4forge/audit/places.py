@@ -30,6 +30,10 @@ def places_in(lead: str, options: Sequence[str], images: int) -> tuple[tuple[Pla
     return tuple(places)
 
 
+def has_boxes(options: Sequence[str]) -> bool:
+    return any(map(_BOX.search, options))
+
+
 def boxes_marked(option: str, prefix: str, images: int) -> tuple[str, list[Region]]:
     """The option with its boxes as `<box:NAME>` marks, if it is plain which image each lies in."""
     places = _places_of(option, (), images)

@@ -20,7 +20,6 @@ class OneImage(Probe):
     sees = "one image"
 
     def attempts(self, dataset: AuditDataset) -> Iterator[Attempt]:
-        boxes = box_amounts(dataset)
         for index in range(
             max(len(image_features.images) for image_features in dataset.image_features)
         ):
@@ -39,6 +38,7 @@ class OneImage(Probe):
             yield from best_rule(dataset, rules_from(dataset, features))
             # What one image shows may say where in the other the answer must lie.
             layout = _facts([one and one.layout for one in seen], f"{name}'s layout, cell")
+            boxes = box_amounts(dataset, index)
             fuller = replace(
                 features, amounts={**features.amounts, **boxes}, facts={**features.facts, **layout}
             )

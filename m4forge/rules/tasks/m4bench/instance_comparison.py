@@ -24,7 +24,7 @@ from m4forge.schemas.sample import Annotation, Object, Sample
 
 _MOST_PARTS, _FEWEST_PARTS = 3, 2
 _POOL_SIZE, _LARGEST_POOL = 12, 48
-_MOST_KINDS = 10
+_MOST_KINDS, _MOST_BEHIND = 10, 4
 _MOST_OVERLAP = 0.25
 
 
@@ -206,6 +206,8 @@ def _sets_of(
             if all(lines):
                 chosen = [max(line, key=lambda o: lead[o.sample.id]) for line in lines[:-1]]
                 chosen.append(min(lines[-1], key=lambda o: lead[o.sample.id]))
+                if any(lead[one.sample.id] <= -_MOST_BEHIND for one in chosen[:-1]):
+                    continue
                 for line, one, weight in zip(lines, chosen, [-1] * count + [count], strict=True):
                     line[:] = [other for other in line if other is not one]
                     lead[one.sample.id] += weight

@@ -1,9 +1,12 @@
 """An upright square of a photo, with a box on one part of an object."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from random import Random
 from typing import NamedTuple
+
+import numpy as np
 
 from m4forge.imaging.views import View, seen_through, square_around
 from m4forge.rules.tasks.m4bench.landmarks import Landmark
@@ -16,7 +19,8 @@ FRAME = Size(512, 512)
 _AROUND = 1.2
 # In the frame's pixels.
 _MARKER, _THINNEST = 44, 16
-_KEYPOINT_SHARE = 0.12
+_KEYPOINT_SHARE = 0.1
+_POINTS_A_PART = 4
 _LEAST_FILL = 0.42
 _MOST_OF_ANOTHER = 0.3
 # What a crop must keep for its object to be recognised.
@@ -82,6 +86,18 @@ def fitted(photo: Photo) -> list[Shot]:
         ):
             shots.append(Shot(photo, landmark, window, box, shown))
     return shots
+
+
+def scattered(photo: Photo, random: Random) -> Photo:
+    """With each part at a few random points of it, too."""
+    further = []
+    for one in photo.askable:
+        if one.outline and one.shape is not None:
+            rows, columns = np.nonzero(one.shape)
+            for at in random.choices(range(len(rows)), k=_POINTS_A_PART):
+                x, y = one.outline.x1 + int(columns[at]), one.outline.y1 + int(rows[at])
+                further.append(replace(one, x=x, y=y))
+    return photo._replace(askable=photo.askable + further)
 
 
 def marked(photo: Photo) -> list[Shot]:

@@ -12,7 +12,7 @@ from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip, Unusable
 from m4forge.rules.tasks.m4bench.landmarks import find_landmarks
 from m4forge.rules.tasks.m4bench.parts import family_of, kind_of, subjects
-from m4forge.rules.tasks.m4bench.shots import Photo, Shot, fitted, marked, placed
+from m4forge.rules.tasks.m4bench.shots import Photo, Shot, fitted, marked, placed, scattered
 from m4forge.rules.wording import category_noun, with_images
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import Record, Region
@@ -28,9 +28,9 @@ _OF_PAIRS = (
 )
 
 _OPTIONS = 4
-_FEWEST_SHOWN, _PARTNERS = 2, 7
-_LAYOUT_TRIES, _PLACE_TRIES = 80, 25
-_LEVEL_SHARE = 0.25
+_FEWEST_SHOWN, _ANY_POOL, _PARTNERS = 2, 8, 7
+_LAYOUT_TRIES, _PLACE_TRIES = 80, 8
+_ALIKE_OF_SIX = (2, 3)
 _MOST_OVERLAP = 0.2
 
 _Match = tuple[Shot, Shot]
@@ -80,8 +80,12 @@ class SpatialPerception(Marked):
 
         def is_enough(members: Sequence[Sample]) -> bool:
             having = Counter(kind for one in members for kind in kinds[one.id])
-            shared = ({family_of(k) for k in kinds[one.id] if having[k] > 1} for one in members)
-            return sum(len(own) >= _OPTIONS for own in shared) >= _FEWEST_SHOWN
+            # One more than it needs, as some parts prove too small, or too close to another.
+            shared = (
+                len({family_of(kind) for kind in kinds[one.id] if having[kind] > 1}) > _OPTIONS
+                for one in members
+            )
+            return len(members) >= _ANY_POOL or sum(shared) >= _FEWEST_SHOWN
 
         pools = make_pools(
             [sample for sample in samples if sample.id in categories],
@@ -98,21 +102,19 @@ class SpatialPerception(Marked):
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         random, category, is_drawn = studio.random, draw.detail, self.marks == "drawn"
         shown, *partners = (self._photo(sample, category, studio) for sample in draw.samples)
+        if not is_drawn:
+            shown, *partners = (scattered(photo, random) for photo in (shown, *partners))
         shots = fitted(shown) if is_drawn else marked(shown)
         if len({shot.landmark.family for shot in shots}) < _OPTIONS:
-            raise Unusable("fewer than four parts are large and clear enough")
+            raise (Unusable if is_drawn else Skip)("fewer than four parts are large and clear")
         layouts = list(_layouts(shots, random))
-        if not is_drawn:
-            # The text gives the boxes' places, and a wheel would mostly be the lowest.
-            layouts = sorted(layouts, key=_rise)[: 1 + int(_LEVEL_SHARE * len(layouts))]
-            random.shuffle(layouts)
         for _ in range(1 if is_drawn else _PLACE_TRIES):
             place = random.uniform(0.2, 0.8), random.uniform(0.2, 0.8)
             zoom = random.uniform(0.8, 1.25)
             firsts = (fitted(one) if is_drawn else placed(one, place, zoom) for one in partners)
             by_kind = grouped((s for own in firsts for s in own), lambda s: s.landmark.kind)
-            for layout in layouts:
-                if matches := _match(layout, by_kind, random):
+            for matches in filter(None, (_match(one, by_kind, random) for one in layouts)):
+                if is_drawn or _height_tells_nothing(matches):
                     return self._records(matches, category, studio)
         raise Skip("no four clear parts that other objects show too")
 
@@ -196,9 +198,17 @@ def _layouts(shots: Sequence[Shot], random: random.Random) -> Iterator[list[Shot
             yield layout
 
 
-def _rise(layout: Sequence[Shot]) -> float:
-    heights = [shot.shown.centre[1] for shot in layout]
-    return max(heights) - min(heights)
+def _height_tells_nothing(matches: Sequence[_Match]) -> bool:
+    """The text gives the boxes' places, and a wheel in image 1 would mostly mean the lowest.
+
+    So the parts must be as often in another order from top to bottom as in the same one.
+    """
+    heights = [
+        [(shot.landmark.y - (whole := shot.landmark.owner.box).y1) / whole.height for shot in match]
+        for match in matches
+    ]
+    alike = sum((a[0] < b[0]) == (a[1] < b[1]) for a, b in combinations(heights, 2))
+    return alike in _ALIKE_OF_SIX
 
 
 def _match(
