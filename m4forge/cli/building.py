@@ -72,19 +72,20 @@ def build(
     checked = load_recipe(file)
     checked.require_inputs()
     if dry_run:
-        from m4forge.pipeline.estimate import estimate_calls
+        from m4forge.pipeline.estimate import estimate_calls, estimate_edits
         from m4forge.pipeline.summary import spending
 
         header = ("name", "task", "source", "requested")
         rows = [(task.config, task.task, task.source, task.count) for task in checked.tasks]
-        calls = estimate_calls(checked)
+        calls = {"llm": estimate_calls(checked), "editor": estimate_edits(checked)}
         if json:
             tasks = [dict(zip(header, row, strict=True)) for row in rows]
-            print_json({"tasks": tasks, "llm": calls and calls.model_dump()})
+            print_json({"tasks": tasks} | {k: own and own.model_dump() for k, own in calls.items()})
         else:
             print_table([title.capitalize() for title in header], rows)
-            if calls:
-                say(f"Estimate for the model: {spending(calls)}.")
+            for who, own in zip(("model", "editor"), calls.values(), strict=True):
+                if own:
+                    say(f"Estimate for the {who}: {spending(own)}.")
             say("The recipe is valid and its local inputs are in place. Nothing was written.")
         return
 

@@ -98,7 +98,7 @@ class Coat:
 
         Unlike CIELAB's, HSV's hues darken towards blue and lighten towards yellow, as dyes do.
         """
-        hsv = cv2.cvtColor(self.pixels.astype(np.float32) / 255, cv2.COLOR_RGB2HSV)
+        hsv = np.asarray(cv2.cvtColor(self.pixels / np.float32(255), cv2.COLOR_RGB2HSV), np.float32)
         (hue, strength, value), (own_hue, own_strength, own_value) = paint.hsv, self.paint.hsv
         value *= self.light
         if self.is_vivid and paint.chroma >= _VIVID:

@@ -40,7 +40,7 @@ class Call:
     def key(self) -> str:
         parts = [
             {"image": _content_hash(part)} if isinstance(part, Path) else part
-            for part in self.request.content
+            for part in (*self.request.content, *filter(None, [self.request.mask]))
         ]
         # By the settings as they were given, so that a model's defaults can change at no cost.
         limit = self.request.max_tokens + (self.settings.reasoning_tokens or 0)
@@ -81,6 +81,18 @@ class Call:
                 "json_schema": {"name": name, "strict": True, "schema": schema_of(reply)},
             }
         return body
+
+    def edit_form(self, mask: Path) -> dict[str, Any]:
+        [image], texts = self._images, (p for p in self.request.content if isinstance(p, str))
+        return {
+            "model": self.model,
+            "prompt": encodable(" ".join(texts)),
+            "image": ("image.png", image.read_bytes(), "image/png"),
+            "mask": ("mask.png", mask.read_bytes(), "image/png"),
+            "size": "{}x{}".format(*size_of(image)),
+            # The server's own choice may cost several times what the budget has set aside.
+            "quality": "medium",
+        }
 
     @property
     def _images(self) -> list[Path]:

@@ -36,6 +36,21 @@ class Completion(Model):
         return Failure(CUT_SHORT if self.cut else MALFORMED if text else EMPTY, said)
 
 
+def read_edit(reply: Any, model: str, expected_input: int, most_output: int) -> Completion:
+    """One that does not state its tokens is charged the most."""
+    usage, images = getattr(reply, "usage", None), getattr(reply, "data", None) or [None]
+    return Completion(
+        model=model,
+        text=getattr(images[0], "b64_json", None) or "",
+        refused=False,
+        cut=False,
+        input_tokens=getattr(usage, "input_tokens", None) or expected_input,
+        output_tokens=getattr(usage, "output_tokens", None) or most_output,
+        expected_input_tokens=expected_input,
+        batched=False,
+    )
+
+
 def read_completion(
     body: Any, model: str, expected_input_tokens: int, batched: bool, scrub: Callable[[str], str]
 ) -> Completion | None:

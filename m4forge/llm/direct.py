@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from m4forge.errors import M4ForgeError
 from m4forge.llm.call import Call
-from m4forge.llm.completion import Completion, read_completion
+from m4forge.llm.completion import Completion, read_completion, read_edit
 from m4forge.llm.connection import Connection
 from m4forge.llm.faults import RERUN_CONTINUES, Fault, raise_if_misconfigured
 from m4forge.llm.pacing import backoff
@@ -100,6 +100,12 @@ class DirectSender:
     async def _post(self, call: Call) -> Completion | Fault:
         session, expected = self._session, call.input_tokens
         await session.pacer.turn(expected + call.max_tokens)
+        if mask := call.request.mask:
+            edit = self._connection.sdk.images.edit(**call.edit_form(mask))
+            reply = await self._connection.attempt(edit, session.settings.timeout)
+            if isinstance(reply, Fault):
+                return reply
+            return read_edit(reply, call.model, expected, call.max_tokens)
         # Untyped, since compatible servers leave out fields that the SDK's types promise.
         request = self._connection.sdk.post("/chat/completions", body=call.body(), cast_to=object)
         body = await self._connection.attempt(request, session.settings.timeout)

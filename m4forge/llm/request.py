@@ -33,6 +33,8 @@ class Request:
     max_tokens: int = 256
     attempt: int = 0
     """Raise it to get a new reply instead of the cached one."""
+    mask: Path | None = None
+    """Makes it an image edit, of the content's image where this is clear. The reply is base64."""
     is_useful: Callable[["Reply"], bool] | None = field(default=None, compare=False, repr=False)
     """Whether the caller can make anything of a well-formed reply. If not, it is not cached."""
 

@@ -18,12 +18,14 @@ from m4forge.exports.writing import outputs_of
 from m4forge.llm.client import Client
 from m4forge.llm.prompts import load_prompts
 from m4forge.pipeline.auditing import audit_report, with_model
+from m4forge.pipeline.departures import departures
 from m4forge.pipeline.entry import Entry, Selected, select_authored
-from m4forge.pipeline.models import client_for
+from m4forge.pipeline.models import client_for, editor_for
 from m4forge.pipeline.quotas import Context, Quotas
 from m4forge.pipeline.reasoning import reason_about
 from m4forge.pipeline.recipe import CheckedRecipe
 from m4forge.pipeline.repair import repair, replace_invalid
+from m4forge.pipeline.retouch import retouch
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.sample_table import open_tables
 from m4forge.pipeline.select_and_audit import Probing, items_in
@@ -36,6 +38,7 @@ from m4forge.rules import reasoning
 from m4forge.rules.licenses import license_warnings
 from m4forge.rules.pools import grouped
 from m4forge.rules.task import Generator
+from m4forge.rules.tasks.m4bench.detailed_difference import DetailedDifference
 from m4forge.schemas.audit import TOO_FEW, AuditReport, TaskAudit
 from m4forge.schemas.documents import to_document
 from m4forge.schemas.manifest import DRAFT, Manifest
@@ -88,7 +91,13 @@ class _Build:
                 raise InputError(
                     f"Reviewers have written a task '{task.config}'. Rename the recipe's entry."
                 )
+        self._editor = editor_for(recipe.settings, workspace, client)
+        if self._editor:
+            self._editor.require_key()
         self._tables = open_tables(recipe.sources, recipe.settings, workspace, runner)
+        for task in recipe.tasks:
+            if self._editor and isinstance(task, DetailedDifference):
+                retouch(task, self._tables[task.source], self._editor, self._context)
 
     def records(self) -> BuildReport:
         entries = self._started([(task, task.count) for task in self._recipe.tasks], self._context)
@@ -137,11 +146,13 @@ class _Build:
             self._runner.call("keep paths", "", partial(replace_paths, self._workspace, paths))
         guessable = {id for judgement in judgements.values() for id in judgement.guessable}
         queued = partial(_queued, [selected[name] for name in entries])
-        self._runner.call(
+        gone = self._runner.call(
             "queue items",
             "",
             lambda: requeue(self._workspace, queued(), self._settings.review, guessable),
         )
+        # The last draft says what they were made from.
+        departed = departures(gone, self._recipe, self._workspace)
 
         audit = audit_report(self._settings.name, judgements, self._recipe.terms)
         report = self._report(tasks, audit, outputs_of(self._workspace.release(DRAFT)))
@@ -154,6 +165,7 @@ class _Build:
         report = report.model_copy(
             update={
                 "license_warnings": tuple(license_warnings(terms, report.sources)),
+                "departures": departed,
                 "reasoning": {name: one.report for name, one in reasoned.items()},
             }
         )
@@ -239,6 +251,7 @@ class _Build:
             tasks=tuple(tasks),
             audit=audit,
             llm=self._client.usage if self._client else None,
+            editor=self._editor.usage if self._editor else None,
             unnamed_demo=self._recipe.unnamed_demo,
             outputs=tuple(map(str, outputs)),
         )

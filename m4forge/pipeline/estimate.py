@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from m4forge.audit.model_probes import INSTRUCTION, REPLY_TOKENS
 from m4forge.llm.client import Sketch, estimate
+from m4forge.pipeline import retouch
 from m4forge.pipeline.recipe import CheckedRecipe
 from m4forge.rules import reasoning
 from m4forge.rules.distractors.model import sketches
 from m4forge.rules.task import Generator
+from m4forge.rules.tasks.m4bench.detailed_difference import DetailedDifference
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.llm import Estimate, LlmSettings
 
@@ -21,6 +23,14 @@ def estimate_calls(recipe: CheckedRecipe) -> Estimate | None:
     if llm is None:
         return None
     return estimate(llm, (one for task in recipe.tasks for one in _sketches(task, recipe, llm)))
+
+
+def estimate_edits(recipe: CheckedRecipe) -> Estimate | None:
+    """Takes every source of `detailed_difference` for single photos, with three objects in each."""
+    tasks = (task for task in recipe.tasks if isinstance(task, DetailedDifference))
+    editor = recipe.settings.editor
+    calls = (one for task in tasks for one in retouch.sketches(task))
+    return estimate(editor, calls) if editor else None
 
 
 def _sketches(task: Generator, recipe: CheckedRecipe, llm: LlmSettings) -> Iterator[Sketch]:

@@ -18,6 +18,16 @@ def client_for(recipe: Recipe, workspace: Workspace) -> Client | None:
     return Client(recipe.llm, workspace.replies) if recipe.llm else None
 
 
+def editor_for(recipe: Recipe, workspace: Workspace, beside: Client | None) -> Client | None:
+    """It spends from the `llm`'s budget too."""
+    if recipe.editor is None:
+        return None
+    settings, budget = recipe.editor, beside.budget if beside else None
+    if budget and settings.budget_usd is None:
+        settings = settings.model_copy(update={"budget_usd": budget.limit})
+    return Client(settings, workspace.replies, budget)
+
+
 def client_with(
     section: Mapping[str, object], workspace: Workspace, flag: str, budget: Budget | None = None
 ) -> Client:

@@ -188,6 +188,13 @@ def _conflicts(recipe: Recipe) -> Iterator[str]:
             yield f"{where}.distractors: needs a top-level `llm: {{model: NAME}}`."
     if recipe.reasoning and recipe.llm is None:
         yield "reasoning: needs a top-level `llm: {model: NAME}`."
+    if editor := recipe.editor:
+        if editor.batch:
+            yield "editor.batch: image edits cannot be batched. Remove it."
+        if recipe.llm and recipe.llm.budget_usd is not None and not editor.price_of(editor.model):
+            yield f"editor.prices: `llm.budget_usd` covers '{editor.model}' too, so give its price."
+        if not any(task.task == "detailed_difference" for task in recipe.tasks):
+            yield "editor: only detailed_difference uses it, and there is no such entry. Remove it."
     configs = [task.config for task in recipe.tasks]
     for name in recipe.reasoning.tasks if recipe.reasoning else ():
         if name not in configs:

@@ -162,6 +162,10 @@ class SampleTable:
             for id, *stored in read_part(annotator.part(kind, self, self.content), *SAMPLES.names):
                 self._put(id, Stored(*stored))
 
+    def amend(self, id: str, **changes: object) -> None:
+        """Before any plan is made."""
+        self._put(id, self._stored[id].changed(**changes))
+
     @cached_property
     def _checked(self) -> KeyedParts:
         folder = self._workspace.parts("ingest") / fingerprint(code_of(CheckImages), self._name)

@@ -64,9 +64,15 @@ def making_remarks(report: BuildReport) -> Iterator[str]:
             yield f"{task.name}: {paths.kept} of {paths.asked} reasoning paths were kept{dropped}."
         if task.flagged:
             yield f"{task.name}: {task.flagged} items are in `m4forge review list --flagged`."
+    for gone in report.departures:
+        yield (
+            f"{gone.task}: {gone.count} reviewed items have left the draft, as {gone.reason}. "
+            "Their verdicts are kept, and no release has changed."
+        )
     yield from report.license_warnings
-    if usage := report.llm:
-        yield f"Model: {spending(usage)}. Replies cached: {usage.cached}; failed: {usage.failed}."
+    for who, usage in (("Model", report.llm), ("Editor", report.editor)):
+        if usage:
+            yield f"{who}: {spending(usage)}. Replies cached: {usage.cached}; failed: {usage.failed}."
 
 
 def spending(figures: Usage | Estimate) -> str:
@@ -102,6 +108,11 @@ def summary_markdown(report: BuildReport) -> str:
 
 def require_success(report: BuildReport) -> None:
     """A shortfall is only reported, but a build that makes nothing, or is cut short, has failed."""
+    if report.editor and report.editor.budget_reached:
+        raise M4ForgeError(
+            f"The budget was reached ({spending(report.editor)}) before the editor was done. All "
+            "that was made is kept. Raise `budget_usd` and build again; no reply is paid for twice."
+        )
     unpaid = sum(drop.count for _, drop in drop_rows(report) if drop.reason == BUDGET_REACHED)
     if unpaid and report.llm:
         raise M4ForgeError(

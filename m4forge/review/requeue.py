@@ -1,5 +1,6 @@
 """Puts a build's items in the queue, a batch at a time."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
@@ -7,8 +8,9 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from m4forge.review.edits import Edits
+from m4forge.review.log import Status
 from m4forge.review.pins import in_order, released_orders
-from m4forge.review.queue import Urgency
+from m4forge.review.queue import Urgency, queued
 from m4forge.schemas.documents import to_document
 from m4forge.schemas.recipe import ReviewSettings
 from m4forge.schemas.record import Item
@@ -17,6 +19,7 @@ from m4forge.store.parts import NUMBER, TEXT
 from m4forge.store.workspace import Workspace
 
 _ITEMS_AT_ONCE = 200
+_HAS_A_VERDICT = "id IN (SELECT item_id FROM verdicts)"
 _COLUMNS = pa.schema(
     {"id": TEXT, "task": TEXT, "position": NUMBER, "content": TEXT, "urgency": NUMBER, "root": TEXT}
 )
@@ -41,16 +44,22 @@ def requeue(
     items: Iterable[Queued],
     settings: ReviewSettings,
     guessable: Collection[str] = (),
-) -> None:
+) -> dict[str, int]:
     """Makes these, and those that people wrote, the queue.
 
-    Judged and released items that leave it are kept.
+    Judged and released items that leave it are kept. Returns how many leave each task that had a
+    verdict and were not rejected.
     """
     with transaction(workspace, create=True) as database:
         # Edits may have been made while the build ran.
         edits = Edits.read(database)
         built = chain(items, map(Queued.of, edits.authored))
         current = _current(built, edits, released_orders(database))
+        judged = [
+            (id, task)
+            for id, task, status in queued(database, "id, task", _HAS_A_VERDICT)
+            if status != Status.REJECTED
+        ]
         database.execute(
             """
             SET threads = 1;
@@ -71,6 +80,14 @@ def requeue(
             """DELETE FROM items
             WHERE position IS NULL AND id IN (SELECT id FROM items WHERE position IS NOT NULL)"""
         )
+        # An edit that was made meanwhile has an id of its own, under the same root.
+        left = database.execute(
+            """SELECT id FROM items WHERE position IS NULL AND coalesce(root, id) NOT IN (
+                SELECT coalesce(root, id) FROM items WHERE position IS NOT NULL
+            )"""
+        ).fetchall()
+    gone = {id for (id,) in left}
+    return Counter(task for id, task in judged if id in gone)
 
 
 def _current(

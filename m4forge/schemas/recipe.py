@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, SerializeAsAny
+from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
 
 from m4forge.schemas.llm import LlmSettings
 from m4forge.schemas.record import SPLITS, Split
@@ -110,6 +110,10 @@ class About(Settings):
     """Of the questions and answers, such as CC-BY-4.0. Images keep their own."""
 
 
+def _named(model: object) -> object:
+    return {"model": model} if isinstance(model, str) else model
+
+
 class Recipe(About):
     name: str = Field("benchmark", min_length=1)
     seed: int = 0
@@ -119,6 +123,8 @@ class Recipe(About):
     sources: dict[str, SerializeAsAny[SourceEntry]] = Field(min_length=1)
     tasks: tuple[SerializeAsAny[TaskEntry], ...] = Field(min_length=1)
     llm: LlmSettings | None = None
+    editor: Annotated[LlmSettings, BeforeValidator(_named, str | LlmSettings)] | None = None
+    """A model behind OpenAI's image-edit API, which then makes `detailed_difference`'s edits."""
     vision: VisionSettings = VisionSettings()
     """The models for the sources' `annotate`."""
     audit: AuditSettings = AuditSettings()

@@ -69,6 +69,14 @@ class TaskReport(Model):
         return self.model_copy(update=counts | changes)
 
 
+class Departure(Model):
+    """Items that reviewers had accepted or were working on, and that a build did not make again."""
+
+    task: str
+    count: int
+    reason: str
+
+
 class BuildReport(Model):
     name: str
     sources: tuple[SourceReport, ...]
@@ -77,6 +85,8 @@ class BuildReport(Model):
     reasoning: dict[str, ReasoningReport] = {}
     """By task entry."""
     llm: Usage | None = None
+    editor: Usage | None = None
+    departures: tuple[Departure, ...] = ()
     license_warnings: tuple[str, ...] = ()
     unnamed_demo: bool = False
     """Whether the demo was built only because no recipe was given."""

@@ -109,6 +109,17 @@ class Change(Model):
     """Whether a program found the boxes, so that a person must confirm what is made of them."""
 
 
+class Retouch(Model):
+    """A generative model's version of the square round an object."""
+
+    object: str
+    kind: str
+    window: Box
+    file: str
+    """Its name in the workspace's image store."""
+    model: str
+
+
 class Outline(Model):
     box: Box
     mask: Mask | None = None
@@ -210,6 +221,7 @@ class Sample(Model):
     cuboids: tuple[Cuboid, ...] = ()
     look_alikes: tuple[str, ...] = ()
     """The ids of the most similar samples of another identity or state, nearest first."""
+    retouches: tuple[Retouch, ...] = ()
     labelled_by: dict[Labels, str] = {}
     """The model, with its revision, that made each of these. All else is the source's."""
     complete: bool = False

@@ -10,8 +10,8 @@ _PAINTS = {
     "orange": Paint(62, 66, 55),
     "yellow": Paint(80, 68, 88),
     "green": Paint(50, 40, 150),
-    "forest": Paint(33, 24, 165),
-    "sky": Paint(66, 30, 255),
+    "pine": Paint(33, 24, 165),
+    "azure": Paint(66, 30, 255),
     "blue": Paint(44, 44, 277),
     "navy": Paint(28, 28, 280),
     "purple": Paint(38, 38, 312),
@@ -28,7 +28,7 @@ _PALETTES = {
     "red red orange yellow green blue blue white": "bus train boat kayak canoe airplane tractor",
     "red yellow green blue": "hydrant",
     "brown grey black white": "cow horse sheep cat dog",
-    "red maroon forest blue navy brown grey": "chair couch sofa armchair bench stool ottoman",
+    "red maroon pine blue navy brown grey": "chair couch sofa armchair bench stool ottoman",
     _ANY: """
         person man woman child backpack bag handbag purse wallet suitcase umbrella tie scarf hat cap
         helmet shirt jacket coat dress sweater skirt shoe sneaker glove bicycle skateboard snowboard
@@ -36,11 +36,7 @@ _PALETTES = {
         basket box crate bin can book pillow cushion towel blanket candle pen toothbrush tent
     """,
 }
-_PALETTE_OF = {
-    kind: tuple(map(_PAINTS.__getitem__, names.split()))
-    for names, kinds in _PALETTES.items()
-    for kind in kinds.split()
-}
+_PALETTE_OF = {kind: names.split() for names, kinds in _PALETTES.items() for kind in kinds.split()}
 _PEOPLE = {"person", "man", "woman", "child"}
 _LETTERED = {"sign", "book", "clock", "tv", "monitor", "laptop", "keyboard", "phone", "remote"}
 _LETTERED |= {"meter", "bus", "train", "truck", "airplane"}
@@ -49,11 +45,13 @@ _FIXED = {"sign", "toilet", "hydrant", "light", "meter"}
 _SINGULAR = _PEOPLE | _LETTERED | _FIXED | {"refrigerator", "microwave"}
 
 
+def colours_of(noun: str, many_coloured: Collection[str] = ()) -> list[str]:
+    """Those that its kind comes in. None if it has but one, as an orange or a stop sign."""
+    return _ANY.split() if noun in many_coloured else _PALETTE_OF.get(_kind(noun), [])
+
+
 def paints_for(noun: str, many_coloured: Collection[str] = ()) -> tuple[Paint, ...]:
-    """The colours that its kind comes in. None if it has but one, as an orange or a stop sign."""
-    if noun in many_coloured:
-        return _PALETTE_OF["toy"]
-    return _PALETTE_OF.get(_kind(noun), ())
+    return tuple(map(_PAINTS.__getitem__, colours_of(noun, many_coloured)))
 
 
 def wears_its_colour(noun: str) -> bool:

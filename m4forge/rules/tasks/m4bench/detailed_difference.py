@@ -1,13 +1,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from random import Random
 
 from pydantic import Field
 
 from m4forge.imaging.edits import differs_visibly
+from m4forge.imaging.pixels import load_pixels
 from m4forge.imaging.views import common_size, within
 from m4forge.rules.editing.close_ups import closed_in
 from m4forge.rules.editing.edits import EDIT_KINDS, Edit, EditKind, separate, visible_edit
+from m4forge.rules.editing.retouches import FLAG, pasted_back
 from m4forge.rules.editing.things import SMALLEST_SIDE, Inventory
 from m4forge.rules.editing.toggling import (
     CANDIDATES,
@@ -34,7 +37,7 @@ _REAL_QUESTIONS = (
     "Leaving other differences aside, where do the images show {change}?",
 )
 
-_TRIES = 3
+_TRIES = 4
 _MOST_DRAWS_ON_A_REAL_PAIR = 3
 _UNLABELLED = "no labelled objects; `annotate: [objects]` on its source has models find them"
 
@@ -73,7 +76,8 @@ class DetailedDifference(Marked):
     def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
         pairs = [sample for sample in samples if sample.change]
         if not pairs:
-            plan = self.plan_singly([one for one in samples if one.objects], rng, OUTCOMES)
+            retouched = [one for one in samples if one.retouches]
+            plan = self.plan_singly(retouched or [s for s in samples if s.objects], rng, OUTCOMES)
             return replace(
                 plan, dropped=[Drop(_UNLABELLED, s.id) for s in samples if not s.objects]
             )
@@ -95,15 +99,8 @@ class DetailedDifference(Marked):
     def _from_one_photo(self, draw: Draw, studio: Studio) -> Record:
         random, inventory = studio.random, Inventory.of(studio, self.max_side)
 
-        def drawn() -> list[Edit]:
-            things = random.sample(inventory.things, len(inventory.things))
-            # A new colour on what was grey is the edit that is easiest to spot.
-            things.sort(key=lambda thing: bool(thing.coat and not thing.coat.is_vivid))
-            edit = partial(visible_edit, inventory, self.edits, self.many_coloured, random)
-            return separate(filter(None, map(edit, things)), CANDIDATES)
-
-        if len(edits := drawn()) < CANDIDATES:
-            edits = max([edits, *(drawn() for _ in range(_TRIES))], key=len)
+        retouches = draw.samples[0].retouches
+        edits = _by_the_editor(inventory, studio) if retouches else self._by_rule(inventory, random)
         if len(edits) < FEWEST_CANDIDATES:
             raise Unusable("fewer than two separate objects take an edit that could have happened")
         random.shuffle(edits)
@@ -122,9 +119,23 @@ class DetailedDifference(Marked):
             for edit, first, second in zip(edits, *coins, strict=True)
         ]
         question = with_images(self.any_wording(studio, blanks))
+        if retouches:
+            fields |= {"flags": (FLAG,), "metadata": {"edited_by": retouches[0].model}}
         return self.ask(
             studio, blanks=blanks, question=question, evidence={"candidates": candidates}, **fields
         )
+
+    def _by_rule(self, inventory: Inventory, random: Random) -> list[Edit]:
+        edit = partial(visible_edit, inventory, self.edits, self.many_coloured, random)
+        best: list[Edit] = []
+        for _ in range(_TRIES):
+            things = random.sample(inventory.things, len(inventory.things))
+            # A new colour on what was grey is the edit that is easiest to spot.
+            things.sort(key=lambda thing: bool(thing.coat and not thing.coat.is_vivid))
+            best = max(best, separate(filter(None, map(edit, things)), CANDIDATES), key=len)
+            if len(best) in (0, CANDIDATES):
+                break
+        return best
 
     def _from_real_pairs(self, draw: Draw, studio: Studio) -> list[Record]:
         changes = [change_of(sample) for sample in draw.samples]
@@ -157,3 +168,20 @@ class DetailedDifference(Marked):
             )
             for change, fields in zip(changes, boxed, strict=True)
         ]
+
+
+def _by_the_editor(inventory: Inventory, studio: Studio) -> list[Edit]:
+    sample, things = studio.samples[0], {one.label.id: one for one in inventory.things}
+    sizes = studio.view(sample).size, inventory.view.size
+    edits = (
+        pasted_back(
+            inventory,
+            things[one.object],
+            one.kind,
+            one.window.rescaled(*sizes),
+            load_pixels(studio.store.path(one.file)),
+            one.file,
+        )
+        for one in sample.retouches
+    )
+    return separate(filter(None, edits), CANDIDATES)
