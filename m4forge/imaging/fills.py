@@ -7,7 +7,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from m4forge.imaging.edits import Floats, Patch, blend, colour_steps, grown
+from m4forge.imaging.edits import Floats, Patch, blend, colour_steps, grown, smoothed_gaps
 from m4forge.imaging.masks import Bitmap, bounding_box
 from m4forge.imaging.pixels import Pixels, size_of
 from m4forge.schemas.geometry import Box, Size
@@ -20,20 +20,21 @@ _WORST_SEAM, _WORST_SPOT = 8.5, 24
 _HIDDEN_BY_GRAIN, _MOST_HIDDEN = 0.12, 1.6
 # The eye is on the object, which covers most of the piece.
 _BESIDE_AN_OBJECT = 1.7
-_INSIDE_WEIGHT = 0.6
-_MOST_TOUCHING, _LEAST_RING = 0.02, 0.6
-_MOST_IN_THE_WAY = {False: 0.12, True: 0.03}
+_INSIDE_WEIGHT, _MOST_REFLECTED = 0.6, 0.17
+_MOST_TOUCHING, _LEAST_RING = 0.015, 0.6
+_MOST_IN_THE_WAY = {False: 0.12, True: 0.005}
 _SMOOTH_GRAIN, _SMOOTH_CLUTTER = 1.6, 7
 _MOST_RELIGHTING = 20
-_PLAIN_STEP = 9
+_PLAIN_STEP, _UNSEEN_STEP = 9, 3.5
 
 
 @dataclass(frozen=True)
 class Hole:
     window: Box
+    own: Bitmap
     inside: Bitmap
     ring: Bitmap
-    """Both are within the window, and leave out what is taken by other things."""
+    """All are within the window, and leave out what is taken by other things."""
 
     @classmethod
     def around(cls, mask: Bitmap, taken: Bitmap, is_exact: bool, both_ways: bool) -> Self | None:
@@ -56,12 +57,14 @@ class Hole:
             cv2.fillConvexPoly(shape, cv2.convexHull(cv2.findNonZero(shape)), (1,))
         inside, others = grown(shape > 0, margin), taken[window.slices]
         ring = grown(inside, _RING) & ~inside
-        touching = others[grown(mask[window.slices], 2)].mean()
+        own = mask[window.slices]
+        # A rider would be left in the air, and a horse without the head that another hides.
+        touching = others[grown(own, 3) & ~own].mean()
         if touching > _MOST_TOUCHING or others[inside].mean() > _MOST_IN_THE_WAY[both_ways]:
             return None
         free = ~grown(others, 1)
         is_known = free[ring].mean() >= _LEAST_RING
-        return cls(window, inside & (free | mask[window.slices]), ring & free) if is_known else None
+        return cls(window, own, inside & (free | own), ring & free) if is_known else None
 
     def clutter(self, photo: Pixels) -> float:
         """How far its surroundings are from even ground, in grey levels. Grain does not count."""
@@ -69,16 +72,30 @@ class Hole:
         gaps = (_spread(here, ring, 3) - _spread(here, ring, 12))[ring]
         return float(np.quantile(np.abs(gaps).max(axis=1), 0.9))
 
+    def leaves_a_trace(self, photo: Pixels, mask: Bitmap, taken: Bitmap) -> bool:
+        """Whether the ground below has taken on the object's colour, as a reflection has."""
+        outline, frame = bounding_box(mask), Box.whole(size_of(photo))
+        top = self.window.y2 - _RING
+        below = Box(outline.x1, top, outline.x2, top + max(_RING, outline.height // 4))
+        shifts = 0, -outline.width, outline.width
+        places = (below.shifted(by, 0).intersection(frame).slices for by in shifts)
+        first, *others = (photo[place][~taken[place]] for place in places)
+        if not (first.size and (beside := [one.mean(axis=0) for one in others if one.size])):
+            return False
+        ground = np.mean(beside, axis=0)
+        own = photo[mask].mean(axis=0) - ground
+        return bool((first.mean(axis=0) - ground) @ own > _MOST_REFLECTED * (own @ own))
+
     def emptied(self, photo: Pixels, taken: Bitmap) -> Patch | None:
         """Filled with the best of several pieces that have nothing `taken` in them."""
         pieces = [photo[one.slices] for one in self._sources(photo, taken)]
         fills = (self._with(photo, piece) for piece in [*pieces, *self._smooth(photo)])
         bare = [(seam, patch) for seam, patch in fills if seam <= 1 and self._is_bare(patch)]
-        return self._cut(min(bare, key=lambda fill: fill[0])[1]) if bare else None
+        return self._cut(photo, min(bare, key=lambda fill: fill[0])[1]) if bare else None
 
     def mirrored(self, photo: Pixels) -> Patch | None:
         seam, patch = self._with(photo, photo[self.window.slices][:, ::-1])
-        return self._cut(patch) if seam <= _BESIDE_AN_OBJECT else None
+        return self._cut(photo, patch) if seam <= _BESIDE_AN_OBJECT else None
 
     def _smooth(self, photo: Pixels) -> Iterator[Pixels]:
         """Sky, a wall or a slide needs no piece: its light goes on, with the same faint grain."""
@@ -112,9 +129,11 @@ class Hole:
         within, around = (float(np.quantile(steps[at], 0.97)) for at in (self.inside, self.ring))
         return within <= max(_PLAIN_STEP, 1.1 * around)
 
-    def _cut(self, filled: Pixels) -> Patch:
-        own = bounding_box(self.inside).grown(2)
-        return Patch(own.shifted(self.window.x1, self.window.y1), filled[own.slices])
+    def _cut(self, photo: Pixels, filled: Pixels) -> Patch:
+        """To the object, and what else has changed enough to see."""
+        changed = self.own | (smoothed_gaps(photo[self.window.slices], filled) > _UNSEEN_STEP)
+        box = bounding_box(changed).grown(3).intersection(bounding_box(self.inside).grown(2))
+        return Patch(box.shifted(self.window.x1, self.window.y1), filled[box.slices])
 
     def _sources(self, photo: Pixels, taken: Bitmap) -> Iterator[Box]:
         window = self.window

@@ -22,7 +22,7 @@ _SLOPPINESS = 3
 _VIVID, _DARKEST, _BRIGHTEST = 15, 14, 94
 _HEAD, _MONOCHROME = 0.2, 5
 _LEAST_COVER, _LEAST_WORN_COVER = 0.25, 0.15
-_MOST_SPILL = 0.25
+_MOST_SPILL, _MOST_PATCHY = 0.25, 0.55
 # Hues of skin, hair and leather, in degrees, and the chroma that no skin has.
 _SKIN, _BEYOND_SKIN = (0, 100), 46
 
@@ -76,6 +76,9 @@ class Coat:
                 continue
             core = mask & (weight > 0.8)
             if core.sum() < (_LEAST_WORN_COVER if is_worn else _LEAST_COVER) * mask.sum():
+                continue
+            # What is neither paint nor bare would come out patchy.
+            if not is_exact and (mask & ~core & (weight > 0.15)).sum() > _MOST_PATCHY * core.sum():
                 continue
             lightness, a, b = np.median(lab[core], axis=0).tolist()
             paint = Paint(lightness, math.hypot(a, b), math.degrees(math.atan2(b, a)))

@@ -72,7 +72,8 @@ def making_remarks(report: BuildReport) -> Iterator[str]:
     yield from report.license_warnings
     for who, usage in (("Model", report.llm), ("Editor", report.editor)):
         if usage:
-            yield f"{who}: {spending(usage)}. Replies cached: {usage.cached}; failed: {usage.failed}."
+            replies = f"Replies cached: {usage.cached}; failed: {usage.failed}."
+            yield f"{who}: {spending(usage)}. {replies}"
 
 
 def spending(figures: Usage | Estimate) -> str:

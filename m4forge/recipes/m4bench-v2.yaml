@@ -58,15 +58,16 @@ sources:
     image_url: "http://images.cocodataset.org/{file_name}"
     credit: PACO-LVIS, by Meta AI and its annotators, on COCO 2017 photographs
 
-tasks:
+tasks:                   # `marks: text` gives boxes by their corners, as M4Bench does
   - {task: state_invariance, source: changed_objects, count: 2000}
   - {task: state_comparison, source: states, count: 500}
-  - {task: detailed_difference, name: detailed_difference_edited, source: magicbrush, count: 500}
-  - {task: detailed_difference, name: detailed_difference_natural, source: natural_pairs, count: 500}
+  - {task: detailed_difference, name: detailed_difference_edited, source: magicbrush, count: 500, marks: text}
+  - {task: detailed_difference, name: detailed_difference_natural, source: natural_pairs, count: 500, marks: text}
   - task: spatial_perception
     source: paco
     count: 2000
+    marks: text
     ignore_parts: [body, inner_body, side, inner_side, outer_side, text, logo]
-  - {task: instance_comparison, source: paco, count: 200}
+  - {task: instance_comparison, source: paco, count: 200, marks: text}
 
 review: {policy: all}

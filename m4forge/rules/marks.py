@@ -81,7 +81,8 @@ class Marked(Generator):
             own: dict[str, Any] = {"regions": (*lettered, *case.pointers, *case.regions)}
             if lacking:
                 right = options[case.right]
-                answer = texts[kept.index(right)] if right in kept else NONE_OF_THESE
+                texts += [NONE_OF_THESE] * (right not in kept)
+                answer = texts[kept.index(right) if right in kept else -1]
                 fields[at]["without"][lacking] = Relabelled(
                     images=pictures, candidates=tuple(texts), answer=answer, **own
                 )

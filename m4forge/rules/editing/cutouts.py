@@ -7,7 +7,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from m4forge.imaging.edits import Floats, blend, grown, ramp, smoothed_gaps, soft
+from m4forge.imaging.edits import Floats, blend, grown, lab_of, ramp, smoothed_gaps, soft
 from m4forge.imaging.masks import Bitmap
 from m4forge.imaging.pixels import Pixels, size_of
 from m4forge.imaging.views import View, resize
@@ -18,6 +18,7 @@ from m4forge.schemas.geometry import Box, Size
 _SMALLEST_DRAWN_SCALE = 0.38
 _SCALES = (0.8, 1)
 _GROUND_STEPS = (5, 13)
+_LEAST_LIFTED, _MOST_STRAY = 450, 0.3
 _NOTICEABLE_STEP = 15
 _FEWEST_CHANGED_PIXELS = 300
 _STANDING_OUT_STEP = 23
@@ -39,15 +40,22 @@ class Cutout:
 
     @classmethod
     def lifted(cls, thing: Thing, inventory: Inventory) -> Self | None:
-        """With its own edge and its shadow: all that its place lacks without it."""
+        """With its own edge and its shadow, which show against its place without it."""
         if thing.is_exact:
             return cls.of(thing)
         if not (ground := inventory.without(thing)):
             return None
         pixels, mask = thing.photo[ground.box.slices], thing.mask[ground.box.slices]
         unlike = ramp(smoothed_gaps(pixels, ground.pixels), *_GROUND_STEPS)
-        alpha = np.maximum(unlike, ~grown(~mask, 2), dtype=np.float32)
-        return cls(thing, pixels, np.asarray(cv2.GaussianBlur(alpha, (0, 0), 0.8), np.float32))
+        darker = ramp(lab_of(ground.pixels)[..., 0] - lab_of(pixels)[..., 0], *_GROUND_STEPS)
+        foot = np.arange(len(mask))[:, None] > thing.outline.y2 - ground.box.y1 - len(mask) / 5
+        # Where its place differs from the fill in other ways, that would travel with it.
+        is_own = grown(mask, 1)
+        if mask.sum() < _LEAST_LIFTED or unlike[~grown(mask, 3) & ~foot].mean() > _MOST_STRAY:
+            return None
+        edge = np.where(is_own, unlike, darker * foot)
+        alpha = np.maximum(edge, ~grown(~mask, 3), dtype=np.float32)
+        return cls(thing, pixels, np.asarray(cv2.GaussianBlur(alpha, (0, 0), 0.6), np.float32))
 
     @property
     def size(self) -> Size:

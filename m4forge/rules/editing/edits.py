@@ -3,13 +3,11 @@
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from random import Random
 from typing import Literal, get_args
 
-from m4forge.imaging.edits import Patch, differs_visibly, smoothed_gaps
-from m4forge.imaging.masks import Bitmap
+from m4forge.imaging.edits import Patch, differs_visibly
 from m4forge.imaging.paints import Paint
 from m4forge.imaging.views import View
 from m4forge.rules.editing.cutouts import Cutout
@@ -29,7 +27,7 @@ _LEAST_CHANGED = {
     "flip": (0.07, 200),
 }
 _PAINTS_TRIED, _LEAST_LIGHTNESS = 3, 24
-_FAINT_STEP, _MOST_STRAY_PIXELS, _MOST_OVERLAP = 8, 20, 0.3
+_MARGINS = 4
 _MOST_DARKENING, _MOST_LIGHTENING = 0.4, 1.7
 
 
@@ -47,32 +45,17 @@ class Edit:
 
     def on(self, view: View) -> View:
         """It leaves the rest of its box as it is, since another edit may reach into that."""
-        pixels, box = view.pixels.copy(), self.box
-        is_changed = (self.patch.pixels != self.thing.photo[box.slices]).any(axis=2)
-        pixels[box.slices][is_changed] = self.patch.pixels[is_changed]
-        return view.edited(pixels, op=self.kind, box=list(box), variant=self.variant)
-
-    def keeps_clear_of(self, other: "Edit") -> bool:
-        shared = self.box.intersection(other.box)
-        return not shared.area or (
-            shared.area <= _MOST_OVERLAP * min(self.box.area, other.box.area)
-            and all(
-                one._shows[shared.shifted(-one.box.x1, -one.box.y1).slices].sum()
-                <= _MOST_STRAY_PIXELS
-                for one in (self, other)
-            )
-        )
-
-    @cached_property
-    def _shows(self) -> Bitmap:
-        return smoothed_gaps(self.thing.photo[self.box.slices], self.patch.pixels) > _FAINT_STEP
+        pixels, (box, patch) = view.pixels.copy(), self.patch
+        is_changed = (patch != self.thing.photo[box.slices]).any(axis=2)
+        pixels[box.slices][is_changed] = patch[is_changed]
+        return view.edited(pixels, op=self.kind, box=list(self.box), variant=self.variant)
 
 
 def separate(edits: Iterable[Edit], most: int) -> list[Edit]:
-    """The first so many that show in no other's box."""
+    """The first so many whose boxes overlap by no more than their margins."""
     chosen: list[Edit] = []
     for edit in edits:
-        if all(map(edit.keeps_clear_of, chosen)):
+        if not any(edit.box.grown(-_MARGINS).overlaps(other.box) for other in chosen):
             chosen.append(edit)
         if len(chosen) == most:
             break

@@ -27,13 +27,15 @@ _PALETTES = {
     "red red maroon blue blue navy grey black white": "car van truck pickup motorcycle scooter",
     "red red orange yellow green blue blue white": "bus train boat kayak canoe airplane tractor",
     "red yellow green blue": "hydrant",
+    "red orange yellow purple pink": "flower tulip rose",
     "brown grey black white": "cow horse sheep cat dog",
     "red maroon pine blue navy brown grey": "chair couch sofa armchair bench stool ottoman",
     _ANY: """
         person man woman child backpack bag handbag purse wallet suitcase umbrella tie scarf hat cap
         helmet shirt jacket coat dress sweater skirt shoe sneaker glove bicycle skateboard snowboard
         surfboard skis frisbee kite balloon toy bottle cup mug vase kettle teapot bucket
-        basket box crate bin can book pillow cushion towel blanket candle pen toothbrush tent
+        basket box crate bin can book pillow cushion towel blanket candle pen toothbrush brush
+        tent
     """,
 }
 _PALETTE_OF = {kind: names.split() for names, kinds in _PALETTES.items() for kind in kinds.split()}

@@ -41,7 +41,7 @@ def orders_for(
         box, noun = thing.box, thing.noun
         prompts = {
             "remove": f"Remove the {noun} and its shadow, and show what lies behind it.",
-            "replace": f"Replace the {noun} with a different object of its size that belongs there.",
+            "replace": f"Replace the {noun} with another object of its size that belongs there.",
         }
         if colours := colours_of(noun, many_coloured):
             what = f"{noun}'s clothes" if wears_its_colour(noun) else noun

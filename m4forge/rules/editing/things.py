@@ -41,6 +41,7 @@ _MOST_CONTACT = 0.12
 _LEAST_OUTLINE_STEP = 11
 _MOST_CLUTTER = 15
 _MOST_SYMMETRY = 0.84
+_DULLEST_VEHICLE = 22
 _LARGEST_PAINTED_SHARE = 0.4
 _ALIVE = frozenset({"person", "animal"})
 # Built in, worn or see-through: cut out, these are only a piece of what surrounds them.
@@ -88,7 +89,10 @@ class Thing:
             or self.box.area > _LARGEST_PAINTED_SHARE * self.mask.size
         ):
             return None
-        return Coat.on(self.photo, self.mask, self.is_exact, wears_its_colour(self.noun))
+        coat = Coat.on(self.photo, self.mask, self.is_exact, wears_its_colour(self.noun))
+        # On a dull vehicle, paint cannot be told from glass, chrome and plates.
+        is_dull = coat and coat.paint.chroma < _DULLEST_VEHICLE and not self.is_exact
+        return None if is_dull and self.label.supercategory == "vehicle" else coat
 
     def paints(self, many_coloured: Collection[str]) -> tuple[Paint, ...]:
         """Drawings come in every colour."""
@@ -96,10 +100,10 @@ class Thing:
         return paints_for(self.noun, named)
 
     def mark_on(self, bitmap: Bitmap) -> None:
-        if self.given_mask is None:
-            bitmap[self.box.slices] = True
+        if self.outline.area:
+            bitmap[self.outline.slices] |= self.mask[self.outline.slices]
         else:
-            bitmap |= self.given_mask
+            bitmap[self.box.slices] = True
 
     def may_carry(self, other: "Thing") -> bool:
         """As a table carries a cup."""
@@ -191,9 +195,13 @@ class Inventory:
             or not (hole := Hole.around(thing.mask, self.others(thing), thing.is_exact, both_ways))
         ):
             return None
+        if thing.is_exact:
+            return hole
         # Animals stand on grass and earth, which take a patch better than walls and tables do.
         most = _MOST_CLUTTER * (1 + (thing.label.supercategory == "animal"))
-        return hole if thing.is_exact or hole.clutter(thing.photo) <= most else None
+        if hole.clutter(thing.photo) > most:
+            return None
+        return None if hole.leaves_a_trace(thing.photo, thing.mask, self.others(thing)) else hole
 
     def _has_fit_box(self, thing: Thing) -> bool:
         box = thing.box

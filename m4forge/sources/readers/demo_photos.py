@@ -13,11 +13,11 @@ _OUTLINES = Path(__file__).parents[2] / "recipes" / "photos" / "outlines.json"
 
 @SOURCES.register("demo_photos")
 class DemoPhotos(Source):
-    """Five CC0 or public-domain photographs that ship with m4forge, with a few things outlined."""
+    """Nine freely licensed photographs that ship with m4forge, with some objects outlined."""
 
     credit: str | None = (
-        "Photographs by NASA, SpaceX, the US Navy, Rachel Michetti and Stefan van der Walt, as "
-        "shipped with scikit-image and Matplotlib; model-labelled outlines"
+        "Photographs by NASA, SpaceX, the US Navy, the Brooklyn Museum, Rachel Michetti, Stefan "
+        'van der Walt, riaphotographs and Trevor "Freespace"; model-labelled outlines'
     )
     """Shown on the card."""
 

@@ -22,9 +22,10 @@ from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation, Object, Sample
 
+_MEASURED = "its key was measured from pixels, which shade and reflections can mislead"
 _MOST_PARTS, _FEWEST_PARTS = 3, 2
 _POOL_SIZE, _LARGEST_POOL = 12, 48
-_MOST_KINDS, _MOST_BEHIND = 10, 4
+_MOST_KINDS, _MOST_BEHIND = 10, 3
 _MOST_OVERLAP = 0.25
 
 
@@ -124,10 +125,15 @@ class InstanceComparison(Marked):
         options = in_image([first.shot(kind).shown for kind in kinds], 0)
         blanks = {"category": category_noun(category)}
         question = with_images(self.any_wording(studio, blanks))
-        records = [
-            self.ask(studio, blanks=blanks, question=question, evidence={"parts": [*kinds]}, **own)
-            for own in self.boxed(studio, options, cases, no_difference=True)
-        ]
+        records = []
+        for other, own in zip(partners, self.boxed(studio, options, cases, True), strict=True):
+            colours = (part[1] for one in (first, other) for k in kinds for part in one.parts[k])
+            is_sure = first.sample.complete or all(one.names for one in colours)
+            own |= {"flags": () if is_sure else (_MEASURED,)}
+            evidence = {"parts": [*kinds]}
+            records.append(
+                self.ask(studio, blanks=blanks, question=question, evidence=evidence, **own)
+            )
         # The count may cut a draw short.
         return studio.random.sample(records, len(records))
 

@@ -62,7 +62,7 @@ class Landmark:
 
     def intrudes_on(self, marker: Box) -> bool:
         if self.shape is None:
-            near = marker.grown(marker.width // 4)
+            near = marker.grown(marker.width // 12)
             return near.x1 <= self.x <= near.x2 and near.y1 <= self.y <= near.y2
         inside = self.area_in(marker)
         return bool(inside >= min(_INTRUDES_ON_A_MARKER * marker.area, 0.3 * self.area))

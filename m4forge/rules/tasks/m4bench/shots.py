@@ -80,7 +80,7 @@ def fitted(photo: Photo) -> list[Shot]:
         window = overview(whole, photo.view.size)
         shown = seen_through(box, window, FRAME).grown(1).intersection(Box.whole(FRAME))
         if (
-            window.contains(box)
+            window.grown(-2).contains(box)
             and min(shown.width, shown.height) >= _THINNEST
             and (landmark.area >= _LEAST_FILL * box.area if landmark.outline else landmark.visible)
         ):

@@ -18,7 +18,7 @@ from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import Record, Region
 from m4forge.schemas.sample import Annotation, Object, Sample
 
-_SIDES = "Left and right count as the same part."
+_SIDES = "Parts of one kind, such as a left and a right one, count as the same."
 _OF_PAIRS = (
     "Each image shows a different {category}. Which pair of boxes marks the same part on both?",
     "Which pair of boxes marks matching parts of the {category} in each image?",
@@ -50,10 +50,11 @@ class SpatialPerception(Marked):
         "m4bench:Spatial_Perception_WithOut_Visual_Prompt",
     )
     usual_wording = (
-        "The red box marks a part of the {category} in image 1. Which box marks the same part in "
-        "image 2?",
-        "Which box in image 2 shows the same part of the {category} as the red box in image 1?",
-        "Look at the part of the {category} in the red box. Where is that part in image 2?",
+        "The red box marks a part of one {category}. Which box marks the same part of the "
+        "{category} in image 2?",
+        "Each image shows a different {category}. Which box in image 2 shows the same part as the "
+        "red box in image 1?",
+        "Look at the part in the red box. Where is that part on the other {category}?",
         "Which marked part of the {category} in image 2 corresponds to the one marked in image 1?",
     )
     blanks = ("category",)

@@ -15,8 +15,8 @@ class StateInvariance(SameOrDifferent):
         "Do both images show the same {category}? Its state and setting may differ.",
         "Ignoring its state and the viewpoint, is the {category} in image 2 the same one as in "
         "image 1?",
-        "Is this the same {category} in both images, rather than two that look alike?",
-        "The {category} may have changed state between the images. Is it the same one?",
+        "Is it the same individual {category} in both images?",
+        "Is the {category} in image 2 the same one as in image 1, even if its state has changed?",
     )
 
     def fills_a_pool(self, class_sizes: list[int]) -> bool:

@@ -28,7 +28,7 @@ _OPTIONS = (
     NO_DIFFERENCE,
 )
 _MOST_THINGS_TRIED = 4
-_LEAST_GIRTH = 40
+_LEAST_GIRTH = 44
 
 
 @TASKS.register("subtle_attribute")
@@ -61,7 +61,7 @@ class SubtleAttribute(Subtle, Marked):
 
     def _from_objects(self, draw: Draw, studio: Studio) -> Record:
         inventory, random = Inventory.of(studio, self.max_side), studio.random
-        steps = Steps(self.between(130, 40), self.between(32, 13), 1 + self.between(0.5, 0.16))
+        steps = Steps(self.between(130, 40), self.between(40, 17), 1 + self.between(0.4, 0.14))
         variant = random.randrange(10**6)
         thing, variants = _variable_thing(inventory, steps, self.many_coloured, Random(variant))
         view, box = inventory.view, variants.box

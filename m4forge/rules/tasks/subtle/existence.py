@@ -34,7 +34,7 @@ class SubtleExistence(Subtle, Marked):
     covers = ("subtlebench:existence",)
     usual_wording = (
         "Which box, if any, contains an object in one image but not in the other?",
-        "At most one object has appeared or disappeared between the images. Where?",
+        "Has an object appeared or disappeared between the images, and if so, where?",
         "In which box, if any, has something appeared or disappeared?",
         "Compare the images. Where, if anywhere, has an object been added or removed?",
     )

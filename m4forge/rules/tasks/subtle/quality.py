@@ -17,7 +17,6 @@ from m4forge.rules.wording import with_images
 from m4forge.schemas.record import NO_DIFFERENCE, Record
 from m4forge.schemas.sample import Sample
 
-_CONTEXT = "A flaw that is merely hidden by another in one image does not count as a difference."
 _OPTIONS: dict[Kind, str] = {
     "blur": "Blur",
     "compression": "Compression blocks",
@@ -93,7 +92,6 @@ class SubtleQuality(Subtle):
             caption,
             [_heaviest(view, levels, random)],
             question=with_images(self.any_wording(studio)),
-            convention=_CONTEXT,
             candidates=options,
             answer=options[draw.outcome],
             evidence={kind: [own[kind] for own in chosen] for kind in kinds},

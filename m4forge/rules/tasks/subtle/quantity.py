@@ -30,7 +30,7 @@ class SubtleQuantity(Subtle):
     needs = ((Annotation.OBJECTS,),)
     covers = ("subtlebench:quantity",)
     usual_wording = (
-        "By how many does the number of {things} differ between the two images?",
+        "How much does the number of {things} differ between the two images?",
         "Count the {things} in each image. By how many do the two counts differ?",
         "How many more {things}, if any, does one image show than the other?",
         "What is the difference between the numbers of {things} in the two images?",

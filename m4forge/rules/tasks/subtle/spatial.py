@@ -20,7 +20,7 @@ from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation
 
-_CONTEXT = "The camera has not moved. Give the direction as it appears in the picture."
+_IN_THE_PICTURE = "Give the direction as it appears in the picture."
 _DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 _OPTIONS = tuple(direction.capitalize() for direction in _DIRECTIONS)
 
@@ -41,11 +41,11 @@ class SubtleSpatial(Subtle):
     key_is_its_edit = True
     covers = ("subtlebench:spatial",)
     usual_wording = (
-        "One {noun} has moved between image 1 and image 2. In which direction?",
-        "From image 1 to image 2, one {noun} changes its position. Which way does it move?",
-        "Image 2 was taken after image 1, and one {noun} moved in between. Which way?",
+        "Between image 1 and image 2, {which} has moved. In which direction?",
+        "From image 1 to image 2, {which} changes position. Which way does it move?",
+        "Image 2 was taken after image 1, and {which} moved in between. Which way?",
     )
-    blanks = ("noun",)
+    blanks = ("noun", "which")
     outcomes = len(_OPTIONS)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
@@ -63,6 +63,8 @@ class SubtleSpatial(Subtle):
             return ((end[0] - start[0]) * x + (end[1] - start[1]) * y) / _LEAST_MOVE
 
         noun = cutout.thing.noun
+        is_alone = view.edits and sum(thing.noun == noun for thing in inventory.things) == 1
+        blanks = {"noun": noun, "which": f"the {noun}" if is_alone else f"one {noun}"}
         record = ask_of_pair(
             self,
             studio,
@@ -70,9 +72,8 @@ class SubtleSpatial(Subtle):
             direction,
             measure,
             f"From image 1 to image 2, the {noun} {whereabouts(spots[0], size)} moves {direction}.",
-            question=with_images(self.any_wording(studio, {"noun": noun})),
-            blanks={"noun": noun},
-            convention=_CONTEXT,
+            question=with_images(f"{self.any_wording(studio, blanks)} {_IN_THE_PICTURE}"),
+            blanks=blanks,
             candidates=_OPTIONS,
             answer=_OPTIONS[draw.outcome],
             evidence={"label": noun, "copy": not view.edits, "boxes": list(map(list, spots))},

@@ -45,16 +45,12 @@ _MOVES: dict[OptionSet, tuple[_Move, ...]] = {
         _Move("rolled anticlockwise", "turns clockwise", Motion(clockwise=-1)),
     ),
 }
-_CONTEXTS: dict[OptionSet, str] = {
-    "turn": "Directions are the photographer's: the scene shifts the opposite way in the picture.",
-    "zoom_roll": "A roll is as the photographer sees it from behind the camera: the scene turns "
-    "the opposite way in the picture.",
-}
+_WHOSE = "Directions are as seen from behind the camera."
 
 _OPTIONS_A_SET = 4
 _FRAME_SHARE = 0.75
 _ZOOMS = (1.3, 2.1)
-_MOST_ROLL = {"turn": 4, "zoom_roll": 14}
+_MOST_ROLL = {"turn": 0, "zoom_roll": 7}
 _TRIES = 200
 _MEASURED_SIDE = 160
 _LEAST_CHANGED_SHARE = 0.04
@@ -69,7 +65,7 @@ class SubtleViewpoint(Subtle):
     usual_wording = (
         "What did the camera do between image 1 and image 2?",
         "Image 2 was taken just after image 1, from the same spot. How did the camera change?",
-        "Nothing in the scene has moved. How did the camera move from image 1 to image 2?",
+        "Nothing in the scene has moved. What did the camera do from image 1 to image 2?",
         "Going from image 1 to image 2, what happened to the camera?",
     )
 
@@ -112,8 +108,7 @@ class SubtleViewpoint(Subtle):
             move.words,
             _change,
             f"From image 1 to image 2 the camera {move.words}, so the whole scene {move.effect}.",
-            question=with_images(self.any_wording(studio)),
-            convention=_CONTEXTS[option_set],
+            question=with_images(f"{self.any_wording(studio)} {_WHOSE}"),
             candidates=options,
             answer=options[outcome],
             evidence=halves[outcome].times(2)._asdict(),
