@@ -27,7 +27,7 @@ os.environ.update(
 def pytest_collection_modifyitems(items):
     """Whole builds and pretrained models are slow."""
     for item in items:
-        if not {"demo", "built", "planted", "weights"}.isdisjoint(item.fixturenames):
+        if not {"demo", "twinned", "built", "planted", "weights"}.isdisjoint(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 
@@ -63,6 +63,19 @@ def demo(tmp_path_factory):
 def twinned(tmp_path_factory):
     """The bundled demo, without the audit's further items."""
     return _built_once(tmp_path_factory, "twinned", find_recipe("demo").read())
+
+
+@pytest.fixture(scope="session")
+def in_text(tmp_path_factory):
+    """A few items of the demo's tasks that have boxes, which are given in the text."""
+    scenes = {"kind": "scenes", "count": 16}
+    sources = {
+        "detailed_difference": scenes | {"layout": "group", "count": 4},
+        "spatial_perception": scenes | {"kinds": ["car"]},
+        "instance_comparison": scenes | {"layout": "variants"},
+    }
+    tasks = [{"task": name, "source": name, "count": 4, "marks": "text"} for name in sources]
+    return _built_once(tmp_path_factory, "in_text", {"sources": sources, "tasks": tasks})
 
 
 @pytest.fixture

@@ -142,7 +142,7 @@ class LlmDouble:
         self.structured = structured
         self.batch_api = batch_api
         self.requests = []
-        """Every chat request, direct or batched, as `Seen`."""
+        """Every chat request, direct or batched, and every image edit, as `Seen`."""
         self.routes = []
         """The method and path of every HTTP request."""
         self.files = {}
@@ -173,6 +173,13 @@ class LlmDouble:
             return self._chat(json.loads(payload), key)
         if self.key not in (None, key):
             return _bad_key(key)
+        if (method, path) == ("POST", "/v1/images/edits"):
+            form = f"Content-Type: {headers['Content-Type']}\r\n\r\n".encode() + payload
+            parts = email.message_from_bytes(form).get_payload()
+            named = ((p.get_param("name", header="Content-Disposition"), p) for p in parts)
+            body = {name: part.get_payload(decode=True) for name, part in named}
+            self.requests.append(seen := Seen(len(self.requests), body, key))
+            return self.script(seen)
         if (method, path) == ("POST", "/v1/embeddings"):
             vectors = enumerate(map(word_counts, json.loads(payload)["input"]))
             return {"data": [{"index": at, "embedding": one} for at, one in vectors][::-1]}

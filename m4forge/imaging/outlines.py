@@ -5,11 +5,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from pydantic import JsonValue
 
-from m4forge.imaging.views import View
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import LETTERS
 
@@ -47,15 +44,6 @@ def outlines_on(marks: Sequence[Mark], image: int, only: str | None = None) -> t
         for box, letters in owners.items()
         if only is None or only in letters
     )
-
-
-def with_outlines(view: View, outlines: Sequence[Outline]) -> View:
-    if not outlines:
-        return view
-    image = Image.fromarray(view.pixels)
-    draw_outlines(image, outlines)
-    boxes: list[JsonValue] = [[label, *box] for box, label, _ in outlines]
-    return view.edited(np.asarray(image), op="marks", boxes=boxes)
 
 
 def draw_outlines(image: Image.Image, outlines: Sequence[Outline]) -> None:

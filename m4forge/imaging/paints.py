@@ -17,12 +17,12 @@ from m4forge.schemas.geometry import Box
 Colours = NDArray[np.complexfloating]
 """CIELAB's a* and b*."""
 
-_SLOPPINESS = 3
+_SLOPPINESS = 2
 """Pixels by which paint may lie outside its mask."""
 _VIVID, _DARKEST, _BRIGHTEST = 15, 14, 94
-_HEAD, _MONOCHROME = 0.2, 5
+_HEAD, _MONOCHROME, _LARGEST_SPECK = 0.2, 5, 0.06
 _LEAST_COVER, _LEAST_WORN_COVER = 0.25, 0.15
-_MOST_SPILL, _MOST_PATCHY = 0.25, 0.55
+_MOST_SPILL, _MOST_PATCHY = 0.25, 0.42
 # Hues of skin, hair and leather, in degrees, and the chroma that no skin has.
 _SKIN, _BEYOND_SKIN = (0, 100), 46
 
@@ -88,7 +88,7 @@ class Coat:
                 light = float(np.clip(np.quantile(lab_of(nearby)[..., 0], 0.97) / 92, 0.5, 1))
                 box = outline.grown(_SLOPPINESS + 1).intersection(frame)
                 own = box.shifted(-window.x1, -window.y1).slices
-                weight = weight * _limit(weight, mask, reach, around)
+                weight = _without_specks(weight * _limit(weight, mask, reach, around))
                 return cls(box, pixels[own], weight[own], paint, light)
         return None
 
@@ -107,7 +107,7 @@ class Coat:
         if self.is_vivid and paint.chroma >= _VIVID:
             hsv[..., 0] = (hsv[..., 0] + hue - own_hue) % 360
             hsv[..., 1] *= min(1.08, 1.4 * strength / own_strength)
-            hsv[..., 2] *= min(1.05, 1.5 * value / own_value)
+            hsv[..., 2] *= min(1.05, 1.25 * value / own_value)
         elif self.is_vivid:
             amount = (hsv[..., 1] / own_strength).clip(0, 1)
             hsv[..., 1] *= 0.12
@@ -191,6 +191,14 @@ def _limit(weight: Floats, mask: Bitmap, reach: Bitmap, around: Bitmap) -> Float
     """Paint goes on to its own edge, but where the ground is alike it stops inside the mask."""
     alike = grown(around & (weight > 0.4), _SLOPPINESS + 3)
     return soft(np.where(alike, ~grown(~mask, 1), reach))
+
+
+def _without_specks(weight: Floats) -> Floats:
+    """Spectacles and badges may have the colour of a shirt."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((weight > 0.3).astype(np.uint8))
+    areas = np.r_[0, stats[1:, cv2.CC_STAT_AREA]]
+    large = (areas > _LARGEST_SPECK * areas.max())[np.asarray(labels, int)]
+    return weight * soft(grown(large, 3))
 
 
 def _displayable(lightness: Floats, colour: Colours) -> Pixels:

@@ -3,7 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from m4forge.imaging.outlines import RED, Outline, colour_of, with_outlines
+import numpy as np
+from PIL import Image
+from pydantic import JsonValue
+
+from m4forge.imaging.outlines import RED, Outline, colour_of, draw_outlines
 from m4forge.imaging.views import View
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Generator
@@ -134,9 +138,17 @@ def _released(
     ]
     views = {id(view): view for case, _ in rows for view in case.views}
     distinct = list(dict.fromkeys(key for row in keys for key in row))
-    released = studio.release([with_outlines(views[view], own) for view, own in distinct])
+    released = studio.release([_with_outlines(views[view], own) for view, own in distinct])
     pictures = dict(zip(distinct, released, strict=True))
     return [tuple(map(pictures.__getitem__, row)) for row in keys]
+
+
+def _with_outlines(view: View, outlines: Sequence[Outline]) -> View:
+    if not outlines:
+        return view
+    draw_outlines(image := Image.fromarray(view.pixels), outlines)
+    boxes: list[JsonValue] = [[label, *box] for box, label, _ in outlines]
+    return view.edited(np.asarray(image), op="marks", boxes=boxes)
 
 
 def _outline(region: Region) -> Outline:

@@ -1,5 +1,6 @@
 """A Record is a question with its answer; an Item is a Record with options."""
 
+import operator
 import re
 import string
 from collections.abc import Callable
@@ -143,7 +144,7 @@ class Record(Model):
     key_word: KeyWord | None = None
     unanswerable: dict[Strategy, Unanswerable] = {}
     """The twins that the task has made ready, as only it can prove them. Empty in an Item."""
-    without: dict[Literal["right", "wrong"], Relabelled] = {}
+    without: dict[Literal["right", "wrong"], Relabelled] = Field({}, exclude_if=operator.not_)
     """For twins of drawn boxes: it without the right one, or a wrong one. Empty in an Item."""
     flags: tuple[str, ...] = ()
     """Doubts for a reviewer to settle."""

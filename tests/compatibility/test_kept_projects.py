@@ -77,10 +77,16 @@ def test_a_rebuild_keeps_the_verdicts_and_pays_for_no_reply_again(
     run("review", "undo", "--reviewer", "ada")  # Or a new item would take the rejected one's place.
     recipe = tmp_path / "recipe.yaml"
     recipe.write_text(recipe.read_text().replace(kept.url, silent_model.url))
-    build_file(recipe, tmp_path / "workspace")
-    statuses = {entry["id"]: entry["status"] for entry in kept.queue}
+    report = build_file(recipe, tmp_path / "workspace").report
+    # Its differences were tinted blobs on unlabelled pictures, which are no longer made.
+    blobs = [entry for entry in kept.queue if entry["task"] == "detailed_difference"]
+    [gone] = report.departures
+    assert (gone.task, gone.count) == ("detailed_difference", len(blobs))
+    assert gone.reason.startswith("m4forge was upgraded")
+    statuses = {entry["id"]: entry["status"] for entry in kept.queue if entry not in blobs}
     now = {entry["id"]: entry["status"] for entry in run("review", "list", "--json")}
     assert now == statuses | {kept.ids["rejected"]: "pending"}
+    assert run("verify", "1.0.0", "--json")["ok"]
     # The edited item has had no reasoning paths yet.
     assert {seen.data["question"] for seen in silent_model.requests} == {"What is drawn here?"}
 

@@ -27,9 +27,9 @@ def boxes(text):
 
 
 @pytest.fixture
-def asked(evaluate, server):
+def asked(evaluate, server, in_text):
     def asked(*arguments):
-        evaluate(lambda seen: "A", *PARTS, *arguments)
+        evaluate(lambda seen: "A", *PARTS, *arguments, target=in_text.workspace.release("draft"))
         [seen] = server.requests
         return seen
 

@@ -11,7 +11,7 @@ from m4forge.cli import main
 from m4forge.exports.dialects import worded
 from m4forge.exports.exporting import export
 from m4forge.exports.release import Release
-from m4forge.rules.wording import box_convention
+from m4forge.rules.wording import box_convention_for
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import Region
 from tests.exports.releases import row_of_eleven, shared_colours
@@ -56,7 +56,7 @@ def test_a_box_is_scaled_by_its_own_image(colours, dialect, first, second, scale
     item = item.changed(
         images=images,
         regions=regions,
-        context=f"{box_convention(images)} Look closely.",
+        context=f"{box_convention_for(images[0].size)} Look closely.",
         question="Is <box:a> it?",
         options=("<box:b>", "None"),
     )

@@ -69,15 +69,8 @@ def same_spot(item, tried):
     return [option for option, place in offered.items() if math.dist(place, landed) < 8]
 
 
-def in_source(place, picture):
-    turn = edit(picture, "square up")
-    x, y = (np.array(place) - np.array(picture.size) / 2) * np.where(turn["flips"], -1, 1)
-    back = complex(x, y) * np.exp(1j * np.radians(turn["degrees"])) / turn["scale"]
-    return turn["centre"][0] + back.real, turn["centre"][1] + back.imag
-
-
 def part_at(place, picture, tried):
-    column, row = map(int, in_source(place, picture))
+    column, row = map(int, uncropped(place, picture))
     sample = tried.sample(picture)
     parts = sample.objects[0].parts
     [name] = [p.name for p in parts if decode_mask(p.mask, sample.images[0].size)[row, column]]
@@ -129,21 +122,15 @@ def holds(box, track, picture, tried):
     return Box(*map(round, corners)).iou(track.outlines[tried.index(picture)].box) > 0.7
 
 
-def boxes_in(text):
-    return [Box(*map(int, own)) for own in re.findall(r"\[(\d+), (\d+), (\d+), (\d+)]", text)]
-
-
 def options_on(track, item, tried):
-    return [
-        option
-        for option in item.options
-        if any(holds(box, track, item.images[-1], tried) for box in boxes_in(item.render(option)))
-    ]
+    boxes = (one for one in item.regions if one.option)
+    return [one.option for one in boxes if holds(one.box, track, item.images[-1], tried)]
 
 
 @key_of("single_object_tracking", source=TRAFFIC, unanswerable=0.2)
 def tracked_object(item, tried):
-    [given], first = boxes_in(item.render(item.question)), item.images[0]
+    [given], first = [one.box for one in item.regions if one.image == 0], item.images[0]
+    assert edit(first, "marks")["boxes"] == [["", *given]]
     [track] = [one for one in tried.sample(first).tracks if holds(given, one, first, tried)]
     return options_on(track, item, tried)
 

@@ -17,7 +17,7 @@ from m4forge.schemas.space import Camera, Depth, Intrinsics
 from m4forge.store.workspace import Workspace
 from m4forge.synthetic.traffic import traffic_scene
 from tests.mmiu.checks import try_entry
-from tests.mmiu.keys_tracking import THINGS, TRAFFIC, boxes_in, edit, in_source
+from tests.mmiu.keys_tracking import THINGS, TRAFFIC, edit, uncropped
 from tests.sources.support import save, scenery, take_in
 
 SIZE = Size(320, 240)
@@ -66,7 +66,8 @@ def wins(records, pick):
     """How many records' answers are the option nearest to, or farthest from, the start."""
 
     def picked(record):
-        start, *offered = record.regions
+        [start] = (region for region in record.regions if region.role == "object")
+        offered = (region for region in record.regions if region is not start)
         best = pick(offered, key=lambda one: math.dist(one.box.centre, start.box.centre))
         return best.belongs_to(record.answer)
 
@@ -134,7 +135,7 @@ def test_a_lone_object_gets_doubles_so_that_every_box_holds_one(make):
     records, studio = make("track_object", frames, tracks=tracks)
     assert wins(records, min) == 1
     for record in records:
-        [box] = boxes_in(record.render(record.answer))
+        [box] = [one.box for one in record.regions if one.option == record.answer]
         colour = np.median(studio.seen(record.images[-1])[box.slices], axis=(0, 1))
         assert math.dist(colour, (0, 255, 0)) < 20
     refusal = reason(make, "track_object", frames, {"doubles": False}, tracks=tracks)
@@ -238,7 +239,7 @@ def test_depth_and_poses_match_the_same_spot_of_a_wall(make, tmp_path):
         on_the_wall = {}
         for region in record.regions:
             picture = record.images[region.image]
-            x, y = in_source(region.box.centre, picture)
+            x, y = uncropped(region.box.centre, picture)
             on_the_wall[region.option] = x + 40 * origins.index(picture.origin), y
         asked = on_the_wall.pop(None)
         same = [one for one, place in on_the_wall.items() if math.dist(place, asked) < 6]
@@ -257,10 +258,10 @@ def test_a_blank_photo_has_no_points_to_match(make):
     assert "fewer than 4 corners" in reason(make, "correspondence", blank)
 
 
-def test_items_share_image_2_and_the_place_of_the_ring(drawn):
+def test_items_share_an_upright_image_2(drawn):
     items = try_entry(drawn, THINGS, "semantic_correspondence", 16).items
-    assert len({item.regions[0].box for item in items}) == 1
-    assert len({edit(item.images[1], "square up")["degrees"] for item in items}) > 1
+    ops = {one["op"] for item in items for picture in item.images for one in picture.edits}
+    assert ops == {"crop", "ring", "numbered rings"}
     for alike in grouped(items, lambda item: item.images[1].file).values():
         assert Counter(item.answer for item in alike) == Counter(alike[0].options)
 

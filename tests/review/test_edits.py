@@ -5,6 +5,7 @@ from m4forge.review.authoring import blank_on_files
 from m4forge.review.drafts import Draft
 from tests.building import release, right_option
 from tests.quiz import build_quiz, colour_and_animal_rows, picture
+from tests.reviewing import queue_of
 
 UNREVIEWED = {"review": {"policy": "none"}}
 
@@ -84,8 +85,9 @@ def test_a_twin_follows_a_rewording_of_its_original_but_not_a_new_key(rebuilt):
         assert rows[alone.id]["counterpart_id"] is None
 
 
-def test_a_moved_box_is_a_structured_region(queued):
-    queue = queued("detailed_difference", 1)
+def test_a_moved_box_is_a_structured_region(in_text, tmp_path):
+    items = list(in_text.items("detailed_difference").values())
+    queue = queue_of(items[:1], tmp_path, in_text.workspace)
     [(item, _)] = queue.items()
     draft = Draft.of(item).with_options(
         {"A": "[1, 2, 9, 8] in image 1 and [1, 2, 9, 8] in image 2"}

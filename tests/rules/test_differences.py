@@ -1,4 +1,4 @@
-"""The two tasks that ask what differs. Keys are worked out again from the released pixels."""
+"""Which region differs. Keys are worked out again from the released pixels."""
 
 import random
 from collections import Counter, defaultdict
@@ -7,9 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from m4forge.imaging.edits import Edit, Target
-from m4forge.imaging.views import View
-from m4forge.rules.editing.toggling import toggled_pair
+from m4forge.rules.editing.toggling import toggled_coins
 from tests.building import build_one, option_boxes, photo, pixels, right_option, save
 
 pytestmark = pytest.mark.slow
@@ -24,7 +22,7 @@ def changed_pixels(first, second, step=24):
 
 def answer_by_looking(row, changed):
     boxes = option_boxes(row, 0)
-    hits = [x for x, (x1, y1, x2, y2) in boxes.items() if changed[y1:y2, x1:x2].mean() > 0.08]
+    hits = [x for x, (x1, y1, x2, y2) in boxes.items() if changed[y1:y2, x1:x2].mean() > 0.05]
     assert len(hits) <= 1
     return hits[0] if hits else "ABCD"[row["options"].index("No difference")]
 
@@ -46,49 +44,22 @@ def test_only_the_keyed_region_differs(demo, name):
     check_made_differences(demo.rows(name))
 
 
-@pytest.mark.parametrize("image_format", ["jpeg", "png"])
-def test_photos_without_masks_are_edited_too(tmp_path, image_format):
-    for seed in range(4):
-        save(photo(seed, (480, 360)), tmp_path / f"in/{seed}.png")
-    source = {"kind": "folders", "root": "in"}
-    built = build_one(tmp_path, source, "detailed_difference", 8, image_format=image_format)
-    rows = built.rows("detailed_difference")
-    assert len(rows) == 8
-    check_made_differences(rows)
+def test_png_files_differ_only_there_too(tmp_path):
+    source = {"kind": "demo_photos"}
+    built = build_one(tmp_path, source, "detailed_difference", 8, image_format="png")
+    assert built.report.tasks[0].built == 8
+    check_made_differences(built.rows("detailed_difference"))
 
 
-def test_only_the_keyed_part_differs_between_reframed_views(demo):
-    items = demo.items("instance_comparison")
-
-    def to_frame(picture):
-        [window] = [edit for edit in picture.edits if edit["op"] == "reframe"]
-        scale = picture.size.width / window["width"]
-        matrix = cv2.getRotationMatrix2D(window["centre"], window["degrees"], scale)
-        matrix[:, 2] += np.array(picture.size) / 2 - window["centre"]
-        return np.vstack([matrix, [0, 0, 1]])
-
-    for row in demo.rows("instance_comparison"):
-        first, second = map(pixels, row["images"])
-        one, other = map(to_frame, items[row["id"]].images)
-        matrix = (one @ np.linalg.inv(other))[:2]
-        aligned = cv2.warpAffine(second, matrix, first.shape[1::-1], borderMode=1)
-        # Each view's exposure is off by up to 6%.
-        gain = np.median((first + 1.0) / (aligned + 1.0))
-        relit = (aligned * gain).clip(0, 255).astype(np.uint8)
-        assert answer_by_looking(row, changed_pixels(first, relit, 30)) == row["answer"]
-        for letter, (x1, y1, x2, y2) in option_boxes(row, 1).items():
-            x, y = matrix @ [(x1 + x2) / 2, (y1 + y2) / 2, 1]
-            left, top, right, bottom = option_boxes(row, 0)[letter]
-            assert left < x < right
-            assert top < y < bottom
-        assert option_boxes(row, 0) != option_boxes(row, 1)
-        assert [r["image"] for r in row["regions"] if r["role"] == "object"] == [0, 1]
-        assert "[" not in row["question"]
+def test_photos_without_objects_get_no_blobs_and_are_told_the_cure(tmp_path):
+    save(photo(0, (480, 360)), tmp_path / "in/0.png")
+    built = build_one(tmp_path, {"kind": "folders", "root": "in"}, "detailed_difference", 8)
+    [reason] = built.dropped()
+    assert (built.report.tasks[0].built, "`annotate: [objects]`" in reason) == (0, True)
 
 
-@pytest.mark.parametrize("name", ["detailed_difference", "instance_comparison"])
-def test_every_option_wins_equally_often(demo, name):
-    rows = demo.rows(name)
+def test_every_option_wins_equally_often(demo):
+    rows = demo.rows("detailed_difference")
     assert Counter(row["answer"] for row in rows) == dict.fromkeys("ABCD", len(rows) // 4)
     assert sum(right_option(row) == "No difference" for row in rows) == len(rows) / 4
 
@@ -101,18 +72,9 @@ def test_scenes_get_all_four_kinds_of_edit(demo):
 
 @pytest.mark.parametrize("outcome", range(4))
 def test_one_view_alone_has_each_region_edited_by_a_fair_coin(outcome):
-    edits = []
-    for index in range(3):
-        mask = np.zeros((12, 60), bool)
-        mask[6, 20 * index + 10] = True
-        target = Target("thing", mask, frozenset())
-        edits.append(Edit("recolour", target, 0, np.full((11, 11, 3), 255, np.uint8)))
-    view = View(np.zeros((12, 60, 3), np.uint8), None, None)
-
     seen = [Counter(), Counter()]
     for seed in range(1600):
-        versions, _ = toggled_pair(view, edits, outcome, random.Random(seed))
-        first, second = (tuple(version.pixels[6, 10::20, 0] > 0) for version in versions)
+        first, second = map(tuple, toggled_coins(3, outcome, random.Random(seed)))
         assert [i for i in range(3) if first[i] != second[i]] == [outcome][: outcome < 3]
         seen[0][first] += 1
         seen[1][second] += 1
@@ -150,9 +112,12 @@ def test_real_pairs_share_options_so_that_each_is_right_once(tmp_path):
         assert hit == [row["answer"]]
         assert "roof tiles" in row["question"]
         assert "No difference" not in row["options"]
-        assert {edit["op"] for picture in item.images for edit in picture.edits} == {"grain"}
-        winners[frozenset(row["options"])].append(right_option(row))
-    assert all(sorted(options) == sorted(won) for options, won in winners.items())
+        assert {edit["op"] for picture in item.images for edit in picture.edits} == {
+            "grain",
+            "marks",
+        }
+        winners[str(row["regions"])].append(right_option(row))
+    assert all(sorted(won) == ["Box A", "Box B", "Box C", "Box D"] for won in winners.values())
     assert built.dropped()['too few unchanged pairs to offer "No difference"'].examples == ("14",)
 
 

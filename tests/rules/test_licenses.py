@@ -24,7 +24,7 @@ def table(tmp_path):
 
 @pytest.mark.parametrize(
     "entry",
-    [{"task": "masked_patch"}, {"task": "detailed_difference"}, {"task": "homography"}],
+    [{"task": "masked_patch"}, {"task": "subtle_quality"}, {"task": "homography"}],
 )
 def test_a_task_that_edits_leaves_them_out_and_counts_them(tmp_path, table, entry):
     built = build(tmp_path, {"s": table}, [{"source": "s", "count": 8, **entry}])

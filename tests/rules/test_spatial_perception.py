@@ -1,33 +1,28 @@
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
-from m4forge.imaging.masks import decode_mask
+from m4forge.imaging.masks import decode_mask, piece_boxes
 from m4forge.imaging.pixels import load_pixels
+from m4forge.imaging.views import View
 from m4forge.rules.tasks.m4bench.landmarks import Landmark
 from m4forge.rules.tasks.m4bench.parts import family_of, kind_of
-from m4forge.rules.tasks.m4bench.spatial_perception import _Photo, _Shot
+from m4forge.rules.tasks.m4bench.shots import Photo, fitted, marked
 from m4forge.schemas.geometry import Box
+from m4forge.schemas.sample import Object
 from tests.building import build_one, option_boxes, photo, pixels, right_option, save
 
 
 def in_source(picture, box):
-    """The centre of a released box, in the pixels of the photo that it was cropped from."""
-    [crop] = picture.edits
-    if crop["op"] == "square up":
-        x, y = ((box[i] + box[i + 2]) / 2 - picture.size[i] / 2 for i in (0, 1))
-        unflipped = complex(-x if crop["flips"][0] else x, -y if crop["flips"][1] else y)
-        point = (
-            complex(*crop["centre"])
-            + unflipped * np.exp(1j * np.radians(crop["degrees"])) / crop["scale"]
-        )
-        return point.real, point.imag
+    """A released box, in the pixels of the photo that it was cropped from."""
+    crop = picture.edits[0]
     left, top, right, _ = crop["box"]
     scale = (right - left) / picture.size.width
-    return left + (box[0] + box[2]) / 2 * scale, top + (box[1] + box[3]) / 2 * scale
+    return Box(*(round(at * scale) for at in box)).shifted(left, top)
 
 
 def check_keys(built, name, label_at):
@@ -36,59 +31,76 @@ def check_keys(built, name, label_at):
     for row in built.rows(name):
         first, second = items[row["id"]].images
         assert first.sample != second.sample
-        [marker] = set(map(tuple, option_boxes(row, 0).values()))
-        asked = label_at(samples[first.sample], *in_source(first, marker))
+        boxes = (r["box"] for r in row["regions"] if r["image"] == 0 and r["role"] != "object")
+        [marker] = set(map(tuple, boxes))
+        asked = label_at(samples[first.sample], in_source(first, marker))
         offered = {
-            letter: label_at(samples[second.sample], *in_source(second, box))
+            letter: label_at(samples[second.sample], in_source(second, box))
             for letter, box in option_boxes(row, 1).items()
         }
         assert kind_of(offered[row["answer"]]) == kind_of(asked)
         assert len({family_of(label) for label in offered.values()}) == 4
 
 
-def test_the_keyed_markers_lie_on_the_same_part(demo):
-    def part_at(sample, x, y):
-        [name] = [
-            part.name
-            for part in sample.objects[0].parts
-            if decode_mask(part.mask, sample.images[0].size)[int(y), int(x)]
+def test_the_keyed_boxes_fit_the_same_part(demo):
+    def part_in(sample, box):
+        size = sample.images[0].size
+        pieces = [
+            (p.name, b) for p in sample.objects[0].parts for b in piece_boxes(mask_of(p, size))
         ]
+        name, own = max(pieces, key=lambda piece: box.iou(piece[1]))
+        assert box.iou(own) > 0.7
         return name
 
-    check_keys(demo, "spatial_perception", part_at)
+    check_keys(demo, "spatial_perception", part_in)
 
 
-def test_each_option_set_has_each_option_right_once_on_one_second_image(demo):
+def mask_of(part, size):
+    return decode_mask(part.mask, size)
+
+
+def check_sets(rows):
     winners = defaultdict(list)
-    for row in demo.rows("spatial_perception"):
+    for row in rows:
         sizes = tuple(len(image["bytes"]) for image in row["images"])
-        seen_blind = frozenset(row["options"]), row["question"], sizes, row["images"][1]["bytes"]
+        seen_blind = tuple(row["options"]), row["question"], sizes, row["images"][1]["bytes"]
         winners[seen_blind].append(right_option(row))
         assert [r["image"] for r in row["regions"] if r["role"] == "object"] == [0, 1]
     assert all(sorted(seen[0]) == sorted(won) for seen, won in winners.items())
 
 
-def test_the_markers_of_image_2_are_the_corners_of_a_centred_rectangle_flipped_at_random(demo):
-    for row in demo.rows("spatial_perception"):
-        centres = {
-            (x1 + x2 - 512, y1 + y2 - 512) for x1, y1, x2, y2 in option_boxes(row, 1).values()
+def test_each_option_is_right_once_on_one_second_image(demo):
+    check_sets(demo.rows("spatial_perception"))
+
+
+def test_both_images_are_upright_squares_of_their_photos(demo):
+    items = demo.items("spatial_perception")
+    for row in demo.rows("spatial_perception")[:12]:
+        for image, picture in zip(row["images"], items[row["id"]].images, strict=True):
+            assert [edit["op"] for edit in picture.edits] == ["crop", "marks"]
+            [file] = demo.workspace.images.root.glob(f"*/{picture.origin}.*")
+            square = load_pixels(file)[Box(*picture.edits[0]["box"]).slices]
+            assert square.shape[0] == square.shape[1]
+            assert np.median(cv2.absdiff(cv2.resize(square, picture.size), pixels(image))) < 3
+
+
+def test_boxes_in_the_text_have_one_size_and_share_their_place_in_image_1(tmp_path):
+    def part_at(sample, box):
+        x, y = map(int, box.centre)
+        size = sample.images[0].size
+        covers = {
+            p.name: mask_of(p, size)[y - 1 : y + 2, x - 1 : x + 2] for p in sample.objects[0].parts
         }
-        x, y = min(centres)
-        assert centres == {(x, y), (-x, y), (x, -y), (-x, -y)}
-    items = demo.items("spatial_perception").values()
-    assert len({tuple(item.images[1].edits[0]["flips"]) for item in items}) == 4
+        return max(covers, key=lambda name: covers[name].sum())
 
-
-def test_image_2_shows_under_each_marker_what_its_photo_has_there(demo):
-    items, gaps = demo.items("spatial_perception"), []
-    for row in demo.rows("spatial_perception"):
-        picture = items[row["id"]].images[1]
-        [file] = demo.workspace.images.root.glob(f"*/{picture.origin}.*")
-        for box in option_boxes(row, 1).values():
-            x, y = in_source(picture, box)
-            shown = pixels(row["images"][1])[(box[1] + box[3]) // 2, (box[0] + box[2]) // 2]
-            gaps.append(np.abs(load_pixels(file)[int(y), int(x)] - shown.astype(int)).max())
-    assert np.quantile(gaps, 0.8) < 12
+    source = {"kind": "scenes", "count": 16, "kinds": ["car", "house"]}
+    built = build_one(tmp_path, source, "spatial_perception", 16, marks="text")
+    rows = built.rows("spatial_perception")
+    check_keys(built, "spatial_perception", part_at)
+    sets = Counter(frozenset(row["options"]) for row in rows)
+    assert list(sets.values()) == [4] * 4
+    boxes = [Box(*r["box"]) for row in rows for r in row["regions"] if r["option"]]
+    assert {(box.width, box.height) for box in boxes} == {(44, 44)}
 
 
 def test_keypoints_serve_as_parts_and_sides_never_make_two_options_right(tmp_path):
@@ -127,7 +139,8 @@ def test_keypoints_serve_as_parts_and_sides_never_make_two_options_right(tmp_pat
     source = {"kind": "coco", "annotations": "people.json"}
     built = build_one(tmp_path, source, "spatial_perception", 30)
 
-    def keypoint_at(sample, x, y):
+    def keypoint_at(sample, box):
+        x, y = box.centre
         [point] = [p for p in sample.objects[0].keypoints if np.hypot(p.x - x, p.y - y) < 6.5]
         assert point.visible
         return point.name
@@ -157,12 +170,24 @@ def test_ends_are_two_kinds_of_one_family():
     assert len({family_of(name) for name in ("back", "front", "leg", "ring", "hood")}) == 5
 
 
-def test_a_marker_that_takes_in_much_of_a_smaller_part_is_not_used():
-    def part(name, box):
-        shape = np.ones((box.height, box.width), bool)
-        return Landmark(None, name, *box.centre, outline=box, shape=shape)
+def photo_of(**boxes):
+    car = Object(id="1", category="car", box=Box(40, 40, 470, 470))
+    parts = [
+        Landmark(car, name, *box.centre, outline=box, shape=np.ones((box.height, box.width), bool))
+        for name, box in boxes.items()
+    ]
+    return Photo(View(np.zeros((512, 512, 3), np.uint8), None, None), parts, parts)
 
-    door, mirror = part("door", Box(0, 0, 200, 200)), part("mirror", Box(85, 85, 115, 115))
-    view = _Photo(None, [], [door, mirror])
-    spots = [door, replace(door, x=40), mirror]
-    assert [_Shot(view, spot, 512).is_upstaged for spot in spots] == [True, False, False]
+
+def test_a_marker_that_takes_in_much_of_a_smaller_part_is_not_used():
+    whole = photo_of(door=Box(50, 50, 250, 250), mirror=Box(135, 135, 165, 165))
+    aside = replace(whole.askable[0], x=90)
+    kept = marked(whole._replace(askable=[*whole.askable, aside]))
+    assert [shot.landmark for shot in kept] == [whole.askable[1], aside]
+
+
+def test_a_part_that_is_thin_or_cut_off_gets_no_box():
+    parts = photo_of(
+        door=Box(50, 50, 250, 250), trim=Box(50, 300, 250, 308), lamp=Box(0, 400, 60, 440)
+    )
+    assert [shot.landmark.name for shot in fitted(parts)] == ["door"]

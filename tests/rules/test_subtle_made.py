@@ -129,14 +129,14 @@ def attribute_by_looking(first, second):
     one, other = (cv2.cvtColor(image, cv2.COLOR_RGB2Lab).astype(float) for image in (first, second))
     lighter = (other - one)[..., 0][where]
     if np.median(np.abs(lighter)) < 6:
-        return "Its hue", "image 1"
+        return "It is a different colour", "image 1"
     # Other colours move into view at the rim of a thing that grows, but its middle stays put.
     edges = [cv2.Canny(image, 60, 120) > 0 for image in (first, second)]
     near = ndimage.binary_dilation(where, iterations=2)
     spreads = [np.argwhere(edge & near).std(axis=0).sum() for edge in edges]
     if np.corrcoef(detail(first)[where], detail(second)[where])[0, 1] < 0.6:
-        return "Its size", "is larger" if spreads[1] > spreads[0] else "is smaller"
-    return "Its lightness", "is lighter" if lighter.mean() > 0 else "is darker"
+        return "It is a different size", "is larger" if spreads[1] > spreads[0] else "is smaller"
+    return "It is lighter or darker", "is lighter" if lighter.mean() > 0 else "is darker"
 
 
 def test_the_keyed_attribute_of_the_marked_object_differs(built):
@@ -144,9 +144,10 @@ def test_the_keyed_attribute_of_the_marked_object_differs(built):
         answer, word = attribute_by_looking(first, second)
         assert right_option(row).startswith(answer)
         assert word in row["caption"]
-        [box] = re.findall(r"\[(\d+), (\d+), (\d+), (\d+)\]", row["question"])
+        assert "in the red box" in row["question"]
+        box = row["regions"][0]["box"]
         elsewhere = changed(first, second)
-        elsewhere[Box(*map(int, box)).grown(1).slices] = False
+        elsewhere[Box(*box).grown(2).slices] = False
         assert not elsewhere.any()
 
 
@@ -157,7 +158,7 @@ def test_a_thing_with_only_a_box_is_repainted_within_its_outline(workspace, tmp_
         where = changed(first, second)
         [disc] = blobs(where)
         assert where[disc].mean() == pytest.approx(math.pi / 4, abs=0.06)
-        assert attribute_by_looking(first, second)[0] == "Its hue"
+        assert attribute_by_looking(first, second)[0] == "It is a different colour"
         was_red = np.argmin([np.ptp(image[150, 224, 1:]) for image in (first, second)])
         assert re.search(rf"red in image {1 + was_red}", record.metadata["caption"])
 
@@ -167,12 +168,11 @@ def test_only_the_keyed_object_is_in_one_image_alone(built):
         where = changed(first, second)
         boxes = {letter: Box(*box) for letter, box in option_boxes(row, 0).items()}
         hits = [letter for letter, box in boxes.items() if where[box.slices].mean() > 0.1]
-        assert (hits or ["D"]) == [row["answer"]]
+        assert (hits or ["ABCD"[len(boxes)]]) == [row["answer"]]
         assert option_boxes(row, 0) == option_boxes(row, 1)
         if hits:
             box = boxes[row["answer"]]
             holder = fuller(first, second, box.slices)
-            assert row["caption"].startswith(right_option(row).partition(" at [")[0])
             assert row["caption"].endswith(f"of image {holder} is missing from image {3 - holder}.")
             where[box.grown(1).slices] = False
         assert not where.any()
@@ -181,7 +181,7 @@ def test_only_the_keyed_object_is_in_one_image_alone(built):
 def test_existence_both_removes_and_pastes(built):
     items = built.items("subtle_existence").values()
     ops = {edit["op"] for item in items for picture in item.images for edit in picture.edits}
-    assert ops == {"remove", "paste", "grain"}
+    assert ops == {"remove", "add", "grain", "marks", "crop"}
 
 
 def test_a_small_image_still_takes_the_faintest_setting(workspace, tmp_path):
@@ -400,7 +400,7 @@ def test_either_image_is_as_likely_in_each_state(workspace, tmp_path, kind, outc
         *(("attribute", outcome) for outcome in range(3)),
         *(("quality", outcome) for outcome in range(3)),
         *(("viewpoint", outcome) for outcome in (0, 4, 6)),
-        *((kind, 1) for kind in ("existence", "quantity", "spatial")),
+        *((kind, 2) for kind in ("existence", "quantity", "spatial")),
     ],
 )
 def test_subtlety_shrinks_the_difference(workspace, tmp_path, kind, outcome):
@@ -428,7 +428,7 @@ def test_what_would_not_show_is_skipped_whatever_the_outcome(workspace, tmp_path
 @pytest.mark.parametrize("kind", OUTCOMES)
 def test_the_floor_applies_to_the_released_pixels(workspace, tmp_path, monkeypatch, kind):
     release = Studio.release
-    monkeypatch.setattr(Studio, "release", lambda self, views, _: release(self, [views[0]] * 2))
+    monkeypatch.setattr(Studio, "release", lambda self, views, _=(): release(self, [views[0]] * 2))
     [result] = made(workspace, fit_for(kind, tmp_path), kind, [1])
     assert result.skip.reason == "the difference is too faint once encoded"
 
@@ -436,9 +436,11 @@ def test_the_floor_applies_to_the_released_pixels(workspace, tmp_path, monkeypat
 @pytest.mark.parametrize(
     ("kind", "thing", "reason"),
     [
-        ("existence", {"centre": (10, 150)}, "no object is whole"),
-        ("quantity", {"category": "sink"}, "no object is whole"),
-        ("attribute", {"category": "animal"}, "keep their colour"),
+        ("existence", {"centre": (10, 150)}, "can be removed cleanly"),
+        ("quantity", {"category": "sink"}, "can be removed cleanly"),
+        ("quantity", {"category": "person"}, "added where they fit"),
+        ("spatial", {"category": "stop sign"}, "no object has room to move"),
+        ("attribute", {"category": "RBC"}, "comes in many"),
     ],
 )
 def test_unfit_objects_are_left_alone(workspace, tmp_path, kind, thing, reason):

@@ -58,10 +58,11 @@ class FreeSpots:
             for ground in _grounds(thing)
         ]
         feet = (np.arange(len(colours))[:, None] + extent.height) * CELL
-        # Grass and gravel have edges of their own.
+        # Grass and gravel have edges of their own, on every side of a thing.
         around = grown(_in_cells(thing.mask * np.uint8(255)) > 0, 2)
-        own = edges[grown(around, 4) & ~around & ~blocked]
-        most_edges = max(_MOST_EDGES, min(_ROUGHEST, own.mean()) if own.size else 0)
+        sides = np.array_split(edges[grown(around, 4) & ~around & ~blocked], 2)
+        own = min(side.mean() if side.size else 0 for side in sides)
+        most_edges = max(_MOST_EDGES, min(_ROUGHEST, 1.2 * own))
         rise, fall = _MOST_DRAWN_RISE_AND_FALL if thing.is_exact else _MOST_RISE_AND_FALL
         self.corners: Bitmap = (
             (_window_means(blocked, extent) == 0)

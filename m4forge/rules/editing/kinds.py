@@ -35,7 +35,7 @@ _PALETTES = {
         helmet shirt jacket coat dress sweater skirt shoe sneaker glove bicycle skateboard snowboard
         surfboard skis frisbee kite balloon toy bottle cup mug vase kettle teapot bucket
         basket box crate bin can book pillow cushion towel blanket candle pen toothbrush brush
-        tent
+        tent ball
     """,
 }
 _PALETTE_OF = {kind: names.split() for names, kinds in _PALETTES.items() for kind in kinds.split()}

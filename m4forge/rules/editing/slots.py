@@ -13,12 +13,12 @@ from m4forge.schemas.geometry import Box
 def find_slots(
     inventory: Inventory,
     things: Sequence[Thing],
-    count: int,
+    counts: range,
     girth: float,
     least: float,
     random: Random,
 ) -> list[Edit]:
-    """Up to `count` edits with this `presence`: removals, and then copies to make up the number.
+    """Edits with this `presence`: removals, and then copies to reach one of the `counts`.
 
     Things that are about `girth` wide come first.
     """
@@ -32,16 +32,21 @@ def find_slots(
             if patch and presence(thing.photo[patch.box.slices], patch.pixels) >= least:
                 used.append(patch.box)
                 yield Edit("remove", thing, patch)
-        # One of each thing in turn.
+        # One of each thing in turn. Three animals in one pose are a last resort.
         waiting = deque(copies(inventory, thing, girth, least, random, used) for thing in ranked)
+        copied: set[Thing] = set()
         while waiting:
-            if copy := next(waiting[0], None):
+            copy = next(waiting[0], None)
+            if copy and not (
+                copy.thing.is_alive and copy.thing in copied and len(used) > counts[0]
+            ):
+                copied.add(copy.thing)
                 yield copy
                 waiting.rotate(-1)
             else:
                 waiting.popleft()
 
-    slots = separate(edits(), count)
+    slots = separate(edits(), counts[-1])
     return random.sample(slots, len(slots))
 
 

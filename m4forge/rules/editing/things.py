@@ -41,7 +41,7 @@ _MOST_CONTACT = 0.12
 _LEAST_OUTLINE_STEP = 11
 _MOST_CLUTTER = 15
 _MOST_SYMMETRY = 0.84
-_DULLEST_VEHICLE = 22
+_DULLEST = 22
 _LARGEST_PAINTED_SHARE = 0.4
 _ALIVE = frozenset({"person", "animal"})
 # Built in, worn or see-through: cut out, these are only a piece of what surrounds them.
@@ -90,9 +90,9 @@ class Thing:
         ):
             return None
         coat = Coat.on(self.photo, self.mask, self.is_exact, wears_its_colour(self.noun))
-        # On a dull vehicle, paint cannot be told from glass, chrome and plates.
-        is_dull = coat and coat.paint.chroma < _DULLEST_VEHICLE and not self.is_exact
-        return None if is_dull and self.label.supercategory == "vehicle" else coat
+        # If dull, paint cannot be told from glass and chrome, nor a coat from dirt and shade.
+        is_dull = coat and coat.paint.chroma < _DULLEST and not self.is_exact
+        return None if is_dull and self.label.supercategory in ("vehicle", "animal") else coat
 
     def paints(self, many_coloured: Collection[str]) -> tuple[Paint, ...]:
         """Drawings come in every colour."""

@@ -63,7 +63,7 @@ class DetailedDifference(Marked):
     takes_options = proves_twins = False
     may_show_no_difference = True
 
-    max_draws: int = Field(24, ge=1)
+    max_draws: int = Field(3 * OUTCOMES, ge=1)
     """How often one photo may be drawn on. Default for real pairs: 3."""
     edits: tuple[EditKind, ...] = Field(EDIT_KINDS, min_length=1)
     """The edits that may be made to single photos."""

@@ -19,10 +19,9 @@ from m4forge.rules.tasks.m4bench.parts import kind_of, subjects
 from m4forge.rules.tasks.m4bench.shots import Photo, Shot, fitted
 from m4forge.rules.wording import category_noun, with_images
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.record import Record
+from m4forge.schemas.record import UNCONFIRMED, Record
 from m4forge.schemas.sample import Annotation, Object, Sample
 
-_MEASURED = "its key was measured from pixels, which shade and reflections can mislead"
 _MOST_PARTS, _FEWEST_PARTS = 3, 2
 _POOL_SIZE, _LARGEST_POOL = 12, 48
 _MOST_KINDS, _MOST_BEHIND = 10, 3
@@ -58,12 +57,12 @@ class InstanceComparison(Marked):
         "m4bench:Instance_Comparison_WithOut_Visual_Prompt",
     )
     usual_wording = (
-        "Find each marked part on the {category} in image 2. Which one, if any, is clearly "
-        "different in colour or shade?",
-        "Which marked part of the {category} in image 1, if any, has a clearly different colour or "
-        "shade on the {category} in image 2?",
+        "Find each marked part on the {category} in image 2. Which one, if any, looks much "
+        "lighter, much darker or a completely different colour?",
+        "Which marked part, if any, looks much lighter, much darker or a completely different "
+        "colour on the {category} in image 2?",
         "Compare the marked parts with the same parts of the other {category}. Which one, if any, "
-        "clearly differs in colour or shade?",
+        "looks much lighter, much darker or a completely different colour?",
     )
     blanks = ("category",)
     takes_options = proves_twins = False
@@ -129,7 +128,8 @@ class InstanceComparison(Marked):
         for other, own in zip(partners, self.boxed(studio, options, cases, True), strict=True):
             colours = (part[1] for one in (first, other) for k in kinds for part in one.parts[k])
             is_sure = first.sample.complete or all(one.names for one in colours)
-            own |= {"flags": () if is_sure else (_MEASURED,)}
+            # Shade and reflections mislead a measure too often for it to stand as a key.
+            own |= {"flags": () if is_sure else (UNCONFIRMED,)}
             evidence = {"parts": [*kinds]}
             records.append(
                 self.ask(studio, blanks=blanks, question=question, evidence=evidence, **own)

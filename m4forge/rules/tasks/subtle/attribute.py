@@ -123,6 +123,8 @@ def _variable_thing(
         and not wears_its_colour(thing.noun)
         and thing.paints(many_coloured)
         and thing.coat
+        # A vehicle's outline runs through its own shadow, and would show on a larger one.
+        and (thing.is_exact or thing.label.supercategory != "vehicle")
     ]
     if not paintable:
         raise Unusable("no large, whole object has a clear colour and comes in many")

@@ -25,7 +25,7 @@ Coins = tuple[bool, ...]
 """For each attribute, whether it has its second value: turned, lighter or larger."""
 
 _VIVID = 16
-_MOST_CHROMA = 42
+_MOST_CHROMA = 34
 _NEAR = 25
 _LEAST_HUE_STEP = 10
 _LEAST_LIGHTNESS_STEP = 11

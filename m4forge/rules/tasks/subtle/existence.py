@@ -54,7 +54,8 @@ class SubtleExistence(Subtle, Marked):
         inventory, random = Inventory.of(studio, self.max_side), studio.random
         size = inventory.view.size
         girth = self.between(0.18, 0.055) * max(size)
-        slots = find_slots(inventory, inventory.things, CANDIDATES, girth, HEADROOM, random)
+        counts = range(FEWEST_CANDIDATES, CANDIDATES + 1)
+        slots = find_slots(inventory, inventory.things, counts, girth, HEADROOM, random)
         if len(slots) < FEWEST_CANDIDATES:
             reason = "too few objects can be removed cleanly, or added where they fit"
             raise Unusable(reason)

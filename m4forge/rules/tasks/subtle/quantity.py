@@ -85,7 +85,7 @@ def _slots(inventory: Inventory, girth: float, random: Random) -> list[Edit]:
     kinds = grouped((t for t in inventory.things if t.noun not in uncountable), lambda t: t.noun)
     most = 0
     for things in random.sample(list(kinds.values()), len(kinds)):
-        slots = find_slots(inventory, things, _COUNTS - 1, girth, HEADROOM, random)
+        slots = find_slots(inventory, things, range(_COUNTS - 1, _COUNTS), girth, HEADROOM, random)
         if (most := max(most, len(slots))) == _COUNTS - 1:
             return slots
     reason = "too few objects of one kind can be removed cleanly, or added where they fit"

@@ -1,0 +1,98 @@
+"""Which edits a thing in a photo may get, and what they leave alone."""
+
+from random import Random
+
+import cv2
+import numpy as np
+import pytest
+
+from m4forge import Sample
+from m4forge.imaging.masks import bounding_box, encode_mask
+from m4forge.imaging.views import View
+from m4forge.rules.editing.edits import copies, visible_edit
+from m4forge.rules.editing.things import Inventory
+from m4forge.schemas.sample import Object, SourceImage
+
+GROUND, RED, GLASS = (170, 165, 140), (180, 40, 35), (25, 28, 30)
+BODY, WINDOW, SHADOW = np.s_[120:170, 150:250], np.s_[126:140, 180:220], np.s_[170:176, 146:256]
+
+
+def scene(colour=RED):
+    """A shaded block with a window and a shadow, on plain ground."""
+    image = np.full((336, 448, 3), GROUND, np.uint8)
+    image[SHADOW] = np.multiply(GROUND, 0.6)
+    image[BODY] = np.linspace(1, 0.65, 50)[:, None, None] * colour
+    image[WINDOW] = GLASS
+    return image
+
+
+def inventory(image, **places):
+    objects = []
+    for category, place in places.items():
+        mask = np.zeros(image.shape[:2], bool)
+        mask[place] = True
+        box = bounding_box(mask)
+        objects.append(Object(id=category, category=category, box=box, mask=encode_mask(mask)))
+    source = SourceImage(location="", name="")
+    sample = Sample(id="one", source="s", license="CC0", images=(source,), objects=objects)
+    view = View(image, sample, source)
+    return Inventory(view, view.size)
+
+
+def edited(kind, image, many_coloured=(), seed=0, **places):
+    things = inventory(image, **places)
+    edit = visible_edit(things, [kind], many_coloured, Random(seed), things.things[0])
+    return edit and edit.on(things.view).pixels
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_new_paint_keeps_the_shading_and_spares_glass_and_ground(seed):
+    before, after = scene(), edited("recolour", scene(), seed=seed, car=BODY)
+    changed = cv2.absdiff(before, after).max(axis=2) > 12
+    assert changed[145:168, 152:248].all()
+    assert not changed[128:138, 182:218].any()
+    changed[118:172, 148:252] = False
+    assert not changed.any()
+    shades = after[122:168, 160].max(axis=1)
+    assert shades[0] > 1.25 * shades[-1]
+
+
+def test_a_car_gets_only_colours_that_cars_have():
+    colours = [edited("recolour", scene(), seed=seed, car=BODY)[150, 200] for seed in range(12)]
+    assert not any(green > max(red, blue) + 20 for red, green, blue in np.array(colours, int))
+    assert len({tuple(colour) for colour in colours}) > 1
+
+
+@pytest.mark.parametrize("category", ["orange", "RBC", "stop sign"])
+def test_what_has_one_colour_keeps_it_unless_the_recipe_says_otherwise(category):
+    assert edited("recolour", scene(), **{category: BODY}) is None
+    assert edited("recolour", scene(), [category], **{category: BODY}) is not None
+
+
+def test_skin_and_black_and_white_photos_are_not_painted():
+    assert edited("recolour", scene((205, 150, 125)), person=BODY) is None
+    grey = scene((230, 230, 230)).mean(axis=2, keepdims=True).repeat(3, axis=2).astype(np.uint8)
+    assert edited("recolour", grey // 4 * 3, suitcase=BODY) is None
+
+
+def test_a_removal_takes_the_shadow_too():
+    assert np.abs(edited("remove", scene(), car=BODY).astype(int) - GROUND).max() < 8
+
+
+def test_nothing_is_removed_that_would_leave_a_reflection_or_a_rider():
+    wet = scene()
+    wet[176:226, 150:250] = np.add(GROUND, RED) / 2
+    assert edited("remove", wet, car=BODY) is None
+    assert edited("remove", scene(), horse=BODY, person=np.s_[80:120, 190:210]) is None
+
+
+def test_a_copy_stands_about_as_far_away_with_its_shadow_and_no_person_is_copied():
+    things = inventory(scene(), suitcase=BODY)
+    found = list(copies(things, things.things[0], 70, 1, Random(0), []))
+    assert len(found) > 1
+    for copy in found:
+        assert -0.08 * 336 <= copy.box.y2 - 170 <= 0.14 * 336
+        shadowed = np.abs(copy.patch.pixels - np.multiply(GROUND, 0.6)).max(axis=2) < 15
+        assert shadowed.sum() > 150
+    people = inventory(scene(), person=BODY)
+    assert not list(copies(people, people.things[0], 70, 1, Random(0), []))

@@ -1,0 +1,99 @@
+"""Two objects of one category. Keys are worked out again from the released pixels."""
+
+import json
+from collections import defaultdict
+from itertools import product
+
+import numpy as np
+
+from m4forge.imaging.masks import decode_mask, resize_mask
+from m4forge.rules.tasks.m4bench.parts import kind_of
+from m4forge.schemas.geometry import Box
+from m4forge.schemas.record import UNCONFIRMED
+from tests.building import build_one, photo, pixels, right_option, save
+
+NAME = "instance_comparison"
+
+
+def colour_of(kind, image, picture, sample):
+    parts = (part for part in sample.objects[0].parts if kind_of(part.name) == kind)
+    mask = np.logical_or.reduce([decode_mask(part.mask, sample.images[0].size) for part in parts])
+    shown = resize_mask(mask[Box(*picture.edits[0]["box"]).slices], picture.size)
+    return np.median(pixels(image)[shown], axis=0)
+
+
+def test_only_the_keyed_part_has_another_colour_on_the_other_object(demo):
+    items, samples = demo.items(NAME), demo.samples()
+    for row in demo.rows(NAME):
+        item = items[row["id"]]
+        one, other = objects = [samples[picture.sample] for picture in item.images]
+        assert (one.category, one.identity != other.identity) == (other.category, True)
+        shown = list(zip(row["images"], item.images, objects, strict=True))
+        differing = [
+            option
+            for option, kind in zip(row["options"], item.evidence["parts"], strict=False)
+            if np.abs(colour_of(kind, *shown[0]) - colour_of(kind, *shown[1])).max() > 45
+        ]
+        assert (differing or ["No difference"]) == [right_option(row)]
+        assert [[edit["op"] for edit in p.edits] for p in item.images] == [
+            ["crop", "marks"],
+            ["crop"],
+        ]
+
+
+def test_each_option_is_right_once_on_one_first_image(demo):
+    winners = defaultdict(list)
+    for item in demo.items(NAME).values():
+        winners[item.images[0].file, item.options].append(item.answer)
+    whole = [sorted(won) == sorted(options) for (_, options), won in winners.items()]
+    assert whole.count(False) <= 1 < len(whole)
+
+
+def mugs(folder, names):
+    """Sixteen, of three parts. Their pixels come in two greys, whatever `names` says of them."""
+    parts = {"rim": (60, 40, 200, 40), "body": (60, 100, 130, 150), "handle": (210, 110, 50, 110)}
+    images, annotations = [], []
+    for number, shades in enumerate(list(product((0, 1), (0, 1), (0, 1))) * 2):
+        image, own = photo(number, (320, 320)), {"image_id": number, "obj_ann_id": 10 * number}
+        annotations.append(own | {"id": 10 * number, "category_id": 9, "bbox": [60, 40, 200, 210]})
+        for at, ((x, y, width, height), shade) in enumerate(
+            zip(parts.values(), shades, strict=True)
+        ):
+            image[y : y + height, x : x + width] = 128 if names else 40 + 180 * shade
+            outline = [[x, y, x + width, y, x + width, y + height, x, y + height]]
+            part = {"id": 10 * number + at + 1, "category_id": at, "segmentation": outline}
+            annotations.append(own | part | {"attribute_ids": [shade, 2]})
+        save(image, folder / f"{number}.png")
+        images.append({"id": number, "file_name": f"{number}.png", "width": 320, "height": 320})
+    categories = [{"id": at, "name": f"mug:{name}"} for at, name in enumerate(parts)]
+    document = {
+        "images": images,
+        "annotations": annotations,
+        "categories": [*categories, {"id": 9, "name": "mug"}],
+        "attributes": [{"id": at, "name": name} for at, name in enumerate([*names, "ceramic"])],
+    }
+    (folder / "mugs.json").write_text(json.dumps(document))
+    return build_one(folder, {"kind": "coco", "annotations": "mugs.json"}, NAME, 16)
+
+
+def test_the_source_s_attributes_go_before_pixels_and_need_no_flag(tmp_path):
+    built = mugs(tmp_path, ["dark_red", "light_blue"])
+    items, samples = built.items().values(), built.samples()
+    assert len(items) == 16
+    for item in items:
+        one, other = (
+            {part.name: part.attributes for part in samples[picture.sample].objects[0].parts}
+            for picture in item.images
+        )
+        kinds = zip(item.options, item.evidence["parts"], strict=False)
+        differing = [option for option, kind in kinds if one[kind] != other[kind]]
+        assert ((differing or ["No difference"]), item.flags) == ([item.answer], ())
+
+
+def test_colours_that_people_confuse_are_not_asked_about(tmp_path):
+    assert mugs(tmp_path, ["dark_red", "brown"]).report.tasks[0].built == 0
+
+
+def test_a_key_that_was_measured_on_a_photo_waits_for_a_person(tmp_path):
+    flags = [item.flags for item in mugs(tmp_path, []).items().values()]
+    assert flags == [(UNCONFIRMED,)] * 16
