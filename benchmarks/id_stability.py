@@ -14,21 +14,23 @@ from m4forge.pipeline.runner import ThreadRunner
 from m4forge.review.queue import ReviewQueue
 from m4forge.store.workspace import Workspace
 
-TASKS = (
-    "state_invariance",
-    "state_comparison",
-    "detailed_difference",
-    "spatial_perception",
-    "instance_comparison",
-)
+TASKS = {
+    "state_invariance": "single",
+    "state_comparison": "single",
+    "detailed_difference": "group",
+    "spatial_perception": "single",
+    "instance_comparison": "variants",
+}
 
 
 def ids(workspace, seed, images):
     recipe = {
         "seed": seed,
-        "sources": {"s": {"kind": "scenes", "count": images}},
+        "sources": {
+            one: {"kind": "scenes", "layout": one, "count": images} for one in TASKS.values()
+        },
         "audit": {"repair": False, "further_items": 0},
-        "tasks": [{"task": task, "source": "s", "count": 100} for task in TASKS],
+        "tasks": [{"task": task, "source": own, "count": 100} for task, own in TASKS.items()],
     }
     run_build(check_recipe(recipe, Path(), "recipe"), workspace, ThreadRunner())
     entries = (queue := ReviewQueue(workspace)).entries()

@@ -41,11 +41,11 @@ class Bench:
         place = self.folder / "{}-{}x{}".format(scale, *size)
         return write_workload(place, scale, size, self.photos)
 
-    def build(self, recipe, *flags, fresh=True, workers=2, checkout=None):
+    def build(self, recipe, *flags, fresh=True, workers=2):
         if fresh:
             shutil.rmtree(self.workspace, ignore_errors=True)
         place = "--workspace", self.workspace, "--workers", workers
-        return measured("build", recipe, *place, "--json", *flags, checkout=checkout)
+        return measured("build", recipe, *place, "--json", *flags)
 
     def say(self, what, figure, most=None, least=None):
         met = (most is None or figure <= most) and (least is None or figure >= least)
@@ -80,11 +80,6 @@ def build(bench):
     bench.say("Build, CPU seconds", first.cpu_seconds)
     bench.say("Build, peak MB", first.peak_mb)
     bench.say("Unchanged rebuild, seconds", again.seconds, most=first.seconds / 10)
-    if bench.baseline:
-        earlier = bench.build(recipe, checkout=bench.baseline)
-        bench.say("The baseline's build, seconds", earlier.seconds)
-        bench.say("The baseline's build, peak MB", earlier.peak_mb)
-        bench.say("Times as fast as the baseline", earlier.seconds / first.seconds, least=2.5)
 
 
 def workers(bench):

@@ -24,10 +24,10 @@ DRAWINGS, OBJECTS, PAIRS = 96, 960, 560
 TASKS = (
     ("state_invariance", "states", 2000),
     ("state_comparison", "states", 500),
-    ("detailed_difference", "objects", 500),
+    ("detailed_difference", "groups", 500),
     ("detailed_difference", "pairs", 500),
     ("spatial_perception", "objects", 2000),
-    ("instance_comparison", "objects", 200),
+    ("instance_comparison", "variants", 200),
 )
 SOURCES = {
     "states": {"kind": "folders", "root": "objects", "pattern": "{category}/{identity}/{state}/*"},
@@ -52,7 +52,10 @@ def write_workload(folder, scale, size, photos=BUNDLED_PHOTOS):
         | ({"waive": {"one_image": "The pasted changes are crude."}} if source == "pairs" else {})
         for task, source, count in TASKS
     ]
-    recipe.write_text(yaml.safe_dump({"sources": SOURCES, "tasks": tasks}))
+    # One object a picture would give no differences, and no two that are nearly alike.
+    scenes = {"kind": "scenes", "size": list(size), "count": max(16, round(DRAWINGS * scale))}
+    drawn = {"groups": scenes | {"layout": "group"}, "variants": scenes | {"layout": "variants"}}
+    recipe.write_text(yaml.safe_dump({"sources": SOURCES | drawn, "tasks": tasks}))
     return recipe
 
 

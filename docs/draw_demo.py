@@ -9,16 +9,17 @@ from PIL import Image, ImageDraw
 from m4forge.exports.embedded import EmbeddedImages
 from m4forge.exports.release import Release
 from m4forge.exports.sheets import draw_sheet
+from m4forge.rules.options import is_catch_all
 from m4forge.store.workspace import Workspace
 
-SHOWN = {
-    "state_invariance": 1,
-    "state_comparison": 0,
-    "detailed_difference": 0,
-    "photo_difference": 1,
-    "spatial_perception": 0,
-    "instance_comparison": 1,
-}
+SHOWN = (
+    ("photo_difference", "tulips"),
+    ("photo_difference", "brushes"),
+    ("photo_difference", "coins"),
+    ("spatial_perception", ""),
+    ("instance_comparison", ""),
+    ("state_comparison", ""),
+)
 IMAGES, CELL = (768, 285), (800, 395)
 
 
@@ -26,11 +27,11 @@ def main(workspace):
     draft = Release.at(Workspace.at(workspace).release("draft"))
     sheet = Image.new("RGB", (2 * CELL[0], 3 * CELL[1]), "white")
     draw = ImageDraw.Draw(sheet)
-    for cell, (name, number) in enumerate(SHOWN.items()):
-        row = draft.tasks[name][number]
+    for cell, (name, photo) in enumerate(SHOWN):
+        rows = (row for row in draft.tasks[name] if row.item.images[0].sample.startswith(photo))
+        row = next(one for one in rows if not is_catch_all(one.item.answer))
         item, (x, y) = row.item, (16 + cell % 2 * CELL[0], 10 + cell // 2 * CELL[1])
-        key = item.letter if "<box:" in item.answer else item.answer
-        draw.text((x, y), f"{name}   (key: {key})", "black", font_size=21)
+        draw.text((x, y), f"{name}   (key: {item.answer})", "black", font_size=21)
         question = textwrap.fill(item.question.splitlines()[-1], 96)
         draw.text((x, y + 30), question, "#444444", font_size=16)
         images = draw_sheet(item, EmbeddedImages(draft).of(row), IMAGES[0])

@@ -1,14 +1,14 @@
 """Writes the gallery pages and their pictures, with one item of every task and preset.
 
-uv run m4forge build mmiu --workspace DIR
-uv run python docs/draw_gallery.py DIR
+uv run python docs/draw_gallery.py
 """
 
 import shutil
-import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+from m4forge import InputError
 from m4forge.exports.card import markdown_text
 from m4forge.exports.release import Release
 from m4forge.exports.sheets import draw_sheet
@@ -22,17 +22,25 @@ from m4forge.schemas.record import LETTERS, NO_DIFFERENCE
 from m4forge.store.workspace import Workspace
 
 DOCS = Path(__file__).parent / "tasks"
+SEED = 1
 
 
-def recipe_for(names, folder):
-    """Each task gets its source in an offline bundled recipe, or else the bundled photographs."""
-    sources, chosen = {"photos": {"kind": "demo_photos"}}, {}
-    for name in ("demo", "subtle"):
-        bundled = find_recipe(name).read()
-        sources |= {f"{name} {key}": source for key, source in bundled["sources"].items()}
-        chosen = {one["task"]: f"{name} {one['source']}" for one in bundled["tasks"][::-1]} | chosen
-    tasks = [{"task": name, "source": chosen.get(name, "photos"), "count": 4} for name in names]
-    return check_recipe({"seed": 1, "sources": sources, "tasks": tasks}, folder, "the gallery")
+def example(name, workspace):
+    """From the bundled photographs if the task can use them, or else as in a bundled recipe."""
+    tries = [({"kind": "demo_photos"}, {})]
+    for recipe in (find_recipe(one).read() for one in ("demo", "subtle", "mmiu")):
+        entries = (entry for entry in recipe["tasks"] if entry["task"] == name)
+        tries += [(recipe["sources"][entry["source"]], entry) for entry in entries]
+    for source, entry in tries:
+        task = entry | {"task": name, "name": name, "source": "s", "count": 4, "unanswerable": 0}
+        audit = {"further_items": 0, "repair": False}
+        recipe = {"seed": SEED, "sources": {"s": source}, "tasks": [task], "audit": audit}
+        with suppress(InputError):
+            report = run_build(check_recipe(recipe, DOCS, "the gallery"), workspace, ThreadRunner())
+            if report.outputs:
+                items = (row.item for row in Release.at(workspace.release("draft")).tasks[name])
+                return next(one for one in items if one.answerable and one.answer != NO_DIFFERENCE)
+    raise SystemExit(f"No bundled source gives an item of {name}.")
 
 
 def section(listing, item):
@@ -58,36 +66,32 @@ def section(listing, item):
 
 
 def write_page(name, opening, listings, workspace):
-    built, lines = Release.at(workspace.release("draft")).tasks, [opening]
+    lines = [opening]
     for listing in listings:
-        items = (row.item for row in built[listing.name])
-        item = next(one for one in items if one.answerable and one.answer != NO_DIFFERENCE)
+        item = example(listing.name, workspace)
         files = [workspace.images.path(picture.file).read_bytes() for picture in item.images]
         draw_sheet(item, files).save(DOCS / "gallery" / f"{listing.name}.jpg", quality=75)
         lines += section(listing, item)
     (DOCS / name).write_text("\n".join(lines), encoding="utf-8")
 
 
-def main(folder, mmiu):
+def main(folder):
     presets = [listing for listing in catalogue().values() if listing.preset_of]
     shown = {name for listing in presets for name in (listing.name, listing.preset_of)}
     others = {name: listing for name, listing in catalogue().items() if name not in shown}
     workspace = Workspace.at(folder / "workspace")
-    run_build(recipe_for(others, folder), workspace, ThreadRunner())
     shutil.rmtree(DOCS / "gallery", ignore_errors=True)
     (DOCS / "gallery").mkdir()
     opening = (
-        "# Gallery\n\nOne item of each task, with its options' boxes drawn in; "
+        "# Gallery\n\nOne item of each task; "
         "[MMIU's tasks](gallery-mmiu.md) have a page of their own. The photographs have "
         "[their own credits](../../m4forge/recipes/photos/README.md).\n"
     )
     write_page("gallery.md", opening, others.values(), workspace)
-    opening = (
-        "# Gallery of MMIU's tasks\n\nOne item of each [preset](mmiu.md), from drawn scenes.\n"
-    )
-    write_page("gallery-mmiu.md", opening, presets, Workspace.at(mmiu))
+    opening = "# Gallery of MMIU's tasks\n\nOne item of each [preset](mmiu.md).\n"
+    write_page("gallery-mmiu.md", opening, presets, workspace)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), sys.argv[1])
+        main(Path(scratch))

@@ -59,7 +59,7 @@ def test_reviewing_from_a_script(run, queued):
     assert "two: reject by command  [red]\\x1b[2Jblurry" in shown
     assert f"Key: {run('review', 'show', third, '--json')['answer']}" in shown
     counts = run("status", "--json")["tasks"][0]
-    assert [counts[key] for key in ("built", "pending", "accepted", "rejected")] == [72, 69, 1, 1]
+    assert [counts[key] for key in ("built", "pending", "accepted", "rejected")] == [24, 21, 1, 1]
     assert "state_invariance" in run("status")
 
 

@@ -13,7 +13,7 @@ from m4forge.imaging.pixels import Pixels, size_of
 from m4forge.schemas.geometry import Box, Size
 
 _RING, _FEATHER = 7, 1.3
-_CANDIDATES = 6
+_CANDIDATES = 4
 # In grey levels: along the whole seam, and where it is worst, as where a shadow crosses it.
 _WORST_SEAM, _WORST_SPOT = 8.5, 24
 # Grass, water and gravel hide this much more of a seam, for each level of their own grain.

@@ -1,4 +1,4 @@
-# All ten of VLM-SubtleBench's types of difference, offline, from drawn scenes and five bundled
+# All ten of VLM-SubtleBench's types of difference, offline, from drawn scenes and bundled
 # photographs. Put your own sources in their places: `m4forge tasks` says what each task needs.
 name: subtle
 description: >

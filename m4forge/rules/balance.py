@@ -23,7 +23,8 @@ def surplus(items: Sequence[Item], rng: KeyedRng) -> set[str]:
     shown = Counter(map(_option_set, items))
 
     def is_closed(item: Item) -> bool:
-        return shown[_option_set(item)] >= 2 * len(item.options)
+        # A box's letter is no answer that recurs.
+        return shown[_option_set(item)] >= 2 * len(item.options) and not item.shows_its_boxes
 
     def stratum(item: Item) -> Hashable:
         named = _option_set(item) if is_closed(item) else _catch_alls(item)

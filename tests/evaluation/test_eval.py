@@ -33,8 +33,9 @@ def test_always_a_is_right_as_often_as_a_is_and_never_in_all_rotations(evaluate,
     )
     circular = evaluate(lambda seen: "A", "--circular", "--limit", 8)
     answers = json.loads(Path(circular["file"]).read_text())["answers"]
-    # One option beside "None of these" has only one order.
-    lone = [a["task"] for a in answers if a["options"][1:] == [NONE_OF_THESE] and a["key"] == "A"]
+    # One option beside "None of these" has only one order, and so have drawn boxes.
+    fixed = (a for a in answers if a["options"][1:2] in ([NONE_OF_THESE], ["Box B"]))
+    lone = [a["task"] for a in fixed if a["key"] == "A"]
     for row in circular["scores"]:
         assert (row["n"], row["accuracy"]) == (8, lone.count(row["task"]) / 8)
 

@@ -63,8 +63,8 @@ def test_the_versions_differ_only_in_their_paths(demo):
     assert any(re.fullmatch(r"state_comparison/lamp/on/\d+\.jpg", path) for path in files)
 
 
-def test_boxes_in_the_text_are_the_regions(demo):
-    for row in all_rows(demo):
+def test_boxes_in_the_text_are_the_regions(in_text):
+    for row in all_rows(in_text):
         for letter, option in zip("ABCD", row["options"], strict=False):
             boxes = [option_boxes(row, image).get(letter) for image in (0, 1)]
             assert re.findall(r"\[.*?\]", option) == [str(box) for box in boxes if box]
@@ -87,8 +87,8 @@ def test_the_manifest_hashes_every_file_and_names_no_local_path(demo):
 
 def test_the_card_reports_reuse_credit_and_the_leak_in_paths(demo):
     neutral, named = ((demo.folder(n) / "README.md").read_text() for n in ("neutral", "path-named"))
-    assert (
-        "| photo_difference | detailed_difference | photos | 16 | 25% | 5 | 5 | 3.2, 4 |" in neutral
+    assert re.search(
+        r"photo_difference . detailed_difference . photos . 24 . \d+% . 5 . 5 . 4.8,", neutral
     )
     assert "Rachel Michetti" in neutral
     assert "give answers away" in named

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
 SCENES = {"s": {"kind": "scenes", "count": 32, "size": [480, 360]}}
 TASKS = [
     {"task": "state_invariance", "source": "s", "count": 500},
-    {"task": "instance_comparison", "source": "s", "count": 12},
+    {"task": "spatial_perception", "source": "s", "count": 12},
 ]
 
 
@@ -31,11 +31,11 @@ def test_two_workers_write_the_bytes_that_one_process_does(tmp_path):
     assert "Building the recipe file recipe.yaml" in done.stdout
     assert "shortfall of" in done.stdout
     assert str(tmp_path / "workspace/releases/draft/neutral") in done.stdout
-    assert "generate instance_comparison: 12/12" in done.stderr
+    assert "generate spatial_perception: 12/12" in done.stderr
     assert "Traceback" not in done.stderr
     advice = done.stdout.splitlines()[-1]
-    assert advice.startswith("Not shown clean: state_invariance, instance_comparison. Next, give")
-    assert "--waive 'instance_comparison=REASON'" in advice
+    assert advice.startswith("Not shown clean: state_invariance, spatial_perception. Next, give")
+    assert "--waive 'spatial_perception=REASON'" in advice
     build_file(recipe, tmp_path / "plain")
     pooled, plain = (tmp_path / w / "releases/draft/manifest.json" for w in ("workspace", "plain"))
     assert pooled.read_text() == plain.read_text()
@@ -80,7 +80,7 @@ def test_pulls_are_retried_cached_and_limited_to_what_is_needed(tmp_path):
     )
     with serving(Flaky) as url:
         source = {"kind": "coco", "annotations": f"{url}/a.json"}
-        task = {"task": "detailed_difference", "source": "s", "count": 8}
+        task = {"task": "subtle_viewpoint", "source": "s", "count": 8}
         write_recipe(tmp_path, {"s": source}, [task])
         printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
 

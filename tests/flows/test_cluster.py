@@ -53,7 +53,7 @@ class Mortal(Generator):
 SOURCES = {
     "photos": {"kind": "folders", "root": "photos"},
     "rooms": {"kind": "scenes", "layout": "rooms", "count": 8, "size": [320, 240]},
-    "scenes": {"kind": "scenes", "count": 16, "size": [480, 360]},
+    "scenes": {"kind": "scenes", "layout": "group", "count": 8, "size": [480, 360]},
 }
 TASKS = [
     {"task": "mortal.py:Mortal", "source": "photos", "count": 24},

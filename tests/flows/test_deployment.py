@@ -87,6 +87,9 @@ def server(tmp_path_factory, hub):
         yield api, environment
 
 
+OF_AN_ENTRY = set(get_args(Stage)) - {"ingest", "annotate"}
+
+
 def prefect(environment, cwd, *arguments):
     subprocess.run([*PREFECT, *arguments], env=environment, cwd=cwd, check=True, timeout=300)
 
@@ -130,7 +133,7 @@ def test_one_served_run_builds_the_local_recipe_releases_and_publishes(server, h
     assert len(model.requests) == 4
     assert len(list(tmp_path.glob("served/evaluations/1.0.0/*.json"))) == 1
     assert built(tmp_path / "served") == 16
-    stages = {"ingest s", *(f"{stage} state_invariance" for stage in get_args(Stage)[1:])}
+    stages = {"ingest s", *(f"{stage} state_invariance" for stage in OF_AN_ENTRY)}
     eventually(lambda: stages <= {one["name"] for one in api.post("/task_runs/filter").json()}, 30)
     artifacts = {one["key"]: one["data"] for one in api.post("/artifacts/latest/filter").json()}
     assert "| state_invariance | s | 16 | 16 | 0 |" in artifacts["build-summary"]
@@ -153,7 +156,7 @@ def test_a_build_on_a_cluster_shows_each_stage_and_writes_the_local_bytes(server
         cluster.add_workers(1, PREFECT_HOME=ours["PREFECT_HOME"])
         done = command("build", recipe, "--dask", cluster.address, cwd=tmp_path, **ours)
         assert done.returncode == 0, done.stderr
-        stages = {"ingest far", *(f"{stage} afar" for stage in get_args(Stage)[1:])}
+        stages = {"ingest far", *(f"{stage} afar" for stage in OF_AN_ENTRY)}
         eventually(lambda: stages <= {r["name"] for r in api.post("/task_runs/filter").json()}, 30)
 
     local = build_file(recipe, tmp_path / "local").workspace.release("draft")

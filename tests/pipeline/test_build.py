@@ -11,9 +11,11 @@ from m4forge.synthetic.source import Scenes
 from tests.building import build, build_one, labelled_folders, photo, save
 
 SOURCES = {"s": {"kind": "scenes", "count": 16, "size": [480, 360]}}
+SOURCES["variants"] = SOURCES["s"] | {"layout": "variants"}
 TASKS = [
-    {"task": task, "source": "s", "count": 8}
-    for task in ("state_invariance", "spatial_perception", "instance_comparison")
+    {"task": "state_invariance", "source": "s", "count": 8},
+    {"task": "spatial_perception", "source": "s", "count": 8},
+    {"task": "instance_comparison", "source": "variants", "count": 8},
 ]
 STATES = {"kind": "folders", "root": "in", "pattern": "{category}/{state}/*"}
 IDENTITIES = {"kind": "folders", "root": "in", "pattern": "{category}/{identity}/*"}
@@ -33,7 +35,7 @@ def test_the_same_recipe_gives_the_same_bytes_however_the_work_is_divided(tmp_pa
 
 @pytest.mark.slow
 def test_another_seed_gives_other_items(tmp_path):
-    sources = {"s": {**SOURCES["s"], "seed": 0}}
+    sources = {name: source | {"seed": 0} for name, source in SOURCES.items()}
     first, second = (set(build(tmp_path, sources, TASKS[1:], seed=n).items()) for n in (1, 2))
     assert not first & second
 

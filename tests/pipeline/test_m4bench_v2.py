@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from random import Random
 
 import datasets
 import numpy as np
@@ -46,17 +47,23 @@ def magicbrush(folder):
 
 
 def paco(folder):
-    parts = {"zip": (150, 150), "handle": (260, 150), "base": (150, 260), "rim": (260, 260)}
+    parts, places = (
+        ("zip", "handle", "base", "rim"),
+        [(150, 140), (260, 170), (150, 240), (260, 270)],
+    )
     categories = [{"id": 1, "name": "handbag_(purse)", "supercategory": "OBJECT"}] + [
         {"id": 2000 + n, "name": f"handbag_(purse):{name}", "supercategory": "PART"}
         for n, name in enumerate(parts)
     ]
     images, annotations = [], []
-    for index in range(8):
-        name = f"train2017/{index:012}.jpg"
-        save(photo(100 + index, (480, 480)), folder / name)
+    for index in range(16):
+        name, image = f"train2017/{index:012}.jpg", photo(100 + index, (480, 480))
+        own = Random(index).sample(places, len(places))
+        for bit, (x, y) in enumerate(own):
+            image[y : y + 60, x : x + 60] = 220 if index >> bit & 1 else 40
+        save(image, folder / name)
         images.append({"id": index, "file_name": name, "width": 480, "height": 480})
-        shapes = [(1, 130, 130, 220)] + [(2000 + n, *p, 60) for n, p in enumerate(parts.values())]
+        shapes = [(1, 130, 130, 220)] + [(2000 + n, *p, 60) for n, p in enumerate(own)]
         annotations += [
             {
                 "id": 10 * index + offset,

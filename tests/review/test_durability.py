@@ -77,7 +77,7 @@ def test_another_task_and_image_leave_nine_in_ten_verdicts_in_place(tmp_path):
     """For a task that draws on single images. benchmarks/id_stability.py has the others."""
     labelled_folders(tmp_path / "in", {f"{c}/{s}": 10 for c in "abcde" for s in ("raw", "cut")})
     sources = {"s": {"kind": "folders", "root": "in", "pattern": "{category}/{state}/*"}}
-    first = {"task": "detailed_difference", "source": "s", "count": 40, "max_side": 448}
+    first = {"task": "subtle_viewpoint", "source": "s", "count": 40, "max_side": 448}
     before = build(tmp_path, sources, [first])
     before.queue.decide(list(before.items()), "one", "accept")
 

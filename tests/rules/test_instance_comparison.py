@@ -19,7 +19,7 @@ def colour_of(kind, image, picture, sample):
     parts = (part for part in sample.objects[0].parts if kind_of(part.name) == kind)
     mask = np.logical_or.reduce([decode_mask(part.mask, sample.images[0].size) for part in parts])
     shown = resize_mask(mask[Box(*picture.edits[0]["box"]).slices], picture.size)
-    return np.median(pixels(image)[shown], axis=0)
+    return pixels(image)[shown].mean(axis=0)
 
 
 def test_only_the_keyed_part_has_another_colour_on_the_other_object(demo):
@@ -32,7 +32,7 @@ def test_only_the_keyed_part_has_another_colour_on_the_other_object(demo):
         differing = [
             option
             for option, kind in zip(row["options"], item.evidence["parts"], strict=False)
-            if np.abs(colour_of(kind, *shown[0]) - colour_of(kind, *shown[1])).max() > 45
+            if np.abs(colour_of(kind, *shown[0]) - colour_of(kind, *shown[1])).max() > 30
         ]
         assert (differing or ["No difference"]) == [right_option(row)]
         assert [[edit["op"] for edit in p.edits] for p in item.images] == [

@@ -40,17 +40,6 @@ def test_each_option_and_no_other_box_is_drawn_under_its_own_letter(twinned):
                 assert np.abs(line - ImageColor.getrgb(colour_of(region["option"]))).max() < 60
 
 
-def test_a_twin_lacks_just_the_box_that_its_original_has_for_a_key(twinned):
-    items = twinned.items("detailed_difference")
-    twins = [item for item in items.values() if not item.answerable]
-    assert twins
-    for twin in twins:
-        original = items[twin.counterpart_id]
-        right = {region.box for region in original.regions if region.option == original.answer}
-        assert len(right) == 1
-        assert right.isdisjoint(region.box for region in twin.regions)
-
-
 def test_boxes_in_the_text_leave_the_images_unmarked(tmp_path):
     built = build_one(tmp_path, GROUPS, "detailed_difference", 4, marks="text")
     for row in built.rows("detailed_difference"):

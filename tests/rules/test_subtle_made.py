@@ -13,7 +13,7 @@ from scipy import ndimage
 
 from m4forge import Draw, KeyedRng, Sample, Studio
 from m4forge.imaging.degradations import DEGRADATIONS
-from m4forge.imaging.masks import encode_mask
+from m4forge.imaging.masks import bounding_box, encode_mask
 from m4forge.imaging.pixels import load_pixels
 from m4forge.pipeline.generate import Maker
 from m4forge.rules.task import TASKS, Unusable
@@ -178,10 +178,9 @@ def test_only_the_keyed_object_is_in_one_image_alone(built):
         assert not where.any()
 
 
-def test_existence_both_removes_and_pastes(built):
-    items = built.items("subtle_existence").values()
-    ops = {edit["op"] for item in items for picture in item.images for edit in picture.edits}
-    assert ops == {"remove", "add", "grain", "marks", "crop"}
+def test_existence_removes_what_it_can_and_makes_up_the_rest_with_copies(workspace, tmp_path):
+    for record in records(workspace, ball(tmp_path), "existence", range(4)):
+        assert sorted(one["pasted"] for one in record.evidence["candidates"]) == [False, True, True]
 
 
 def test_a_small_image_still_takes_the_faintest_setting(workspace, tmp_path):
@@ -370,7 +369,8 @@ def test_rows_have_the_common_columns_and_files_that_tell_nothing(built, kind):
 def look_of(kind, image, record):
     """What one image shows of the state that the answer toggles."""
     if kind == "attribute":
-        return int((np.abs(image.astype(int) - GROUND).max(axis=2) > 20).sum() > 3700)
+        box = record.regions[0].box
+        return int((np.abs(image[box.slices].astype(int) - GROUND).max(axis=2) > 20).mean() > 0.6)
     if kind == "existence":
         x, y = map(int, record.regions[0].box.centre)
         return int(image[y, x, 1] < 120)
@@ -397,10 +397,10 @@ def test_either_image_is_as_likely_in_each_state(workspace, tmp_path, kind, outc
 @pytest.mark.parametrize(
     ("kind", "outcome"),
     [
-        *(("attribute", outcome) for outcome in range(3)),
+        *(("attribute", outcome) for outcome in range(2)),
         *(("quality", outcome) for outcome in range(3)),
         *(("viewpoint", outcome) for outcome in (0, 4, 6)),
-        *((kind, 2) for kind in ("existence", "quantity", "spatial")),
+        ("spatial", 1),
     ],
 )
 def test_subtlety_shrinks_the_difference(workspace, tmp_path, kind, outcome):
@@ -415,6 +415,21 @@ def test_subtlety_shrinks_the_difference(workspace, tmp_path, kind, outcome):
         measures.append(sum(record.scores["visibility"] for record in found))
     assert gaps[0] > 1.3 * gaps[1]
     assert measures[0] > 1.3 * measures[1]
+
+
+@pytest.mark.parametrize("kind", ["attribute", "existence", "quantity"])
+def test_subtlety_changes_a_smaller_area(workspace, tmp_path, kind):
+    image, things = np.full((480, 720, 3), GROUND, np.uint8), []
+    for at, radius in enumerate([48, 48, 48, 20, 20, 20][: 1 if kind == "attribute" else 6]):
+        centre = 130 + at % 3 * 230, 130 + at // 3 * 220
+        mask = cv2.circle(np.zeros((480, 720), np.uint8), centre, radius, 1, -1) > 0
+        image[mask], box = RED, bounding_box(mask)
+        things.append(Object(id=str(at), category="ball", box=box, mask=encode_mask(mask)))
+    sample, areas = sample_of(tmp_path, image, things), []
+    for subtlety in (0.1, 0.9):
+        found = records(workspace, sample, kind, [2] * 3, subtlety=subtlety)
+        areas.append(sum(changed(*shown(workspace, record)).sum() for record in found))
+    assert areas[0] > 1.5 * areas[1]
 
 
 @pytest.mark.parametrize("kind", OUTCOMES)

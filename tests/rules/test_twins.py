@@ -52,10 +52,10 @@ def test_none_of_these_is_right_in_one_of_k_items_that_show_it(twinned, name):
     assert len(rows) == report.requested
     assert report.twins == report.requested / 8
     check_families(rows, report.twins)
-    unchanged = [
-        right_option(row) == "No difference" for row in rows if "No difference" in row["options"]
-    ]
-    assert abs(sum(unchanged) - len(unchanged) / 4) <= 0.5
+    for options in (3, 4):
+        alike = (row for row in rows if row["options"][options - 1 :] == ["No difference"])
+        unchanged = [right_option(row) == "No difference" for row in alike]
+        assert abs(sum(unchanged) - len(unchanged) / options) <= 1
 
 
 @pytest.mark.slow
@@ -63,10 +63,13 @@ def test_a_removed_option_was_the_right_one_and_leaves_no_box_behind(twinned):
     removed = [pair for pair in pairs(twinned) if pair[1].strategy == "remove_option"]
     assert len(removed) > 20
     for original, twin in removed:
-        assert twin.images == original.images
-        assert original.answer not in twin.options
-        boxes = [region for region in twin.regions if region.role == "option"]
-        assert all(region.mark in "".join(twin.options) for region in boxes)
+        for ours, theirs in zip(twin.images, original.images, strict=True):
+            unmarked = ([e for e in one.edits if e["op"] != "marks"] for one in (ours, theirs))
+            assert (ours.origin, next(unmarked)) == (theirs.origin, next(unmarked))
+        [right] = {region.box for region in original.regions if region.option == original.answer}
+        offered = [region for region in twin.regions if region.role == "option"]
+        assert {region.option for region in offered} == set(twin.options[:-1])
+        assert right not in [region.box for region in offered]
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ from m4forge.schemas.sample import Sample
 _SECONDS_AN_IMAGE = 6
 # Items a sample, roughly as on everyday photos and fixed cameras.
 _YIELDS: dict[str, dict[str, float]] = {
-    "folders": {"detailed_difference": 1.5, "subtle_existence": 1, "subtle_attribute": 1},
+    "folders": {"detailed_difference": 1.5, "subtle_existence": 0.4, "subtle_attribute": 0.2},
     "video": {"detailed_difference": 2, "track_object": 2},
 }
 

@@ -1,8 +1,9 @@
 """The edits that a thing in a photo can take without looking edited."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from random import Random
 from typing import Literal, get_args
@@ -28,6 +29,7 @@ _LEAST_CHANGED = {
 }
 _PAINTS_TRIED, _LEAST_LIGHTNESS = 3, 24
 _MARGINS = 4
+_DONORS_TRIED, _SMALLEST_REPLACEMENT = 4, 0.75
 _MOST_DARKENING, _MOST_LIGHTENING = 0.4, 1.7
 
 
@@ -72,16 +74,17 @@ def visible_edit(
     """One of a random kind that a person would notice, if the thing allows any."""
     if inventory.is_behind_glass(thing):
         return None
-    ways = {
+    ways: dict[str, _Ways] = {
         "recolour": _recoloured(thing, thing.paints(many_coloured), random),
-        "remove": _removed(inventory, thing),
+        "remove": [("", partial(inventory.without, thing))],
         "replace": _replaced(inventory, thing, random),
-        "flip": _flipped(inventory, thing),
+        "flip": [("", partial(inventory.mirrored, thing))] * may_be_mirrored(thing.noun),
     }
     for kind in random.sample(sorted(kinds), len(kinds)):
-        for patch, variant in ways[kind]:
-            if differs_visibly(thing.photo[patch.box.slices], patch.pixels, *_LEAST_CHANGED[kind]):
-                return Edit(kind, thing, patch, variant)
+        for variant, make in ways[kind]:
+            work = partial(_if_visible, kind, thing, variant, make)
+            if edit := inventory.memo((kind, thing, variant), work):
+                return edit
     return None
 
 
@@ -105,7 +108,15 @@ def copies(
         yield Edit("add", thing, patch, f"{thing.label.id} {seed}")
 
 
-_Ways = Iterator[tuple[Patch, str]]
+_Make = Callable[[], Patch | None]
+_Ways = Iterable[tuple[str, _Make]]
+
+
+def _if_visible(kind: str, thing: Thing, variant: str, make: _Make) -> Edit | None:
+    patch, least = make(), _LEAST_CHANGED[kind]
+    if patch and differs_visibly(thing.photo[patch.box.slices], patch.pixels, *least):
+        return Edit(kind, thing, patch, variant)
+    return None
 
 
 def _recoloured(thing: Thing, paints: Sequence[Paint], random: Random) -> _Ways:
@@ -125,17 +136,7 @@ def _recoloured(thing: Thing, paints: Sequence[Paint], random: Random) -> _Ways:
         and max(own.lightness, paint.lightness * coat.light) >= _LEAST_LIGHTNESS
     ]
     for paint in dict.fromkeys([*sorted(fitting[:_PAINTS_TRIED], key=strain), *fitting]):
-        yield coat.dyed(paint), str(list(map(round, paint)))
-
-
-def _removed(inventory: Inventory, thing: Thing) -> _Ways:
-    if patch := inventory.without(thing):
-        yield patch, ""
-
-
-def _flipped(inventory: Inventory, thing: Thing) -> _Ways:
-    if may_be_mirrored(thing.noun) and (patch := inventory.mirrored(thing)):
-        yield patch, ""
+        yield str(list(map(round, paint))), partial(coat.dyed, paint)
 
 
 def _replaced(inventory: Inventory, thing: Thing, random: Random) -> _Ways:
@@ -147,20 +148,23 @@ def _replaced(inventory: Inventory, thing: Thing, random: Random) -> _Ways:
         and other.label.supercategory == thing.label.supercategory
         and may_come_twice(other.noun)
     )
-    for donor in islice(donors, 4):
-        if not (ground := inventory.without(thing)):
-            return
-        if not (cutout := Cutout.lifted(donor, inventory)):
-            continue
-        room = ground.box
-        scale = min(1, (room.width - 4) / cutout.size.width, (room.height - 4) / cutout.size.height)
-        if scale < 0.75:
-            continue
-        cutout = cutout.scaled(scale)
-        width, height = cutout.size
-        place = Box.whole(cutout.size).shifted((room.width - width) // 2, room.height - height - 3)
-        spots = FreeSpots(inventory, cutout, ground.on(thing.photo), thing)
-        if spots.allows(place.shifted(room.x1, room.y1)):
-            pixels = ground.pixels.copy()
-            pixels[place.slices] = cutout.over(pixels[place.slices])
-            yield Patch(room, pixels), donor.label.id
+    for donor in islice(donors, _DONORS_TRIED):
+        yield donor.label.id, partial(_in_the_place_of, thing, donor, inventory)
+
+
+def _in_the_place_of(thing: Thing, donor: Thing, inventory: Inventory) -> Patch | None:
+    if not ((ground := inventory.without(thing)) and (cutout := Cutout.lifted(donor, inventory))):
+        return None
+    room = ground.box
+    scale = min(1, (room.width - 4) / cutout.size.width, (room.height - 4) / cutout.size.height)
+    if scale < _SMALLEST_REPLACEMENT:
+        return None
+    cutout = cutout.scaled(scale)
+    width, height = cutout.size
+    place = Box.whole(cutout.size).shifted((room.width - width) // 2, room.height - height - 3)
+    spots = FreeSpots(inventory, cutout, ground.on(thing.photo), thing)
+    if not spots.allows(place.shifted(room.x1, room.y1)):
+        return None
+    pixels = ground.pixels.copy()
+    pixels[place.slices] = cutout.over(pixels[place.slices])
+    return Patch(room, pixels)

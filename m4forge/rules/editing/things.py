@@ -23,7 +23,7 @@ from m4forge.imaging.pixels import Pixels
 from m4forge.imaging.segments import mask_in_box
 from m4forge.imaging.views import View, within
 from m4forge.rules.editing.kinds import paints_for, wears_its_colour
-from m4forge.rules.studio import Studio
+from m4forge.rules.studio import Memo, Studio
 from m4forge.rules.wording import category_noun
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import Object
@@ -132,6 +132,8 @@ class Inventory:
         ]
         self._whole: dict[Thing, bool] = {}
         self._without: dict[Thing, Patch | None] = {}
+        self.memo = Memo(fewest=512)
+        """For the edits that draws on this photo have tried."""
 
     @classmethod
     def of(cls, studio: Studio, max_side: int) -> "Inventory":

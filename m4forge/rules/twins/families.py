@@ -8,7 +8,7 @@ import math
 import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from m4forge.rules.options import is_catch_all, to_item
@@ -34,6 +34,7 @@ class _Brief(NamedTuple):
     id: str
     answer: str
     """Blank unless it is one of two options, or says that nothing differs."""
+    options: int
     layout: _Layout | None
     """None if it cannot show "None of these"."""
 
@@ -173,18 +174,29 @@ class Families:
     def _evenly(self, plain: Sequence[_Brief], count: int) -> list[str]:
         """The families took only changed pairs, so unchanged ones are cut to match."""
         order = self._rng.shuffled(plain, key=lambda brief: ("plain", brief.id))
-        unchanged = [brief.id for brief in order if brief.answer == NO_DIFFERENCE]
-        others = [brief.id for brief in order if brief.answer != NO_DIFFERENCE]
-        if unchanged:
-            options = len(self._records[unchanged[0]].candidates)
-            del unchanged[min(round(count / options), math.ceil(len(others) / (options - 1))) :]
-        return unchanged + others[: count - len(unchanged)]
+        unchanged = grouped((b for b in order if b.answer == NO_DIFFERENCE), lambda b: b.options)
+        others = [brief for brief in order if brief.answer != NO_DIFFERENCE]
+        changed = Counter(brief.options for brief in others)
+
+        def lead(options: int) -> float:
+            return len(unchanged[options]) - changed[options] / (options - 1)
+
+        while True:
+            spare = len(others) + sum(map(len, unchanged.values())) - count
+            leader = max(sorted(unchanged), key=lead, default=None)
+            if leader and (lead(leader) >= 1 + (spare <= 0) or (spare > 0 and lead(leader) > 0)):
+                unchanged[leader].pop()
+            elif spare > 0:
+                changed[others.pop().options] -= 1
+            else:
+                return [brief.id for brief in chain(*unchanged.values(), others)]
 
 
 def _brief(record: Record) -> _Brief:
     answer = record.answer.casefold() if len(record.candidates) == 2 else ""
     answer = NO_DIFFERENCE if record.answer == NO_DIFFERENCE else answer
-    return _Brief(record.id, answer, _layout(record) if _may_show_none(record) else None)
+    layout = _layout(record) if _may_show_none(record) else None
+    return _Brief(record.id, answer, len(record.candidates), layout)
 
 
 def _plain_options(record: Record) -> list[str]:
