@@ -44,7 +44,7 @@ _LETTERED = {"sign", "book", "clock", "tv", "monitor", "laptop", "keyboard", "ph
 _LETTERED |= {"meter", "bus", "train", "truck", "airplane"}
 _FIXED = {"sign", "toilet", "hydrant", "light", "meter"}
 # No second one stands beside these, and two people are never quite alike.
-_SINGULAR = _PEOPLE | _LETTERED | _FIXED | {"refrigerator", "microwave"}
+_SINGULAR = _PEOPLE | _LETTERED | _FIXED | {"refrigerator", "microwave", "badge", "tag"}
 
 
 def colours_of(noun: str, many_coloured: Collection[str] = ()) -> list[str]:
