@@ -26,9 +26,9 @@ os.environ.update(
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Whole builds and pretrained models are slow."""
-    for item in items:
-        if not {"demo", "twinned", "built", "planted", "weights"}.isdisjoint(item.fixturenames):
-            item.add_marker(pytest.mark.slow)
+    heavy = {"demo", "twinned", "in_text", "built", "planted", "weights"}
+    for item in (item for item in items if not heavy.isdisjoint(item.fixturenames)):
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture

@@ -17,6 +17,8 @@ from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.report import SourceReport, TaskReport
 from tests.browser import chromium_tab
 
+pytestmark = pytest.mark.slow
+
 BOXES = (Box(20, 30, 100, 120), Box(200, 150, 360, 270))
 ABSENT = Shown("cats/absent.png", None)
 HOSTILE = (
@@ -193,7 +195,6 @@ def test_a_shared_box_has_one_label_and_neighbours_do_not_cover_each_other():
     assert not wrong.tag.overlaps(right.tag)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("size", [(400, 300), (100, 500), (900, 100)])
 def test_in_chromium_a_box_lies_on_its_pixels(tmp_path, size):
     box = Box(size[0] // 2, size[1] // 5, size[0] * 9 // 10, size[1] * 3 // 5)

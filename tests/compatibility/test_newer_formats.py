@@ -13,6 +13,8 @@ from tests.compatibility.kept import VERSIONS, contents, unpack
 from tests.compatibility.surface import commands
 from tests.llm_double import LlmDouble
 
+pytestmark = pytest.mark.slow
+
 NEVER_OPEN_ONE = {"init", "suggest", "tasks", "rebuild"}
 # Enough for each to get as far as the workspace. Commands that are not here need nothing.
 ARGUMENTS = {

@@ -5,6 +5,8 @@ import pytest
 from m4forge.pipeline.summary import making_remarks
 from tests.building import build
 
+pytestmark = pytest.mark.slow
+
 SOURCES = {"s": {"kind": "scenes", "layout": "group", "count": 4, "size": [320, 240]}}
 ENTRY = {"task": "detailed_difference", "source": "s", "count": 6}
 

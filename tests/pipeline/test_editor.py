@@ -14,6 +14,8 @@ from tests.building import build, write_recipe
 from tests.llm_double import LlmDouble, error
 from tests.rules.test_differences import check_made_differences
 
+pytestmark = pytest.mark.slow
+
 SOURCES = {"s": {"kind": "scenes", "layout": "group", "count": 6, "size": [448, 336]}}
 PRICES = {"painter": {"input": 10, "output": 40}}
 

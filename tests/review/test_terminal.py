@@ -31,6 +31,8 @@ from m4forge.store.remote import Remote
 from m4forge.store.workspace import Workspace
 from tests.reviewing import enqueue
 
+pytestmark = pytest.mark.slow
+
 RED, BLUE = (200, 0, 0), (0, 0, 200)
 
 

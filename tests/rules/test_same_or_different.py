@@ -84,6 +84,7 @@ def test_identities_with_one_name_in_two_categories_are_not_one_object(tmp_path)
 
 
 @pytest.mark.parametrize(("task", "field"), TASKS)
+@pytest.mark.slow
 def test_items_under_review_keep_their_ids_when_the_source_grows(tmp_path, run, task, field):
     source = {"kind": "folders", "root": "in", "pattern": f"{{category}}/{{{field}}}/*"}
 

@@ -18,6 +18,8 @@ from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.sample import SourceImage
 from tests.building import build, labelled_folders, photo, save
 
+pytestmark = pytest.mark.slow
+
 LAYOUTS = {"state": "single", "emotion": "faces", "action": "actions"}
 WHICH = {"ask": "which", "waive": {"one_image": "As published."}}
 SMALL = [320, 240]
