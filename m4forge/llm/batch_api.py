@@ -55,7 +55,7 @@ class BatchApi:
     async def submit(self, model: str, lines: bytes, expected: dict[str, int]) -> Receipt:
         file = await self._insist(
             lambda: self._sdk.files.create(file=("m4forge.jsonl", lines), purpose="batch"),
-            f"{self._url} took no batch file. If it has no Batch API, remove `llm.batch`.",
+            f"{self._url} took no batch file. If it has no Batch API, remove `batch`.",
         )
         receipt = Receipt(
             url=self._url, model=model, expected_input_tokens=expected, file_id=file.id

@@ -158,7 +158,7 @@ class BatchSender:
     def _refusal(self, batch: Batch) -> M4ForgeError:
         errors = (batch.errors.data if batch.errors else None) or []
         said = " ".join(f"{error.message} ({error.code})" for error in errors[:3])
-        cure = " Set `llm.batch_tokens` below that limit." if "token_limit" in said else ""
+        cure = " Set `batch_tokens` below that limit." if "token_limit" in said else ""
         return M4ForgeError(
             f"The batch {batch.id} failed: {self._session.endpoint.quote(said)}.{cure}"
         )

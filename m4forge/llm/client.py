@@ -115,5 +115,5 @@ class Client:
         elif isinstance(result, Failure) or not call.can_use(result):
             session.ledger.count_failure(call.key)
             if isinstance(result, Completion) and result.cut:
-                session.explain_once(CUT_SHORT, "`llm.reasoning_tokens` gives a model more room")
+                session.explain_once(CUT_SHORT, "`reasoning_tokens` gives a model more room")
         return result if isinstance(result, Failure) else result.outcome(call.request.reply)

@@ -121,7 +121,7 @@ class DirectSender:
         if not session.server_reached:
             raise M4ForgeError(
                 f"Cannot reach {session.endpoint.url} ({fault.detail}). Start the server, or "
-                "correct `llm.base_url`."
+                "correct the model's `base_url`."
             )
         session.unreachable_in_a_row += given_up
         if session.unreachable_in_a_row >= _MOST_UNREACHABLE_IN_A_ROW:

@@ -38,7 +38,7 @@ class Endpoint:
         if not self._given_key() and not self.is_local:
             raise InputError(
                 f"{self.url} needs a key. Put it in the environment variable "
-                f"{self.key_variable}, or set `llm.base_url` to a local server."
+                f"{self.key_variable}, or set the model's `base_url` to a local server."
             )
         # The HTTP library would quote such a key in its own error.
         if not re.fullmatch(r"[!-~]*", self._given_key()):

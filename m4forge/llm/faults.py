@@ -54,7 +54,7 @@ def fault_of(error: Exception, endpoint: Endpoint) -> Fault:
         return Fault(reason, detail, status, retry_after(error.response.headers))
     cause = type(error.__cause__ or error).__name__
     if isinstance(error, TimeoutError | openai.APITimeoutError) and cause != "ConnectTimeout":
-        return Fault(TIMED_OUT, "`llm.timeout` sets how long to wait")
+        return Fault(TIMED_OUT, "`timeout` sets how long to wait")
     if isinstance(error, openai.APIConnectionError):
         return Fault(CONNECTION_FAILED, endpoint.quote(f"{cause} {error.__cause__ or ''}"))
     return Fault(SERVER_FAULT, "its reply could not be read", 200)
@@ -89,15 +89,15 @@ def raise_if_misconfigured(fault: Fault, endpoint: Endpoint, model: str) -> None
     if fault.status in (404, 405) or _NO_MODEL.search(fault.detail):
         raise InputError(
             f"{endpoint.url} does not serve the model '{model}'. Check the model's name, and "
-            f"`llm.base_url`, which usually ends in /v1. The server said: {fault.detail}"
+            f"`base_url`, which usually ends in /v1. The server said: {fault.detail}"
         )
     if fault.reason == REJECTED and "response_format" in fault.detail:
         raise InputError(
-            f"{endpoint.url} does not take `response_format`. Set `llm.structured_output: false`. "
+            f"{endpoint.url} does not take `response_format`. Set `structured_output: false`. "
             f"The server said: {fault.detail}"
         )
     if fault.reason == REJECTED and (setting := _BAD_SETTING.search(fault.detail)):
         raise InputError(
-            f"The model '{model}' does not take this `llm.{setting[0]}`. Change or remove it. "
+            f"The model '{model}' does not take this `{setting[0]}`. Change or remove it. "
             f"The server said: {fault.detail}"
         )

@@ -123,5 +123,5 @@ class Ledger:
         model = self._model_of(sketch)
         cost = dollars(self._settings, model, read, written, batched, cache_writes)
         if cost is None and self._settings.budget_usd is not None:
-            raise InputError(f"`llm.budget_usd` needs the price of '{model}' in `llm.prices`.")
+            raise InputError(f"`budget_usd` needs the price of '{model}' in `prices`.")
         return cost or 0

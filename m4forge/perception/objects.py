@@ -26,16 +26,6 @@ _LEAST_QUALITY = 0.85
 _LEAST_FIT, _LEAST_FIT_TO_A_LABEL = 0.8, 0.6
 _LEAST_HELD, _MOST_COVERED = 0.8, 0.2
 
-# Tasks give no new colour to these.
-_SUPERCATEGORIES = {
-    name.replace("_", " "): family
-    for family, names in {
-        "animal": "bird cat dog horse sheep cow elephant bear zebra giraffe",
-        "food": "banana apple sandwich orange broccoli carrot hot_dog pizza donut cake",
-    }.items()
-    for name in names.split()
-}
-
 
 def distinct(detections: Sequence[Detection], least_score: float) -> list[Detection]:
     """The surest of each object's detections, whatever they call it."""
@@ -89,7 +79,6 @@ def objects_from(
             Object(
                 id=str(number + 1),
                 category=one.category,
-                supercategory=_SUPERCATEGORIES.get(one.category),
                 box=mask_box(mask) if mask else one.box,
                 mask=mask,
                 doubt=_doubt(one.box, mask, masks) if mask and is_sure else "doubtful",

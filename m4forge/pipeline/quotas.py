@@ -170,6 +170,7 @@ class Quotas:
         if not (wave := self._next_wave()):
             return None
         self._table.check(id for draw in wave for id in draw.samples)()
+        wave = list(map(self._without_dropped_partners, wave))
         keys = [
             sys.intern(digest(draw.digest, self._table.digest(draw.samples))[:32])
             if all(id in self._table for id in draw.samples)
@@ -215,7 +216,14 @@ class Quotas:
     def _is_open(self, draw: Planned) -> bool:
         """A draw with a dropped sample is void; the source's report accounts for the sample."""
         is_usable = draw.samples[0] not in self._unusable
-        return is_usable and all(id in self._table for id in draw.samples)
+        needed = self._without_dropped_partners(draw).samples
+        return is_usable and all(id in self._table for id in needed)
+
+    def _without_dropped_partners(self, draw: Planned) -> Planned:
+        if not self._task.picks_partners:
+            return draw
+        first, *partners = draw.samples
+        return draw._replace(samples=[first, *filter(self._table.__contains__, partners)])
 
     def _generate(self, batch: Sequence[tuple[str, Planned]]) -> Pending:
         task, workspace = self._task, self._workspace

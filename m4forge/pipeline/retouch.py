@@ -48,7 +48,9 @@ def sketches(task: DetailedDifference) -> list[Sketch]:
 def retouch(task: DetailedDifference, table: SampleTable, client: Client, context: Context) -> None:
     """Takes photos in hash order, so that a higher count pays only for further ones."""
     rng, store = KeyedRng(context.recipe.seed, task.source), context.workspace.images
-    fit = (s.id for s in table if s.objects[1:] and not (s.change or forbids_edits(s.license)))
+    if any(sample.change for sample in table):
+        return  # The task takes the real pairs, and no single photo.
+    fit = (s.id for s in table if s.objects[1:] and not forbids_edits(s.license))
     photos = _jobs_by_photo(rng.shuffled(fit, key=lambda id: id), task, table, rng, store)
     wanted, done = _photos_for(task), 0
     while some := list(islice(photos, min(_PHOTOS_AT_ONCE, wanted - done))):
@@ -68,8 +70,11 @@ def retouch(task: DetailedDifference, table: SampleTable, client: Client, contex
                 else:
                     file = _stored(resize(pixels, Size(window.width, window.height)), store).name
                     own = {"object": thing.label.id, "kind": kind, "window": window, "file": file}
-                    kept.append(Retouch(**own, model=client.settings.model))
-            table.amend(sample.id, retouches=tuple(kept))
+                    kept.append(Retouch(**own, entry=task.config, model=client.settings.model))
+            if len(kept) >= FEWEST_CANDIDATES:
+                table.amend(sample.id, retouches=(*sample.retouches, *kept))
+            elif kept:
+                table.drops.append(Drop("too few of the editor's edits can be used", sample.id))
         context.runner.progress(_STAGE, task.config, done := done + len(some), wanted)
         if client.usage.budget_reached:
             return
@@ -89,15 +94,15 @@ def _jobs_by_photo(
     for id in ids:
         table.check([id])()
         if id in table:
-            inventory = _inventory(table[id])
+            inventory = _inventory(table[id], task)
             orders = list(orders_for(inventory, task.edits, task.many_coloured, rng.generator(id)))
             if len(orders) >= FEWEST_CANDIDATES:
                 yield [_Job(inventory, one, _request(inventory, one, store)) for one in orders]
 
 
-def _inventory(sample: Sample) -> Inventory:
+def _inventory(sample: Sample, task: DetailedDifference) -> Inventory:
     view = View(load_pixels(sample.images[0].location), sample, sample.images[0])
-    return Inventory(view, view.size)
+    return Inventory(view.resized(task.shown_size(view.size)), view.size)
 
 
 def _request(inventory: Inventory, order: Order, store: ImageStore) -> Request:

@@ -49,6 +49,8 @@ def corrected(before: Item, first: Item, draft: Draft, store: ImageStore) -> Ite
     labelled = [region for region in first.regions if region.option]
     base = before.changed(regions=tuple(dict.fromkeys([*before.regions, *labelled])))
     _require_shown(draft.options, base)
+    if first.shows_its_boxes:
+        _require_own_letters(draft.options, first)
     after = finished(draft, base, store, edited_from=first.id)
     if after.id == before.id:
         raise InputError("Nothing was changed. The order of the options is assigned by the build.")
@@ -143,6 +145,16 @@ def _require_shown(options: Sequence[str], item: Item) -> None:
                 f"The option '{option}' names nothing that this item offers. Choose from "
                 f"{', '.join(labels)} and '{NONE_OF_THESE}'."
             )
+
+
+def _require_own_letters(options: Sequence[str], item: Item) -> None:
+    """With "A. Box B", a reply of "B" could mean either."""
+    labels = list(dict.fromkeys(str(region.option) for _, region in item.option_regions()))
+    if [option.strip() for option in options[: len(labels)]] != labels:
+        raise InputError(
+            f"The boxes are drawn in the images, so the options must begin {', '.join(labels)}. "
+            "If one of them is at fault, reject the item."
+        )
 
 
 def _require_inside(regions: list[Region], item: Item) -> None:

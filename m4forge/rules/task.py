@@ -101,6 +101,8 @@ class Generator(TaskEntry):
     when_none_is_right: ClassVar[str] = (
         f'Answer "{NONE_OF_THESE}" if no other option is right, or if the images do not decide it.'
     )
+    picks_partners: ClassVar[bool] = False
+    """Whether a draw's samples after the first are candidates, any of which it can do without."""
     may_show_no_difference: ClassVar[bool] = False
     outcomes: ClassVar[int] = 1
     """For the default plan: how many options there are, any of which `make` can make true."""

@@ -112,9 +112,12 @@ class Change(Model):
 class Retouch(Model):
     """A generative model's version of the square round an object."""
 
+    entry: str
+    """The recipe's entry that asked for it."""
     object: str
     kind: str
     window: Box
+    """In the photo at the size at which that entry shows it."""
     file: str
     """Its name in the workspace's image store."""
     model: str

@@ -112,7 +112,7 @@ def test_a_failed_batch_says_why_and_is_not_resumed(tmp_path):
 def test_a_server_without_batches_says_so(tmp_path):
     with (
         LlmDouble(echo, batch_api=False) as server,
-        pytest.raises(M4ForgeError, match=r"remove `llm\.batch`"),
+        pytest.raises(M4ForgeError, match=r"remove `batch`"),
     ):
         client_for(server, tmp_path, batch=True).ask_all(numbered(3))
 

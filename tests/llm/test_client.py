@@ -297,7 +297,7 @@ def test_thoughts_are_not_the_reply(tmp_path):
         (error(403), InputError, "refused the key"),
         (error(404, f"No such model for {KEY[:12]}***"), InputError, "serve the model 'm'"),
         (error(400, "m is not a valid model ID"), InputError, "serve the model 'm'"),
-        (error(400, "Unsupported value: 'temperature'"), InputError, "llm.temperature"),
+        (error(400, "Unsupported value: 'temperature'"), InputError, "this `temperature`"),
         (error(429, code="insufficient_quota"), M4ForgeError, "no quota left"),
         (error(429, code="credit_balance_exhausted"), M4ForgeError, "no quota left"),
         (error(429, code="project_spend_limit_exceeded"), M4ForgeError, "no quota left"),

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from PIL import Image
 
 from m4forge import InputError, M4ForgeError
 from m4forge.pipeline.summary import require_success
-from tests.building import build, write_recipe
+from tests.building import build, photo, save, write_recipe
 from tests.llm_double import LlmDouble, error
 from tests.rules.test_differences import check_made_differences
 
@@ -98,3 +99,40 @@ def test_an_editor_that_the_budget_cannot_count_is_refused(tmp_path):
 def test_a_dry_run_counts_the_edits(tmp_path, run):
     recipe = write_recipe(tmp_path, SOURCES, tasks(40), editor="painter")
     assert run("build", recipe, "--dry-run", "--json")["editor"]["calls"] == 30
+
+
+def test_each_entry_uses_the_edits_that_it_asked_for(tmp_path):
+    entries = [tasks(4)[0] | {"name": kind, "edits": [kind]} for kind in ("recolour", "remove")]
+    with LlmDouble(painter()) as server:
+        built = build(tmp_path, SOURCES, entries, editor=editor(server))
+    for kind in ("recolour", "remove"):
+        items = built.items(kind).values()
+        assert {c["edit"] for item in items for c in item.evidence["candidates"]} == {kind}
+        assert [item.metadata["edited_by"] for item in items] == ["painter"] * 4
+
+
+def test_a_lone_usable_edit_leaves_the_task_to_the_rules(tmp_path):
+    scripts = iter([painter()])
+    with LlmDouble(lambda seen: next(scripts, painter(lambda pixels: pixels))(seen)) as server:
+        built = build(tmp_path, SOURCES, tasks(4), editor=editor(server))
+    assert built.dropped()["too few of the editor's edits can be used"].count == 1
+    assert (built.report.tasks[0].built, built.report.tasks[0].flagged) == (4, 0)
+
+
+@pytest.mark.parametrize(("max_side", "calls"), [(448, 0), (1024, 3)])
+def test_nothing_is_paid_for_objects_that_are_shown_too_small(tmp_path, max_side, calls):
+    image, cups = cv2.resize(photo(1), (1000, 700)), []
+    for x in (150, 450, 750):
+        image[300:340, x : x + 40] = (200, 30, 30)
+        outline = [[x, 300, x + 40, 300, x + 40, 340, x, 340]]
+        cups.append({"id": x, "image_id": 1, "category_id": 1, "segmentation": outline})
+    save(image, tmp_path / "cups.png")
+    images = [{"id": 1, "file_name": "cups.png", "width": 1000, "height": 700}]
+    document = {"images": images, "annotations": cups, "categories": [{"id": 1, "name": "cup"}]}
+    (tmp_path / "cups.json").write_text(json.dumps(document))
+    sources = {"s": {"kind": "coco", "annotations": "cups.json", "license": "CC0-1.0"}}
+    with LlmDouble(painter()) as server:
+        built = build(
+            tmp_path, sources, [tasks(4)[0] | {"max_side": max_side}], editor=editor(server)
+        )
+    assert (len(server.requests), built.report.tasks[0].flagged > 0) == (calls, calls > 0)

@@ -159,3 +159,13 @@ def test_written_items_are_queued_built_and_released_as_a_task_of_their_own(rebu
         )
     built.queue.decide([on_item.id], "two", "reject")
     assert [row["id"] for row in rebuilt().rows("authored")] == [on_files.id]
+
+
+@pytest.mark.slow
+def test_a_drawn_box_stays_under_its_own_letter(demo, tmp_path):
+    item = next(i for i in demo.items("spatial_perception").values() if i.letter == "B")
+    queue, draft = queue_of([item], tmp_path, demo.workspace), Draft.of(item)
+    for changes in ({"A": ""}, {"C": ""}, {"A": "Box C", "C": "Box A"}):
+        with pytest.raises(InputError, match="must begin Box A, Box B, Box C"):
+            queue.edit(item.id, draft.with_options(changes), "one")
+    assert queue.edit(item.id, changed(item, key="A"), "one").shows_its_boxes

@@ -96,3 +96,18 @@ def test_a_copy_stands_about_as_far_away_with_its_shadow_and_no_person_is_copied
         assert shadowed.sum() > 150
     people = inventory(scene(), person=BODY)
     assert not list(copies(people, people.things[0], 70, 1, Random(0), []))
+
+
+def test_a_hot_dog_is_no_dog():
+    image = scene()
+    assert edited("recolour", image, dog=BODY) is not None
+    assert edited("recolour", image, **{"hot dog": BODY}) is None
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "may"), [("car", "van", True), ("car", "banana", False), ("ox", "cup", False)]
+)
+def test_without_supercategories_only_a_known_relative_takes_a_thing_s_place(one, other, may):
+    image, beside = scene(), np.s_[120:170, 320:400]
+    image[beside] = (30, 60, 190)
+    assert (edited("replace", image, **{one: BODY, other: beside}) is not None) == may

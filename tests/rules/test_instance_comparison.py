@@ -6,10 +6,13 @@ from itertools import product
 
 import numpy as np
 
-from m4forge.imaging.masks import decode_mask, resize_mask
+from m4forge.imaging.masks import bounding_box, decode_mask, encode_mask, resize_mask
+from m4forge.rules.rng import KeyedRng
+from m4forge.rules.tasks.m4bench.instance_comparison import InstanceComparison
 from m4forge.rules.tasks.m4bench.parts import kind_of
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import UNCONFIRMED
+from m4forge.schemas.sample import Object, Part, Sample, SourceImage
 from tests.building import build_one, photo, pixels, right_option, save
 
 NAME = "instance_comparison"
@@ -49,7 +52,7 @@ def test_each_option_is_right_once_on_one_first_image(demo):
     assert whole.count(False) <= 1 < len(whole)
 
 
-def mugs(folder, names):
+def mugs(folder, names, broken=()):
     """Sixteen, of three parts. Their pixels come in two greys, whatever `names` says of them."""
     parts = {"rim": (60, 40, 200, 40), "body": (60, 100, 130, 150), "handle": (210, 110, 50, 110)}
     images, annotations = [], []
@@ -65,6 +68,8 @@ def mugs(folder, names):
             annotations.append(own | part | {"attribute_ids": [shade, 2]})
         save(image, folder / f"{number}.png")
         images.append({"id": number, "file_name": f"{number}.png", "width": 320, "height": 320})
+    for number in broken:
+        (folder / f"{number}.png").write_bytes(b"no image")
     categories = [{"id": at, "name": f"mug:{name}"} for at, name in enumerate(parts)]
     document = {
         "images": images,
@@ -97,3 +102,24 @@ def test_colours_that_people_confuse_are_not_asked_about(tmp_path):
 def test_a_key_that_was_measured_on_a_photo_waits_for_a_person(tmp_path):
     flags = [item.flags for item in mugs(tmp_path, []).items().values()]
     assert flags == [(UNCONFIRMED,)] * 16
+
+
+def test_an_image_that_proves_broken_after_planning_costs_its_pool_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr("m4forge.pipeline.sample_table._CHECKED_IN_ADVANCE", 0)
+    built = mugs(tmp_path, ["dark_red", "light_blue"], broken=[3])
+    assert (built.report.sources[0].samples, built.report.tasks[0].built) == (15, 16)
+
+
+def test_the_views_of_one_object_share_a_pool():
+    def view(number, door):
+        sides = {"door": door, "hood": 60}
+        masks = {name: np.pad(np.ones((n, n), bool), (0, 200 - n)) for name, n in sides.items()}
+        parts = [Part(name=n, box=bounding_box(m), mask=encode_mask(m)) for n, m in masks.items()]
+        car = Object(id="1", category="car", box=Box(0, 0, 200, 200), parts=parts)
+        own = {"id": f"{number} {door}", "identity": str(number), "objects": [car]}
+        return Sample(source="s", license="CC0", images=[SourceImage(location="", name="")], **own)
+
+    samples = [view(number, door) for number in range(30) for door in (30, 90)]
+    plan = InstanceComparison(task=NAME, source="s", count=4).plan(samples, KeyedRng(0, "x"))
+    homes = {(draw.samples[0].identity, draw.group_id) for draw in next(plan.rounds)}
+    assert len(homes) == 30

@@ -145,7 +145,8 @@ def _replaced(inventory: Inventory, thing: Thing, random: Random) -> _Ways:
         other
         for other in random.sample(inventory.things, len(inventory.things))
         if other.noun != thing.noun
-        and other.label.supercategory == thing.label.supercategory
+        and thing.family
+        and other.family == thing.family
         and may_come_twice(other.noun)
     )
     for donor in islice(donors, _DONORS_TRIED):

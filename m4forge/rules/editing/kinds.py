@@ -39,6 +39,14 @@ _PALETTES = {
     """,
 }
 _PALETTE_OF = {kind: names.split() for names, kinds in _PALETTES.items() for kind in kinds.split()}
+_KINDS_BY_FAMILY = {
+    "vehicle": "bicycle car van truck pickup motorcycle motorbike scooter bus train boat airplane",
+    "animal": "bird cat dog horse sheep cow elephant bear zebra giraffe",
+    "food": "banana apple orange sandwich broccoli carrot pizza donut cake",
+}
+_FAMILY_OF = {kind: family for family, kinds in _KINDS_BY_FAMILY.items() for kind in kinds.split()}
+# These are not what their last word says, or come in one colour only.
+_OWN_KINDS = {"hot dog", "corn dog", "sea horse", "teddy bear", "tennis ball"}
 _PEOPLE = {"person", "man", "woman", "child"}
 _LETTERED = {"sign", "book", "clock", "tv", "monitor", "laptop", "keyboard", "phone", "remote"}
 _LETTERED |= {"meter", "bus", "train", "truck", "airplane"}
@@ -54,6 +62,11 @@ def colours_of(noun: str, many_coloured: Collection[str] = ()) -> list[str]:
 
 def paints_for(noun: str, many_coloured: Collection[str] = ()) -> tuple[Paint, ...]:
     return tuple(map(_PAINTS.__getitem__, colours_of(noun, many_coloured)))
+
+
+def family_of(noun: str) -> str | None:
+    """For sources that give no supercategory."""
+    return _FAMILY_OF.get(_kind(noun))
 
 
 def wears_its_colour(noun: str) -> bool:
@@ -73,4 +86,4 @@ def may_come_twice(noun: str) -> bool:
 
 
 def _kind(noun: str) -> str:
-    return noun.casefold().split()[-1]
+    return name if (name := noun.casefold()) in _OWN_KINDS else name.split()[-1]

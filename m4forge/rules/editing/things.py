@@ -22,7 +22,7 @@ from m4forge.imaging.paints import Coat, Paint
 from m4forge.imaging.pixels import Pixels
 from m4forge.imaging.segments import mask_in_box
 from m4forge.imaging.views import View, within
-from m4forge.rules.editing.kinds import paints_for, wears_its_colour
+from m4forge.rules.editing.kinds import family_of, paints_for, wears_its_colour
 from m4forge.rules.studio import Memo, Studio
 from m4forge.rules.wording import category_noun
 from m4forge.schemas.geometry import Box, Size
@@ -69,8 +69,12 @@ class Thing:
         return math.sqrt(self.box.area)
 
     @property
+    def family(self) -> str | None:
+        return self.label.supercategory or family_of(self.noun)
+
+    @property
     def is_alive(self) -> bool:
-        return not _ALIVE.isdisjoint({self.label.category, self.label.supercategory})
+        return not _ALIVE.isdisjoint({self.label.category, self.family})
 
     @cached_property
     def mask(self) -> Bitmap:
@@ -92,7 +96,7 @@ class Thing:
         coat = Coat.on(self.photo, self.mask, self.is_exact, wears_its_colour(self.noun))
         # If dull, paint cannot be told from glass and chrome, nor a coat from dirt and shade.
         is_dull = coat and coat.paint.chroma < _DULLEST and not self.is_exact
-        return None if is_dull and self.label.supercategory in ("vehicle", "animal") else coat
+        return None if is_dull and self.family in ("vehicle", "animal") else coat
 
     def paints(self, many_coloured: Collection[str]) -> tuple[Paint, ...]:
         """Drawings come in every colour."""
@@ -166,9 +170,7 @@ class Inventory:
     def is_behind_glass(self, thing: Thing) -> bool:
         """As a driver is, whose mask lies within the car's."""
         return wears_its_colour(thing.noun) and any(
-            other is not thing
-            and other.box.contains(thing.box)
-            and other.label.supercategory == "vehicle"
+            other is not thing and other.box.contains(thing.box) and other.family == "vehicle"
             for other in self.things
         )
 
@@ -200,7 +202,7 @@ class Inventory:
         if thing.is_exact:
             return hole
         # Animals stand on grass and earth, which take a patch better than walls and tables do.
-        most = _MOST_CLUTTER * (1 + (thing.label.supercategory == "animal"))
+        most = _MOST_CLUTTER * (1 + (thing.family == "animal"))
         if hole.clutter(thing.photo) > most:
             return None
         return None if hole.leaves_a_trace(thing.photo, thing.mask, self.others(thing)) else hole

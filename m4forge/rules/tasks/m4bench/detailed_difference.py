@@ -28,7 +28,7 @@ from m4forge.rules.wording import spoken, with_images
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.record import Record
-from m4forge.schemas.sample import Annotation, Sample
+from m4forge.schemas.sample import Annotation, Retouch, Sample
 from m4forge.schemas.settings import Texts
 
 _REAL_QUESTIONS = (
@@ -76,14 +76,14 @@ class DetailedDifference(Marked):
     def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
         pairs = [sample for sample in samples if sample.change]
         if not pairs:
-            retouched = [one for one in samples if one.retouches]
+            retouched = [one for one in samples if self._retouches_of(one)]
             plan = self.plan_singly(retouched or [s for s in samples if s.objects], rng, OUTCOMES)
             return replace(
                 plan, dropped=[Drop(_UNLABELLED, s.id) for s in samples if not s.objects]
             )
         chosen = "max_draws" in self.model_fields_set
         plan = plan_real_changes(
-            pairs, rng, self.max_draws if chosen else _MOST_DRAWS_ON_A_REAL_PAIR, self._shown_size
+            pairs, rng, self.max_draws if chosen else _MOST_DRAWS_ON_A_REAL_PAIR, self.shown_size
         )
         singles = [Drop("a single photo among real pairs", s.id) for s in samples if not s.change]
         return replace(plan, dropped=[*plan.dropped, *singles])
@@ -93,14 +93,19 @@ class DetailedDifference(Marked):
             return self._from_real_pairs(draw, studio)
         return [self._from_one_photo(draw, studio)]
 
-    def _shown_size(self, size: Size) -> Size:
+    def shown_size(self, size: Size) -> Size:
         return within(size, SMALLEST_SIDE, self.max_side)
+
+    def _retouches_of(self, sample: Sample) -> list[Retouch]:
+        return [one for one in sample.retouches if one.entry == self.config]
 
     def _from_one_photo(self, draw: Draw, studio: Studio) -> Record:
         random, inventory = studio.random, Inventory.of(studio, self.max_side)
 
-        retouches = draw.samples[0].retouches
-        edits = _by_the_editor(inventory, studio) if retouches else self._by_rule(inventory, random)
+        if retouches := self._retouches_of(draw.samples[0]):
+            edits = _by_the_editor(inventory, retouches, studio)
+        else:
+            edits = self._by_rule(inventory, random)
         if len(edits) < FEWEST_CANDIDATES:
             raise Unusable("fewer than two separate objects take an edit that could have happened")
         random.shuffle(edits)
@@ -170,18 +175,19 @@ class DetailedDifference(Marked):
         ]
 
 
-def _by_the_editor(inventory: Inventory, studio: Studio) -> list[Edit]:
-    sample, things = studio.samples[0], {one.label.id: one for one in inventory.things}
-    sizes = studio.view(sample).size, inventory.view.size
+def _by_the_editor(
+    inventory: Inventory, retouches: Sequence[Retouch], studio: Studio
+) -> list[Edit]:
+    things = {one.label.id: one for one in inventory.things}
     edits = (
         pasted_back(
             inventory,
             things[one.object],
             one.kind,
-            one.window.rescaled(*sizes),
+            one.window,
             load_pixels(studio.store.path(one.file)),
             one.file,
         )
-        for one in sample.retouches
+        for one in retouches
     )
     return separate(filter(None, edits), CANDIDATES)

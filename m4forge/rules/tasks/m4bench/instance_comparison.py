@@ -9,7 +9,7 @@ from pydantic import Field
 
 from m4forge.imaging.masks import mask_area
 from m4forge.rules.marks import Case, Marked, in_image
-from m4forge.rules.pools import grouped, make_pools
+from m4forge.rules.pools import grouped, make_pools, unit_of
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Unusable
@@ -52,6 +52,7 @@ class InstanceComparison(Marked):
     """
 
     needs = ((Annotation.PARTS,),)
+    picks_partners = True
     covers = (
         "m4bench:Instance_Comparison_With_Visual_Prompt",
         "m4bench:Instance_Comparison_WithOut_Visual_Prompt",
@@ -75,15 +76,20 @@ class InstanceComparison(Marked):
 
     def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
         things = {sample.id: thing for sample in samples if (thing := self._subject(sample))}
+        usable = [sample for sample in samples if sample.id in things]
         # Objects with one largest part are mostly seen from one side, and so share their parts.
-        sides = {id: f"{thing.category} {_largest_part(thing)}" for id, thing in things.items()}
+        sides = {
+            sample.id: (things[sample.id].category, _largest_part(things[first.id]))
+            for unit in grouped(usable, unit_of).values()
+            for first in [min(unit, key=lambda one: one.id)]
+            for sample in unit
+        }
         counts = Counter(sides.values())
 
         def kind(sample: Sample) -> str:
-            is_common = counts[sides[sample.id]] >= _POOL_SIZE and not sample.group
-            return sides[sample.id] if is_common else things[sample.id].category
+            side = sides[sample.id]
+            return " ".join(side) if counts[side] >= _POOL_SIZE else side[0]
 
-        usable = [sample for sample in samples if sample.id in things]
         pools = make_pools(usable, rng, kind=kind, enough=lambda some: len(some) >= _POOL_SIZE)
         runs = [
             (pool.id, pool.samples[start : start + _LARGEST_POOL])

@@ -45,6 +45,7 @@ class SpatialPerception(Marked):
     """
 
     needs = ((Annotation.PARTS, Annotation.KEYPOINTS),)
+    picks_partners = True
     covers = (
         "m4bench:Spatial_Perception_With_Visual_Prompt",
         "m4bench:Spatial_Perception_WithOut_Visual_Prompt",

@@ -124,7 +124,7 @@ def _variable_thing(
         and thing.paints(many_coloured)
         and thing.coat
         # A vehicle's outline runs through its own shadow, and would show on a larger one.
-        and (thing.is_exact or thing.label.supercategory != "vehicle")
+        and (thing.is_exact or thing.family != "vehicle")
     ]
     if not paintable:
         raise Unusable("no large, whole object has a clear colour and comes in many")

@@ -38,6 +38,7 @@ class Correspondence(Generator):
         "One point is ringed in image 1. Which point in image 2 matches it?",
         "Look at the centre of the ring in image 1. Which point in image 2 corresponds to it?",
     )
+    picks_partners = True
 
     match: Literal["point", "part", "function"] = "point"
     """The same physical point, the same part of another object, or a part with the same use."""
