@@ -84,6 +84,7 @@ _LONGEST_CLAUSE = 400
 # A model that loops repeats a sign or a phrase until its tokens run out.
 _ENDLESS_SIGNS = re.compile(r"(\W{20})\W+(\W{20})")
 _MOST_STATEMENTS = 50
+_DRAWN_BOX = re.compile(r"\b[Bb]ox (?=[A-Za-z]\b)")
 _BOX = re.compile(r"[\[(](\d+), ?(\d+)(?:, ?|\), ?\()(\d+), ?(\d+)[\])]")
 
 
@@ -98,6 +99,9 @@ def chosen_letter(
     reply = _END_TOKEN.sub("", reply).strip()
     if "<think>" in reply:
         return None
+    if list(options[:2]) == ["Box A", "Box B"]:
+        # A drawn box stands under its own letter, so to name it is to name the option.
+        reply, *options = (_DRAWN_BOX.sub("option ", text) for text in (reply, *options))
     if reply_format and (fillings := _fillings(reply_format, reply)):
         return _first(_by_text(filling, options) for filling in fillings)
     if not cut and reply.rfind("<answer>") > reply.rfind("</answer>"):

@@ -391,3 +391,23 @@ def test_both_harnesses_spell_boxes_in_the_dialect(palette, tmp_path):
     assert sample["choices"] == doc["options"] == options
     for text in (sample["input"][0]["content"][-1]["text"], config["doc_to_text"](doc)):
         assert lettered(options) in text
+
+
+@pytest.mark.parametrize(
+    ("reply", "letter"),
+    [
+        ("**Box A**", "A"),
+        ("box b.", "B"),
+        ("B. Box B", "B"),
+        ("The change is in box B, where the cup is red.", "B"),
+        ("The answer is Box C because the cup is gone.", "C"),
+        ("Box A looks the same. Box B too. So the answer is Box C.", "C"),
+        ("No difference", "D"),
+        ("A. Box B", None),
+        ("Box A or Box B", None),
+        ("The change is not in box B.", None),
+        ("Box A shows a cat.", None),
+    ],
+)
+def test_a_reply_may_name_a_drawn_box(reply, letter):
+    assert chosen_letter(reply, ["Box A", "Box B", "Box C", "No difference"]) == letter
