@@ -34,7 +34,7 @@ _PALETTES = {
         person man woman child backpack bag handbag purse wallet suitcase umbrella tie scarf hat cap
         helmet shirt jacket coat dress sweater skirt shoe sneaker glove bicycle skateboard snowboard
         surfboard skis frisbee kite balloon toy bottle cup mug vase kettle teapot bucket
-        basket box crate bin can book pillow cushion towel blanket candle pen toothbrush brush
+        basket box crate bin can book pillow cushion towel blanket candle pen brush
         tent ball
     """,
 }
