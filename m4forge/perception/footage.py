@@ -8,6 +8,7 @@ from m4forge.imaging.duplicates import SPOT_TOLERANCE, reduced, spot_gap
 from m4forge.imaging.masks import mask_box
 from m4forge.imaging.pixels import Pixels, load_pixels
 from m4forge.perception import tracks
+from m4forge.perception.batching import batched
 from m4forge.perception.changes import Frame, find_changes
 from m4forge.perception.models import IMAGES_A_PART, Models
 from m4forge.perception.objects import distinct, is_truncated, mask_for
@@ -30,11 +31,9 @@ def labelled_footage(
     """The clips, in order, and then the pairs. `advance` hears of each few frames that are done."""
     images = [image for clip in clips for image in clip.images]
     stills, seen = list(_stills(images)), dict[int, list[Sighting]]()
-    firsts = sorted(set(stills))
-    for start in range(0, len(firsts), IMAGES_A_PART):
-        some = set(batch := firsts[start : start + IMAGES_A_PART])
+    for batch in batched(sorted(set(stills)), IMAGES_A_PART):
         seen |= zip(batch, _sightings([images[at] for at in batch], models), strict=True)
-        advance(sum(still in some for still in stills))
+        advance(sum(still in batch for still in stills))
 
     by, frames = f"{models.detector} and {models.embedder}", list[Frame]()
     owners = [clip for clip in clips for _ in clip.images]

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from m4forge.imaging.pixels import load_pixels
+from m4forge.perception.batching import batched
 from m4forge.perception.checkpoints import Checkpoint
 from m4forge.perception.results import Detection, Segment, Vectors
 from m4forge.schemas.base import digest
@@ -51,8 +52,7 @@ class _Model(Generic[T]):
         new = [
             (k, p) for k, p in dict(zip(keys, prompts, strict=True)).items() if k not in self._parts
         ]
-        for start in range(0, len(new), IMAGES_A_PART):
-            some = dict(new[start : start + IMAGES_A_PART])
+        for some in map(dict, batched(new, IMAGES_A_PART)):
             inputs = [(load_pixels(image.location), boxes) for image, boxes in some.values()]
             answers = map(self._dump, self._network(inputs))
             rows: list[tuple[object, ...]] = [

@@ -13,6 +13,7 @@ from m4forge.errors import InputError
 from m4forge.imaging.masks import encode_mask
 from m4forge.imaging.pixels import Pixels, size_of
 from m4forge.imaging.views import resize
+from m4forge.perception.batching import batched
 from m4forge.perception.checkpoints import Checkpoint
 from m4forge.perception.results import Detection, Segment, Vectors
 from m4forge.schemas.geometry import Box, Size
@@ -41,7 +42,7 @@ class Detector:
         names = self._model.config.id2label
         # Only images of one size share a batch, as padding would change what is found.
         for size, alike in groupby((pixels for pixels, _ in prompts), size_of):
-            for batch in _batches(list(alike), BATCH):
+            for batch in batched(alike, BATCH):
                 with torch.inference_mode():
                     outputs = self._model(**_prepared(self._processor, batch))
                 sizes = [(size.height, size.width)] * len(batch)
@@ -66,7 +67,7 @@ class Segmenter:
         self._model = _model(transformers.Sam2Model, checkpoint, "segmenter")
 
     def __call__(self, prompts: _Prompts) -> Iterator[list[Segment]]:
-        for batch in _batches(prompts, BATCH):
+        for batch in batched(prompts, BATCH):
             squares = np.array([resize(pixels, _SAM_SIZE) for pixels, _ in batch])
             values = ((squares / 255 - _IMAGENET_MEAN) / _IMAGENET_SPREAD).astype(np.float32)
             with torch.inference_mode():
@@ -76,7 +77,7 @@ class Segmenter:
                 own = [level[at : at + 1] for level in levels]
                 yield [
                     segment
-                    for some in _batches(boxes, _BOXES_AT_ONCE)
+                    for some in batched(boxes, _BOXES_AT_ONCE)
                     for segment in self._segments(own, some, size_of(pixels))
                 ]
 
@@ -105,14 +106,10 @@ class Embedder:
         with torch.inference_mode():
             pooled = [
                 self._model(**_prepared(self._processor, batch)).pooler_output.flatten(1)
-                for batch in _batches(regions, _REGIONS_AT_ONCE)
+                for batch in batched(regions, _REGIONS_AT_ONCE)
             ]
         vectors = torch.nn.functional.normalize(torch.cat(pooled)).cpu().numpy()
         return np.split(vectors, np.cumsum([len(boxes) for _, boxes in prompts])[:-1])
-
-
-def _batches(things: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:
-    return (things[start : start + size] for start in range(0, len(things), size))
 
 
 def _prepared(processor: Any, images: Sequence[Pixels]) -> Any:

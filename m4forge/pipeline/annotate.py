@@ -3,16 +3,16 @@
 It runs in the driver, which then has the GPU, or all cores, for one copy of each model.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
 from m4forge.perception import objects
+from m4forge.perception.batching import batched
 from m4forge.perception.footage import footage_of, labelled_footage
 from m4forge.perception.models import IMAGES_A_PART, Models
 from m4forge.perception.neighbours import Entry, Neighbours
@@ -26,8 +26,6 @@ from m4forge.schemas.sample import Annotation, Sample, SourceImage
 from m4forge.sources.question_groups import leaders_of
 from m4forge.store.parts import is_whole, part_in, write_part
 from m4forge.store.workspace import Workspace
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ class Annotator:
                     list(own), self._models, self.settings.min_score, advance
                 )
                 continue
-            for some in _batches(own):
+            for some in batched(own, IMAGES_A_PART):
                 yield from self._with_masks(some) if is_labelled else self._detected(some)
                 advance(sum(map(_images_seen, some)))
 
@@ -112,7 +110,7 @@ class Annotator:
 
     def _with_look_alikes(self, samples: Collection[Sample]) -> Iterator[Sample]:
         advance, entries, vectors = self._counter("look-alikes", len(samples)), [], []
-        for some in _batches(samples):
+        for some in batched(samples, IMAGES_A_PART):
             firsts = [sample.images[0] for sample in some]
             vectors += self._models.embed([(i, [Box.whole(i.size or Size(0, 0))]) for i in firsts])
             entries += [
@@ -146,9 +144,3 @@ def _is_a_clip(sample: Sample) -> bool:
 
 def _images_seen(sample: Sample) -> int:
     return len(sample.images) if _is_a_clip(sample) else 1
-
-
-def _batches(things: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(things)
-    while some := list(islice(remaining, IMAGES_A_PART)):
-        yield some

@@ -41,10 +41,7 @@ class FreeSpots:
         """`emptied` is the photo without the thing that is `gone`, whose place is then free too."""
         self._cutout, thing = cutout, cutout.thing
         self._photo = inventory.view.pixels if emptied is None else emptied
-        taken = np.zeros(self._photo.shape[:2], bool)
-        for other in inventory.things:
-            if other is not gone and not other.may_carry(thing):
-                other.mark_on(taken)
+        taken = inventory.in_the_way_of(thing, gone)
         lab = lab_of(_in_cells(self._photo))
         ranges = cv2.morphologyEx(lab, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
         edges = np.linalg.norm(ranges, axis=2) > _EDGE_STEP

@@ -53,9 +53,10 @@ def orders_for(
             and min(box.width, box.height) >= _SHORTEST_SIDE
             and box.area <= _LARGEST_SHARE * inventory.frame.area
             and thing.mask.any()
-            and not any(map(bounding_box(reach_of(thing, inventory)).overlaps, taken))
+            and (reach := bounding_box(reach_of(thing, inventory)))
+            and not any(map(reach.overlaps, taken))
         ):
-            taken.append(bounding_box(reach_of(thing, inventory)).grown(4))
+            taken.append(reach.grown(4))
             side = _SURROUNDINGS * max(box.width, box.height)
             window, kind = (
                 square_around(box.centre, side, inventory.view.size),

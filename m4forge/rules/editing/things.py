@@ -160,10 +160,13 @@ class Inventory:
         return self._whole[thing]
 
     def others(self, thing: Thing) -> Bitmap:
-        """Where the other things are, but for those that carry this one."""
+        return self.in_the_way_of(thing, gone=thing)
+
+    def in_the_way_of(self, thing: Thing, gone: Thing | None) -> Bitmap:
+        """Where the things are, but for one that is `gone` and those that carry this one."""
         taken = np.zeros(self.view.pixels.shape[:2], bool)
         for other in self.things:
-            if other is not thing and not other.may_carry(thing):
+            if other is not gone and not other.may_carry(thing):
                 other.mark_on(taken)
         return taken
 
@@ -196,8 +199,10 @@ class Inventory:
             or min(thing.box.width, thing.box.height) < _THINNEST
             or thing.girth < 1.5 * _THINNEST
             or thing.box.area > _LARGEST_SHARE * self.frame.area
-            or not (hole := Hole.around(thing.mask, self.others(thing), thing.is_exact, both_ways))
         ):
+            return None
+        others = self.others(thing)
+        if not (hole := Hole.around(thing.mask, others, thing.is_exact, both_ways)):
             return None
         if thing.is_exact:
             return hole
@@ -205,7 +210,7 @@ class Inventory:
         most = _MOST_CLUTTER * (1 + (thing.family == "animal"))
         if hole.clutter(thing.photo) > most:
             return None
-        return None if hole.leaves_a_trace(thing.photo, thing.mask, self.others(thing)) else hole
+        return None if hole.leaves_a_trace(thing.photo, thing.mask, others) else hole
 
     def _has_fit_box(self, thing: Thing) -> bool:
         box = thing.box

@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from random import Random
 
 from m4forge.imaging.pixels import Pixels
@@ -8,17 +7,14 @@ from m4forge.rules.editing.kinds import wears_its_colour
 from m4forge.rules.editing.things import Inventory, Thing
 from m4forge.rules.editing.toggling import toggled_coins
 from m4forge.rules.marks import Case, Marked
-from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip, Unusable
+from m4forge.rules.task import TASKS, Draw, Skip, Unusable
 from m4forge.rules.tasks.subtle.attribute_edits import ATTRIBUTES, Attribute, Steps, Variants
-from m4forge.rules.tasks.subtle.base import Subtle
-from m4forge.rules.tasks.subtle.change_windows import from_real_pair, plan_made_or_real
+from m4forge.rules.tasks.subtle.change_windows import MadeOrReal
 from m4forge.rules.tasks.subtle.made import HEADROOM, checked, grained
 from m4forge.rules.wording import whereabouts, with_images
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
-from m4forge.schemas.sample import Annotation, Sample
 from m4forge.schemas.settings import Texts
 
 _OPTIONS = (
@@ -32,12 +28,10 @@ _LEAST_GIRTH = 44
 
 
 @TASKS.register("subtle_attribute")
-class SubtleAttribute(Subtle, Marked):
+class SubtleAttribute(MadeOrReal, Marked):
     """Does one marked object differ in hue, lightness or size?"""
 
     kind = "attribute"
-    needs = ((Annotation.OBJECTS, Annotation.CHANGE),)
-    key_is_its_edit = True
     covers = ("subtlebench:attribute",)
     usual_wording = (
         "How, if at all, does the {noun} in {box} differ between the images?",
@@ -45,19 +39,10 @@ class SubtleAttribute(Subtle, Marked):
         "Compare the {noun} in {box} across the two images. How does it differ, if at all?",
     )
     blanks = ("noun", "box", "change")
-    may_show_no_difference = True
     outcomes = len(_OPTIONS)
 
     many_coloured: Texts = ()
     """Categories that may get any colour, besides those that are known to come in many."""
-
-    def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
-        return plan_made_or_real(self, samples, rng)
-
-    def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        if draw.samples[0].change:
-            return [from_real_pair(self, draw, studio)]
-        return [self._from_objects(draw, studio)]
 
     def _from_objects(self, draw: Draw, studio: Studio) -> Record:
         inventory, random = Inventory.of(studio, self.max_side), studio.random

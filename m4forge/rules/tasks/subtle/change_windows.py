@@ -5,6 +5,7 @@ places would leak. Instead each window is from before or after by a fair coin, a
 Yes if the coins differ. Seen alone, a window is the same random draw whatever the answer.
 """
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
@@ -24,7 +25,7 @@ from m4forge.rules.wording import spoken, whereabouts, with_images
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.record import Record
-from m4forge.schemas.sample import Sample
+from m4forge.schemas.sample import Annotation, Sample
 
 _ANSWERS = ("Yes", "No")
 _QUESTIONS = (
@@ -39,16 +40,32 @@ _LARGEST_SHIFT = 0.06
 _LEAST_CHANGED_SHARE = 0.05
 
 
-def plan_made_or_real(task: Subtle, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
-    if not (pairs := [sample for sample in samples if sample.change]):
-        return task.plan_singly(samples, rng, task.outcomes)
-    if unknown := sorted(task.blanks_used() - {"change"}):
-        raise InputError(f"Task '{task.config}' cannot fill in {{{unknown[0]}}} for real pairs.")
-    singles = [Drop("a single photo among real pairs", s.id) for s in samples if not s.change]
-    return replace(task.plan_singly(pairs, rng, len(_ANSWERS)), dropped=singles)
+class MadeOrReal(Subtle):
+    """Edits the objects of single photos, unless the source has real pairs."""
+
+    needs = ((Annotation.OBJECTS, Annotation.CHANGE),)
+    key_is_its_edit = may_show_no_difference = True
+
+    def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
+        if not (pairs := [sample for sample in samples if sample.change]):
+            return self.plan_singly(samples, rng, self.outcomes)
+        if unknown := sorted(self.blanks_used() - {"change"}):
+            raise InputError(
+                f"Task '{self.config}' cannot fill in {{{unknown[0]}}} for real pairs."
+            )
+        singles = [Drop("a single photo among real pairs", s.id) for s in samples if not s.change]
+        return replace(self.plan_singly(pairs, rng, len(_ANSWERS)), dropped=singles)
+
+    def make(self, draw: Draw, studio: Studio) -> list[Record]:
+        if draw.samples[0].change:
+            return [_from_real_pair(self, draw, studio)]
+        return [self._from_objects(draw, studio)]
+
+    @abstractmethod
+    def _from_objects(self, draw: Draw, studio: Studio) -> Record: ...
 
 
-def from_real_pair(task: Subtle, draw: Draw, studio: Studio) -> Record:
+def _from_real_pair(task: Subtle, draw: Draw, studio: Studio) -> Record:
     sample, random = draw.samples[0], studio.random
     change = change_of(sample)
     sides = {box: _side_for(box, change.size, task.between(3, 12)) for box in change.boxes}

@@ -1,5 +1,3 @@
-from collections.abc import Sequence
-
 from m4forge.imaging.pixels import Pixels
 from m4forge.rules.editing.close_ups import closed_in
 from m4forge.rules.editing.cutouts import presence
@@ -13,24 +11,19 @@ from m4forge.rules.editing.toggling import (
     with_edits,
 )
 from m4forge.rules.marks import Case, Marked, in_both_images
-from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Unusable
-from m4forge.rules.tasks.subtle.base import Subtle
-from m4forge.rules.tasks.subtle.change_windows import from_real_pair, plan_made_or_real
+from m4forge.rules.task import TASKS, Draw, Unusable
+from m4forge.rules.tasks.subtle.change_windows import MadeOrReal
 from m4forge.rules.tasks.subtle.made import HEADROOM, checked, grained
 from m4forge.rules.wording import whereabouts, with_images
 from m4forge.schemas.record import Record
-from m4forge.schemas.sample import Annotation, Sample
 
 
 @TASKS.register("subtle_existence")
-class SubtleExistence(Subtle, Marked):
+class SubtleExistence(MadeOrReal, Marked):
     """Which box has an object in only one of the images?"""
 
     kind = "existence"
-    needs = ((Annotation.OBJECTS, Annotation.CHANGE),)
-    key_is_its_edit = True
     covers = ("subtlebench:existence",)
     usual_wording = (
         "Which box, if any, contains an object in one image but not in the other?",
@@ -39,16 +32,7 @@ class SubtleExistence(Subtle, Marked):
         "Compare the images. Where, if anywhere, has an object been added or removed?",
     )
     blanks = ("change",)
-    may_show_no_difference = True
     outcomes = OUTCOMES
-
-    def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
-        return plan_made_or_real(self, samples, rng)
-
-    def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        if draw.samples[0].change:
-            return [from_real_pair(self, draw, studio)]
-        return [self._from_objects(draw, studio)]
 
     def _from_objects(self, draw: Draw, studio: Studio) -> Record:
         inventory, random = Inventory.of(studio, self.max_side), studio.random
