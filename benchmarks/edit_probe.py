@@ -2,12 +2,13 @@
 
     python benchmarks/edit_probe.py IMAGES COCO_FILE
 
-It builds `detailed_difference`, and cuts the right box out of both images of 300 changed pairs. The
-probe is shown both, and its folds are by photo. It exits with 1 if that is right over 70% of the
-time.
+It builds `detailed_difference`, and cuts the edited box out of both images of 300 changed pairs.
+The probe is shown both, and its folds are by photo. It exits with 1 if that is right over 70% of
+the time. As a control, the probe also tells each original from itself saved once more as a JPEG.
 """
 
 import argparse
+import io
 import json
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 
@@ -23,6 +25,7 @@ from m4forge.imaging.pixels import load_pixels
 from m4forge.perception.checkpoints import Checkpoint
 from m4forge.perception.networks import Embedder
 from m4forge.review.queue import ReviewQueue
+from m4forge.schemas.geometry import Box
 from m4forge.schemas.recipe import VisionSettings
 from m4forge.store.workspace import Workspace
 
@@ -32,11 +35,26 @@ PAIRS, TARGET = 300, 0.7
 def pairs_in(workspace):
     """The kind of edit, the photo, and the original and the edited region."""
     for item, _ in ReviewQueue(workspace).items():
-        if box := next((r.box for r in item.regions if r.belongs_to(item.answer)), None):
-            [edit] = [one for one in item.evidence["candidates"] if len(set(one["applied"])) > 1]
+        if changed := [one for one in item.evidence["candidates"] if len(set(one["applied"])) > 1]:
+            [edit], box = changed, Box(*changed[0]["box"])
             images = item.images[::-1] if edit["applied"][0] else item.images
             regions = [(load_pixels(workspace.images.path(one.file)), [box]) for one in images]
             yield edit["edit"], item.group_id, regions
+
+
+def saved_again(pixels, boxes):
+    """Off the first encoding's grid of blocks, on which a second would change nothing."""
+    Image.fromarray(pixels[1:, 1:]).save(file := io.BytesIO(), "JPEG", quality=95)
+    return np.pad(Image.open(file), ((1, 0), (1, 0), (0, 0)), "edge"), boxes
+
+
+def told_apart(steps, photos):
+    steps, right = steps / steps.std(), np.zeros(len(steps), bool)
+    for taught, tested in GroupKFold(5).split(steps, groups=photos):
+        both = np.concatenate([steps[taught], -steps[taught]])
+        probe = LogisticRegression(fit_intercept=False, max_iter=2000)
+        right[tested] = probe.fit(both, np.arange(len(both)) < len(taught)).predict(steps[tested])
+    return right
 
 
 def main():
@@ -47,7 +65,7 @@ def main():
     source = {"images": options.images.resolve(), "annotations": options.labels.resolve()}
     recipe = {
         "sources": {"photos": {"kind": "coco", **source}},
-        "tasks": [{"task": "detailed_difference", "source": "photos", "count": PAIRS * 3 // 2}],
+        "tasks": [{"task": "detailed_difference", "source": "photos", "count": PAIRS * 2}],
         "audit": {"repair": False, "further_items": 0},
     }
     with tempfile.TemporaryDirectory() as scratch:
@@ -56,17 +74,13 @@ def main():
         pairs = list(pairs_in(Workspace.at(Path(scratch, "workspace"))))[:PAIRS]
     kinds, photos, regions = zip(*pairs, strict=True)
     embed = Embedder(Checkpoint.named(VisionSettings().embedder))
-    vectors = np.concatenate(embed([one for two in regions for one in two]))
-    steps = vectors[1::2] - vectors[::2]
-    steps /= steps.std()
-    right = np.zeros(len(steps), bool)
-    for taught, tested in GroupKFold(5).split(steps, groups=photos):
-        both = np.concatenate([steps[taught], -steps[taught]])
-        probe = LogisticRegression(fit_intercept=False, max_iter=2000)
-        right[tested] = probe.fit(both, np.arange(len(both)) < len(taught)).predict(steps[tested])
-    print(f"{len(steps)} pairs from {len(set(photos))} photos: {right.mean():.1%} are told apart")
+    originals, edited = (np.concatenate(embed(own)) for own in zip(*regions, strict=True))
+    right = told_apart(edited - originals, photos)
+    print(f"{len(right)} pairs from {len(set(photos))} photos: {right.mean():.1%} are told apart")
     for kind, count in Counter(kinds).most_common():
         print(f"{kind}: {right[np.array(kinds) == kind].sum()} of {count}")
+    saved = np.concatenate(embed([saved_again(*original) for original, _ in regions]))
+    print(f"control, saved again at quality 95: {told_apart(saved - originals, photos).mean():.1%}")
     sys.exit(bool(right.mean() > TARGET))
 
 

@@ -20,12 +20,13 @@ _WORST_SEAM, _WORST_SPOT = 8.5, 24
 _HIDDEN_BY_GRAIN, _MOST_HIDDEN = 0.12, 1.6
 # The eye is on the object, which covers most of the piece.
 _BESIDE_AN_OBJECT = 1.7
-_INSIDE_WEIGHT, _MOST_REFLECTED = 0.6, 0.17
+_INSIDE_WEIGHT, _MOST_REFLECTED = 0.6, 0.1
 _MOST_TOUCHING, _LEAST_RING = 0.015, 0.6
 _MOST_IN_THE_WAY = {False: 0.12, True: 0.005}
 _SMOOTH_GRAIN, _SMOOTH_CLUTTER = 1.6, 7
 _MOST_RELIGHTING = 20
 _PLAIN_STEP, _UNSEEN_STEP = 9, 3.5
+_COARSEST, _MOST_ALIGNED = 1.15, 0.85
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,13 @@ class Hole:
         here, ring = photo[self.window.slices].astype(np.float32), self.ring
         gaps = (_spread(here, ring, 3) - _spread(here, ring, 12))[ring]
         return float(np.quantile(np.abs(gaps).max(axis=1), 0.9))
+
+    def is_striped(self, photo: Pixels) -> bool:
+        """Whether the edges around it run one way. In a fill, they would bend or break."""
+        smooth = cv2.GaussianBlur(photo[self.window.slices].astype(np.float32), (0, 0), 1)
+        down, across = (one[self.ring] for one in np.gradient(smooth, axis=(0, 1)))
+        squares = np.square(across + 1j * down)
+        return bool(abs(squares.mean()) > _MOST_ALIGNED * np.abs(squares).mean() + 1)
 
     def leaves_a_trace(self, photo: Pixels, mask: Bitmap, taken: Bitmap) -> bool:
         """Whether the ground below has taken on the object's colour, as a reflection has."""
@@ -123,11 +131,13 @@ class Hole:
         return float(seam), blend(here, piece + light, np.asarray(alpha, np.float32))
 
     def _is_bare(self, filled: Pixels) -> bool:
-        """A piece of the photo may show something that nobody labelled."""
+        """A piece of the photo may show something that nobody labelled, or rougher ground."""
         coarse = np.asarray(cv2.GaussianBlur(filled, (0, 0), 1.5), np.uint8)
         steps = colour_steps(coarse, 7)
         within, around = (float(np.quantile(steps[at], 0.97)) for at in (self.inside, self.ring))
-        return within <= max(_PLAIN_STEP, 1.1 * around)
+        grain = cv2.absdiff(filled, cv2.GaussianBlur(filled, (0, 0), 3))
+        is_coarser = grain[self.inside].mean() > _COARSEST * grain[self.ring].mean() + 0.5
+        return within <= max(_PLAIN_STEP, 1.1 * around) and not is_coarser
 
     def _cut(self, photo: Pixels, filled: Pixels) -> Patch:
         """To the object, and what else has changed enough to see."""

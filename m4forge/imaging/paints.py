@@ -19,10 +19,10 @@ Colours = NDArray[np.complexfloating]
 
 _SLOPPINESS = 2
 """Pixels by which paint may lie outside its mask."""
-_VIVID, _DARKEST, _BRIGHTEST = 15, 14, 94
-_HEAD, _MONOCHROME, _LARGEST_SPECK = 0.2, 5, 0.06
+_VIVID, _DIMMEST_WORN = 15, 28
+_HEAD, _LEAST_STATURE, _LARGEST_SPECK = 0.2, 1.5, 0.06
 _LEAST_COVER, _LEAST_WORN_COVER = 0.25, 0.15
-_MOST_SPILL, _MOST_PATCHY = 0.25, 0.42
+_MOST_SPILL, _MOST_PATCHY, _MOST_LEFT = 0.25, 0.42, 0.12
 # Hues of skin, hair and leather, in degrees, and the chroma that no skin has.
 _SKIN, _BEYOND_SKIN = (0, 100), 46
 
@@ -57,7 +57,7 @@ class Coat:
 
     @classmethod
     def on(cls, photo: Pixels, mask: Bitmap, is_exact: bool, is_worn: bool) -> Self | None:
-        """Its main vivid colour, or else its main grey. None unless that ends at its outline."""
+        """Its main colour. None if that is grey, which would take paint flatly, or has no edge."""
         frame, outline = Box.whole(size_of(photo)), bounding_box(mask)
         window = outline.grown(_SLOPPINESS + 5).intersection(frame)
         pixels, mask = photo[window.slices], mask[window.slices]
@@ -67,34 +67,28 @@ class Coat:
         around = grown(reach, 4) & ~reach
         # Hair is dark, and teeth are white.
         body = mask & (np.arange(len(mask)) >= _HEAD * len(mask) * is_worn)[:, None]
-        # Grey is painted only in a photo that has colours, and on people who show head to hip.
-        has_colours = np.quantile(np.hypot(*lab_of(photo[::8, ::8]).T[1:]), 0.8) > _MONOCHROME
-        is_upright = outline.height > outline.width and outline.y1 > 2
-        plain = _plain(lab, body, is_worn) if has_colours and (is_upright or not is_worn) else None
-        for weight in (_vivid(lab, mask, body, is_worn), plain):
-            if weight is None:
-                continue
-            core = mask & (weight > 0.8)
-            if core.sum() < (_LEAST_WORN_COVER if is_worn else _LEAST_COVER) * mask.sum():
-                continue
-            # What is neither paint nor bare would come out patchy.
-            if not is_exact and (mask & ~core & (weight > 0.15)).sum() > _MOST_PATCHY * core.sum():
-                continue
-            lightness, a, b = np.median(lab[core], axis=0).tolist()
-            paint = Paint(lightness, math.hypot(a, b), math.degrees(math.atan2(b, a)))
-            # Else it is the light's colour, or the paint would end at the mask's crude edge.
-            if is_exact or (around.any() and weight[around].mean() <= _MOST_SPILL):
-                nearby = photo[outline.grown(60).intersection(frame).slices][::3, ::3]
-                light = float(np.clip(np.quantile(lab_of(nearby)[..., 0], 0.97) / 92, 0.5, 1))
-                box = outline.grown(_SLOPPINESS + 1).intersection(frame)
-                own = box.shifted(-window.x1, -window.y1).slices
-                weight = _without_specks(weight * _limit(weight, mask, reach, around))
-                return cls(box, pixels[own], weight[own], paint, light)
-        return None
-
-    @property
-    def is_vivid(self) -> bool:
-        return self.paint.chroma >= _VIVID
+        if (weight := _vivid(lab, mask, body, is_worn)) is None:
+            return None
+        core = mask & (weight > 0.8)
+        if core.sum() < (_LEAST_WORN_COVER if is_worn else _LEAST_COVER) * mask.sum():
+            return None
+        lightness, a, b = np.median(lab[core], axis=0).tolist()
+        paint = Paint(lightness, math.hypot(a, b), math.degrees(math.atan2(b, a)))
+        is_patchy = (mask & ~core & (weight > 0.15)).sum() > _MOST_PATCHY * core.sum()
+        # Then it is the light's colour, or the paint would end at the mask's crude edge.
+        spills = not around.any() or weight[around].mean() > _MOST_SPILL
+        if paint.chroma < _VIVID or ((is_patchy or spills) and not is_exact):
+            return None
+        nearby = photo[outline.grown(60).intersection(frame).slices][::3, ::3]
+        light = float(np.clip(np.quantile(lab_of(nearby)[..., 0], 0.97) / 92, 0.5, 1))
+        box = outline.grown(_SLOPPINESS + 1).intersection(frame)
+        own = box.shifted(-window.x1, -window.y1).slices
+        painted = _without_specks(weight * _limit(weight, mask, reach, around))
+        # The old colour would be left as a rim or a corner.
+        left = (weight > 0.6) & (painted < 0.4) & grown(painted > 0.8, 3)
+        if left.sum() > _MOST_LEFT * core.sum() and not is_exact:
+            return None
+        return cls(box, pixels[own], painted[own], paint, light)
 
     def dyed(self, paint: Paint) -> Patch:
         """With the paint's hue, and with its own strength and brightness if those suit the paint.
@@ -104,20 +98,14 @@ class Coat:
         hsv = np.asarray(cv2.cvtColor(self.pixels / np.float32(255), cv2.COLOR_RGB2HSV), np.float32)
         (hue, strength, value), (own_hue, own_strength, own_value) = paint.hsv, self.paint.hsv
         value *= self.light
-        if self.is_vivid and paint.chroma >= _VIVID:
+        if paint.chroma >= _VIVID:
             hsv[..., 0] = (hsv[..., 0] + hue - own_hue) % 360
             hsv[..., 1] *= min(1.08, 1.4 * strength / own_strength)
             hsv[..., 2] *= min(1.05, 1.25 * value / own_value)
-        elif self.is_vivid:
+        else:
             amount = (hsv[..., 1] / own_strength).clip(0, 1)
             hsv[..., 1] *= 0.12
             hsv[..., 2] *= 1 + (np.clip(value / own_value, 0.3, 1.5) - 1) * amount
-        else:
-            # A dye filters the light that is there, but for what a highlight throws back.
-            dull = 1 - 0.7 * ramp(hsv[..., 2], own_value + 0.04, own_value + 0.3)
-            [[dye]] = cv2.cvtColor(np.array([[[hue, 0.75 * strength, 1]]], "f"), cv2.COLOR_HSV2RGB)
-            dye = 1 + (dye * np.clip(value / own_value, 0.35, 1.5) - 1) * dull[..., None]
-            return Patch(self.box, blend(self.pixels, self.pixels * dye, self.weight))
         rgb = 255 * cv2.cvtColor(hsv.clip(0, (360, 1, 1)).astype(np.float32), cv2.COLOR_HSV2RGB)
         return Patch(self.box, blend(self.pixels, rgb, self.weight))
 
@@ -125,13 +113,9 @@ class Coat:
         """With just this lightness and hue, so that either can change without the other."""
         lab, own = lab_of(self.pixels), self.paint
         lightness, colour = lab[..., 0], lab[..., 1] + 1j * lab[..., 2]
-        if self.is_vivid:
-            # Highlights and edges have less of the paint, and change less.
-            amount = cv2.GaussianBlur((colour / own.colour).real.astype(np.float32), (0, 0), 0.6)
-            colour = colour * paint.colour / own.colour
-        else:
-            amount = 1 - 0.6 * ramp(lightness, own.lightness + 4, own.lightness + 25)
-            colour = 0.6 * colour + amount * (lightness / own.lightness).clip(0, 1) * paint.colour
+        # Highlights and edges have less of the paint, and change less.
+        amount = cv2.GaussianBlur((colour / own.colour).real.astype(np.float32), (0, 0), 0.6)
+        colour = colour * paint.colour / own.colour
         shift = (paint.lightness / own.lightness - 1) * np.minimum(lightness, 1.2 * own.lightness)
         painted = _displayable((lightness + shift * amount.clip(0, 1)).clip(0, 100), colour)
         return Patch(self.box, blend(self.pixels, painted, self.weight))
@@ -156,35 +140,13 @@ def _vivid(lab: Floats, mask: Bitmap, body: Bitmap, is_worn: bool) -> Floats | N
     gap = np.abs(np.angle(colour * cmath.rect(1, -hue), deg=True))
     if is_worn and _SKIN[0] - 25 < math.degrees(hue) < _SKIN[1] + 25:
         weight = ramp(gap, 26, 14) * ramp(chroma, _BEYOND_SKIN - 20, _BEYOND_SKIN - 8)
-        # By a fire or a lamp, a face is as red as any shirt.
-        is_dim = np.median(lab[..., 0][vivid]) < 2 * _DARKEST
-        return (
-            None if is_dim or weight[mask & ~body].sum() > 0.06 * (mask & ~body).sum() else weight
-        )
+        # By a fire or a lamp, a face is as red as any shirt. In a portrait, it reaches far down.
+        is_dim = np.median(lab[..., 0][vivid]) < _DIMMEST_WORN
+        is_portrait = mask.shape[0] < _LEAST_STATURE * mask.shape[1]
+        is_flushed = weight[mask & ~body].sum() > 0.06 * (mask & ~body).sum()
+        return None if is_dim or is_portrait or is_flushed else weight
     full = float(np.median(chroma[vivid]))
     return ramp(gap, 50, 30) * ramp(chroma, 0.1 * full, max(0.3 * full, 0.6 * _VIVID))
-
-
-def _plain(lab: Floats, mask: Bitmap, is_worn: bool) -> Floats | None:
-    lightness, colour = lab[..., 0], lab[..., 1] + 1j * lab[..., 2]
-    is_grey = np.abs(colour) < _VIVID - 3
-    if (grey := mask & is_grey & (lightness > _DARKEST)).sum() <= 0.5 * (mask & ~is_grey).sum():
-        return None
-    usual = float(np.quantile(lightness[grey], 0.65))
-    # What is burnt out has no shading to keep.
-    if np.median(lightness[grey]) > _BRIGHTEST:
-        return None
-    tinge = np.abs(colour - complex(*np.median(lab[grey][:, 1:], axis=0)))
-    weight = ramp(lightness, 0.4 * usual, 0.65 * usual) * ramp(lightness, usual + 48, usual + 28)
-    if not is_worn:
-        return weight * ramp(tinge, 18, 10)
-    return weight * ramp(tinge, 12, 7) * _from(mask)
-
-
-def _from(mask: Bitmap) -> Floats:
-    """1 in its first row and below, with a soft start."""
-    rows = np.maximum.accumulate(mask.any(axis=1)).astype(np.float32)[:, None]
-    return np.asarray(cv2.blur(rows, (1, 5)), np.float32)
 
 
 def _limit(weight: Floats, mask: Bitmap, reach: Bitmap, around: Bitmap) -> Floats:

@@ -35,7 +35,7 @@ class Draw:
     outcome: int = 0
     """Which of the plan's outcomes is to be made true."""
     detail: Any = None
-    """Whatever else `plan` has to tell `make`."""
+    """Whatever else `plan` has to tell `make`. By default, the sample's earlier draws."""
     split: Split = "test"
     """Set by the pipeline, which has each split's samples planned apart."""
 
@@ -276,6 +276,7 @@ class Generator(TaskEntry):
                     samples=(sample,),
                     group_id=pool.id,
                     outcome=(rng.roll("outcome", sample.id) + turn) % outcomes,
+                    detail=turn,
                 )
                 for pool in pools
                 for sample in pool.samples

@@ -15,6 +15,7 @@ from m4forge.schemas.geometry import Box, Size
 IMAGE_MARK = "<image>"
 NO_DIFFERENCE = "No difference"
 NONE_OF_THESE = "None of these"
+YES_NO = ("Yes", "No")
 UNCONFIRMED = "a program proposed its label, which a person must confirm"
 """The one flag that keeps an item unreleased, under any policy, until a person accepts it."""
 MODEL_LABELLED = "model_labelled"

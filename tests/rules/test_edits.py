@@ -9,7 +9,8 @@ import pytest
 from m4forge import Sample
 from m4forge.imaging.masks import bounding_box, encode_mask
 from m4forge.imaging.views import View
-from m4forge.rules.editing.edits import copies, visible_edit
+from m4forge.rules.editing.edits import visible_edit
+from m4forge.rules.editing.slots import find_slots
 from m4forge.rules.editing.things import Inventory
 from m4forge.schemas.sample import Object, SourceImage
 
@@ -69,10 +70,12 @@ def test_what_has_one_colour_keeps_it_unless_the_recipe_says_otherwise(category)
     assert edited("recolour", scene(), [category], **{category: BODY}) is not None
 
 
-def test_skin_and_black_and_white_photos_are_not_painted():
+def test_skin_is_not_painted_nor_a_red_that_a_portrait_s_face_may_share():
     assert edited("recolour", scene((205, 150, 125)), person=BODY) is None
-    grey = scene((230, 230, 230)).mean(axis=2, keepdims=True).repeat(3, axis=2).astype(np.uint8)
-    assert edited("recolour", grey // 4 * 3, suitcase=BODY) is None
+    image, upright = scene(), np.s_[60:160, 320:360]
+    image[upright], image[60:84, 320:360], image[120:132, 150:250] = RED, GLASS, GLASS
+    assert edited("recolour", image, person=BODY) is None
+    assert edited("recolour", image, person=upright) is not None
 
 
 def test_a_removal_takes_the_shadow_too():
@@ -86,16 +89,23 @@ def test_nothing_is_removed_that_would_leave_a_reflection_or_a_rider():
     assert edited("remove", scene(), horse=BODY, person=np.s_[80:120, 190:210]) is None
 
 
-def test_a_copy_stands_about_as_far_away_with_its_shadow_and_no_person_is_copied():
+def test_a_photo_gets_no_copies():
     things = inventory(scene(), suitcase=BODY)
-    found = list(copies(things, things.things[0], 70, 1, Random(0), []))
-    assert len(found) > 1
-    for copy in found:
-        assert -0.08 * 336 <= copy.box.y2 - 170 <= 0.14 * 336
-        shadowed = np.abs(copy.patch.pixels - np.multiply(GROUND, 0.6)).max(axis=2) < 15
-        assert shadowed.sum() > 150
-    people = inventory(scene(), person=BODY)
-    assert not list(copies(people, people.things[0], 70, 1, Random(0), []))
+    assert [one.kind for one in find_slots(things, things.things, 3, 70, 1, Random(0))] == [
+        "remove"
+    ]
+
+
+def test_nothing_is_removed_from_stripes_nor_a_vase_from_under_its_flowers():
+    striped = scene()
+    bands = (np.arange(448) // 5 % 2 * 16).astype(np.uint8)[None, :, None]
+    striped += bands * (striped == GROUND).all(axis=2, keepdims=True)
+    assert edited("remove", striped, car=BODY) is None
+    assert edited("remove", scene(), vase=BODY) is None
+
+
+def test_what_is_grey_is_not_painted():
+    assert edited("recolour", scene((120, 120, 120)), suitcase=BODY) is None
 
 
 def test_a_hot_dog_is_no_dog():

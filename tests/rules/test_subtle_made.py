@@ -57,7 +57,9 @@ def task_for(kind, **settings):
 
 
 def made(workspace, sample, kind, outcomes, **settings):
-    draws = [Draw(str(turn), (sample,), "g", outcome) for turn, outcome in enumerate(outcomes)]
+    draws = [
+        Draw(str(turn), (sample,), "g", outcome, turn) for turn, outcome in enumerate(outcomes)
+    ]
     maker = Maker(task_for(kind, **settings), RNG, workspace.images)
     return [maker.make(draw)[0] for draw in draws]
 
@@ -89,6 +91,16 @@ def ball(folder, colour=RED, centre=(224, 150), masked=True, category="ball", im
     return sample_of(folder, image, (thing,))
 
 
+def balls(folder, radii=(30, 30, 30)):
+    image, things = np.full((480, 720, 3), GROUND, np.uint8), []
+    for at, radius in enumerate(radii):
+        centre = 130 + at % 3 * 230, 130 + at // 3 * 220
+        mask = cv2.circle(np.zeros((480, 720), np.uint8), centre, radius, 1, -1) > 0
+        image[mask], box = RED, bounding_box(mask)
+        things.append(Object(id=str(at), category="ball", box=box, mask=encode_mask(mask)))
+    return sample_of(folder, image, things)
+
+
 def mottled():
     """Sharp shapes, over shading in which compression blocks show."""
     shading = np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8)
@@ -96,6 +108,8 @@ def mottled():
 
 
 def fit_for(kind, folder):
+    if kind in ("existence", "quantity"):
+        return balls(folder)
     return ball(folder) if kind in ON_OBJECTS else sample_of(folder, mottled())
 
 
@@ -178,9 +192,33 @@ def test_only_the_keyed_object_is_in_one_image_alone(built):
         assert not where.any()
 
 
-def test_existence_removes_what_it_can_and_makes_up_the_rest_with_copies(workspace, tmp_path):
-    for record in records(workspace, ball(tmp_path), "existence", range(4)):
-        assert sorted(one["pasted"] for one in record.evidence["candidates"]) == [False, True, True]
+@pytest.mark.parametrize(
+    ("kind", "radii", "yes_if_changed"), [("existence", [30], True), ("quantity", [30, 5], False)]
+)
+def test_one_removable_object_gives_four_questions_of_yes_or_no_after_the_other_photos(
+    workspace, tmp_path, kind, radii, yes_if_changed
+):
+    results = made(workspace, balls(tmp_path, radii), kind, [0, 1] * 7)
+    assert [at for at, result in enumerate(results) if result.records] == [8, 9, 10, 11]
+    for [record] in (result.records for result in results[8:12]):
+        differs = bool(blobs(changed(*shown(workspace, record))))
+        assert record.answer == ("Yes" if differs == yes_if_changed else "No")
+        assert not record.regions
+
+
+@pytest.mark.parametrize(
+    "settings", [{"wording": "Which?"}, {"marks": "text"}, {"unanswerable": 0.2}]
+)
+def test_an_entry_that_needs_boxes_gets_no_question_of_yes_or_no(workspace, tmp_path, settings):
+    [result] = made(workspace, ball(tmp_path), "existence", [0], max_draws=4, **settings)
+    assert isinstance(result.skip, Unusable)
+
+
+def test_size_is_offered_only_where_there_is_room_to_grow(workspace, tmp_path):
+    for centre, options in (((224, 150), 4), ((32, 150), 3)):
+        [record] = records(workspace, ball(tmp_path, centre=centre), "attribute", [2])
+        assert len(record.candidates) == options
+        assert record.answer.startswith(attribute_by_looking(*shown(workspace, record))[0])
 
 
 def test_a_small_image_still_takes_the_faintest_setting(workspace, tmp_path):
@@ -189,7 +227,7 @@ def test_a_small_image_still_takes_the_faintest_setting(workspace, tmp_path):
     image[mask] = RED
     thing = Object(id="1", category="ball", box=Box(90, 53, 135, 98), mask=encode_mask(mask))
     sample = sample_of(tmp_path, image, (thing,))
-    [record] = records(workspace, sample, "existence", [0], subtlety=1, max_side=224)
+    [record] = records(workspace, sample, "existence", [0], subtlety=1, max_side=224, max_draws=4)
     assert len(blobs(changed(*shown(workspace, record)))) == 1
 
 
@@ -208,7 +246,8 @@ def test_copies_hide_no_unlabelled_thing(workspace, tmp_path):
     centres = [(x, y) for x in range(20, 448, 45) for y in (215, 255, 295)]
     for centre in centres:
         cv2.circle(image, centre, 8, (110, 110, 110), -1)
-    for record in records(workspace, ball(tmp_path, image=image), "quantity", [0, 1, 2] * 3):
+    drawing = ball(tmp_path, image=image).model_copy(update={"complete": True})
+    for record in records(workspace, drawing, "quantity", [0, 1, 2] * 3):
         for picture in shown(workspace, record):
             assert all(abs(int(picture[y, x, 2]) - 110) < 15 for x, y in centres)
 
@@ -419,13 +458,7 @@ def test_subtlety_shrinks_the_difference(workspace, tmp_path, kind, outcome):
 
 @pytest.mark.parametrize("kind", ["attribute", "existence", "quantity"])
 def test_subtlety_changes_a_smaller_area(workspace, tmp_path, kind):
-    image, things = np.full((480, 720, 3), GROUND, np.uint8), []
-    for at, radius in enumerate([48, 48, 48, 20, 20, 20][: 1 if kind == "attribute" else 6]):
-        centre = 130 + at % 3 * 230, 130 + at // 3 * 220
-        mask = cv2.circle(np.zeros((480, 720), np.uint8), centre, radius, 1, -1) > 0
-        image[mask], box = RED, bounding_box(mask)
-        things.append(Object(id=str(at), category="ball", box=box, mask=encode_mask(mask)))
-    sample, areas = sample_of(tmp_path, image, things), []
+    sample, areas = balls(tmp_path, [48] if kind == "attribute" else [48] * 3 + [20] * 3), []
     for subtlety in (0.1, 0.9):
         found = records(workspace, sample, kind, [2] * 3, subtlety=subtlety)
         areas.append(sum(changed(*shown(workspace, record)).sum() for record in found))
@@ -453,7 +486,7 @@ def test_the_floor_applies_to_the_released_pixels(workspace, tmp_path, monkeypat
     [
         ("existence", {"centre": (10, 150)}, "can be removed cleanly"),
         ("quantity", {"category": "sink"}, "can be removed cleanly"),
-        ("quantity", {"category": "person"}, "added where they fit"),
+        ("quantity", {}, "can be removed cleanly"),
         ("spatial", {"category": "stop sign"}, "no object has room to move"),
         ("attribute", {"category": "RBC"}, "comes in many"),
     ],

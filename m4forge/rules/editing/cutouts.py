@@ -15,7 +15,7 @@ from m4forge.rules.editing.kinds import may_be_mirrored
 from m4forge.rules.editing.things import SHORTEST_SIDE, Inventory, Thing
 from m4forge.schemas.geometry import Box, Size
 
-_SMALLEST_SCALE, _SMALLEST_DRAWN_SCALE = 0.8, 0.38
+_SMALLEST_SCALE = 0.38
 _GROUND_STEPS = (5, 13)
 _LEAST_LIFTED, _MOST_STRAY = 450, 0.3
 _NOTICEABLE_STEP = 15
@@ -67,10 +67,9 @@ class Cutout:
 
     def another(self, girth: float, random: Random) -> Self:
         """One more of its kind, facing either way, and shrunk towards `girth` as far as fits."""
-        smallest = _SMALLEST_DRAWN_SCALE if self.thing.is_exact else _SMALLEST_SCALE
-        scale = min(1, max(girth / self.thing.girth, smallest)) * random.uniform(0.92, 1)
+        scale = min(1, max(girth / self.thing.girth, _SMALLEST_SCALE)) * random.uniform(0.92, 1)
         copy = self.scaled(min(1, max(scale, SHORTEST_SIDE / min(self.size))))
-        if may_be_mirrored(self.thing.noun) and (self.thing.is_alive or random.random() < 0.5):
+        if may_be_mirrored(self.thing.noun) and random.random() < 0.5:
             return replace(copy, pixels=copy.pixels[:, ::-1], alpha=copy.alpha[:, ::-1])
         return copy
 

@@ -1,7 +1,7 @@
 """The edits that a thing in a photo can take without looking edited."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -88,26 +88,6 @@ def visible_edit(
     return None
 
 
-def copies(
-    inventory: Inventory,
-    thing: Thing,
-    girth: float,
-    least: float,
-    random: Random,
-    used: list[Box],
-) -> Iterator[Edit]:
-    """Further ones of its kind on bare ground, each with this `presence` and clear of `used`."""
-    if not (may_come_twice(thing.noun) and (own := Cutout.lifted(thing, inventory))):
-        return
-    while True:
-        copy = own.another(girth, Random(seed := random.randrange(10**6)))
-        if not (spot := next(FreeSpots(inventory, copy).apart(random, least, used), None)):
-            return
-        used.append(spot)
-        patch = Patch(spot, copy.over(thing.photo[spot.slices]))
-        yield Edit("add", thing, patch, f"{thing.label.id} {seed}")
-
-
 _Make = Callable[[], Patch | None]
 _Ways = Iterable[tuple[str, _Make]]
 
@@ -120,14 +100,14 @@ def _if_visible(kind: str, thing: Thing, variant: str, make: _Make) -> Edit | No
 
 
 def _recoloured(thing: Thing, paints: Sequence[Paint], random: Random) -> _Ways:
-    """Of a few colours, the nearest to its own in strength and lightness comes first."""
+    """Of a few colours, the one that adds least strength and changes least light comes first."""
     if not (paints and (coat := thing.coat)):
         return
     own = coat.paint
 
     def strain(paint: Paint) -> float:
         lightening = math.log(paint.lightness * coat.light / own.lightness)
-        return abs(paint.chroma - own.chroma) / 40 + abs(lightening)
+        return max(0, paint.chroma - own.chroma) / 40 + abs(lightening)
 
     fitting = [
         paint

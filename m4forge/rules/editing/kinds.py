@@ -22,7 +22,7 @@ _PAINTS = {
     "white": Paint(84, 2, 90),
 }
 # A colour that is common stands more than once.
-_ANY = " ".join([*_PAINTS, *["blue"] * 2, *["red"] * 3, *["orange", "yellow", "navy"] * 2])
+_ANY = " ".join([*_PAINTS, *["blue"] * 2, *["red"] * 3, *["orange", "navy", "grey", "black"] * 2])
 _PALETTES = {
     "red red maroon blue blue navy grey black white": "car van truck pickup motorcycle scooter",
     "red red orange yellow green blue blue white": "bus train boat kayak canoe airplane tractor",
@@ -46,7 +46,7 @@ _KINDS_BY_FAMILY = {
 }
 _FAMILY_OF = {kind: family for family, kinds in _KINDS_BY_FAMILY.items() for kind in kinds.split()}
 # These are not what their last word says, or come in one colour only.
-_OWN_KINDS = {"hot dog", "corn dog", "sea horse", "teddy bear", "tennis ball"}
+_OWN_KINDS = {"hot dog", "corn dog", "sea horse", "teddy bear", "tennis ball", "sports ball"}
 _PEOPLE = {"person", "man", "woman", "child"}
 _LETTERED = {"sign", "book", "clock", "tv", "monitor", "laptop", "keyboard", "phone", "remote"}
 _LETTERED |= {"meter", "bus", "train", "truck", "airplane"}

@@ -1,11 +1,12 @@
-"""Places in a photo that can as well hold a thing as be empty."""
+"""Places in a picture that can as well hold a thing as be empty."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from m4forge.rules.editing.cutouts import presence
-from m4forge.rules.editing.edits import Edit, copies, separate
+from m4forge.imaging.edits import Patch
+from m4forge.rules.editing.cutouts import Cutout, presence
+from m4forge.rules.editing.edits import Edit, separate
+from m4forge.rules.editing.free_spots import FreeSpots
 from m4forge.rules.editing.things import Inventory, Thing
 from m4forge.schemas.geometry import Box
 
@@ -13,14 +14,14 @@ from m4forge.schemas.geometry import Box
 def find_slots(
     inventory: Inventory,
     things: Sequence[Thing],
-    counts: range,
+    most: int,
     girth: float,
     least: float,
     random: Random,
 ) -> list[Edit]:
-    """Edits with this `presence`: removals, and then copies to reach one of the `counts`.
+    """Removals with this `presence`, of things about `girth` wide first.
 
-    Things that are about `girth` wide come first.
+    A drawing then gets copies. A photo does not, as a copy beside its original gives itself away.
     """
     ranks = {one: abs(one.girth / girth - 1) + random.random() for one in things}
     ranked = sorted(things, key=ranks.__getitem__)
@@ -32,21 +33,14 @@ def find_slots(
             if patch and presence(thing.photo[patch.box.slices], patch.pixels) >= least:
                 used.append(patch.box)
                 yield Edit("remove", thing, patch)
-        # One of each thing in turn. Three animals in one pose are a last resort.
-        waiting = deque(copies(inventory, thing, girth, least, random, used) for thing in ranked)
-        copied: set[Thing] = set()
-        while waiting:
-            copy = next(waiting[0], None)
-            if copy and not (
-                copy.thing.is_alive and copy.thing in copied and len(used) > counts[0]
-            ):
-                copied.add(copy.thing)
-                yield copy
-                waiting.rotate(-1)
-            else:
-                waiting.popleft()
+        for thing in [thing for thing in ranked if thing.is_exact] * most:
+            copy = Cutout.of(thing).another(girth, Random(seed := random.randrange(10**6)))
+            if spot := next(FreeSpots(inventory, copy).apart(random, least, used), None):
+                used.append(spot)
+                patch = Patch(spot, copy.over(thing.photo[spot.slices]))
+                yield Edit("add", thing, patch, f"{thing.label.id} {seed}")
 
-    slots = separate(edits(), counts[-1])
+    slots = separate(edits(), most)
     return random.sample(slots, len(slots))
 
 

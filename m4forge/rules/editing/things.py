@@ -1,10 +1,9 @@
 """The labelled things in a photo, and which of them can be repainted or lifted out of it."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from random import Random
 
 import numpy as np
 
@@ -44,10 +43,9 @@ _MOST_SYMMETRY = 0.84
 _DULLEST = 22
 _LARGEST_PAINTED_SHARE = 0.4
 _ALIVE = frozenset({"person", "animal"})
-# Built in, worn or see-through: cut out, these are only a piece of what surrounds them.
-_INSEPARABLE = frozenset(
-    {"sink", "oven", "dining table", "bed", "tie", "tennis racket", "wine glass", "bicycle"}
-)
+# Built in, worn, see-through or holding flowers: these are only a piece of what surrounds them.
+_INSEPARABLE = {"sink", "oven", "toilet", "dining table", "bed", "vase"}
+_INSEPARABLE |= {"tie", "tennis racket", "wine glass", "bicycle"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,9 +148,6 @@ class Inventory:
     def frame(self) -> Box:
         return Box.whole(self.view.size)
 
-    def whole_things(self, random: Random) -> Iterator[Thing]:
-        return filter(self.is_whole, random.sample(self.things, len(self.things)))
-
     def is_whole(self, thing: Thing) -> bool:
         """Whether it would still be recognised on its own."""
         if thing not in self._whole:
@@ -208,7 +203,7 @@ class Inventory:
             return hole
         # Animals stand on grass and earth, which take a patch better than walls and tables do.
         most = _MOST_CLUTTER * (1 + (thing.family == "animal"))
-        if hole.clutter(thing.photo) > most:
+        if hole.clutter(thing.photo) > most or hole.is_striped(thing.photo):
             return None
         return None if hole.leaves_a_trace(thing.photo, thing.mask, others) else hole
 

@@ -7,13 +7,42 @@ by a fair coin, whatever the answer.
 
 import random
 from collections.abc import Sequence
+from typing import Any
 
 from m4forge.imaging.views import View
 from m4forge.rules.editing.edits import Edit
+from m4forge.rules.marks import Case, Marked, in_both_images
+from m4forge.rules.studio import Studio
+from m4forge.rules.task import Draw, Generator, Skip, Unusable
+from m4forge.schemas.geometry import Box
+from m4forge.schemas.record import YES_NO
 
 FEWEST_CANDIDATES, CANDIDATES = 2, 3
 OUTCOMES = 12
 """With "No difference", an item has three options or four. Both divide this."""
+
+_TURNS_WAITED, _PAIRS_OF_ONE_EDIT = 8, 4
+
+
+def check_single(task: Generator, draw: Draw, edits: Sequence[Edit], too_few: str) -> None:
+    """Whether a photo with too few edits may be asked about with yes or no, in our own words.
+
+    That is a weaker question, so it only makes up for what other photos leave of the count.
+    """
+    if not edits or task.wording or task.unanswerable or getattr(task, "marks", "") == "text":
+        raise Unusable(too_few)
+    turn = draw.detail - max(0, min(_TURNS_WAITED, task.max_draws - _PAIRS_OF_ONE_EDIT))
+    if not 0 <= turn < _PAIRS_OF_ONE_EDIT:
+        raise Skip("a photo with one edit gives four items, and only after those with several")
+
+
+def which_or_whether(
+    task: Marked, studio: Studio, views: Sequence[View], boxes: Sequence[Box], outcome: int
+) -> dict[str, Any]:
+    """The fields of an item. A single box would be no choice, and is not shown."""
+    if len(boxes) == 1:
+        return {"pictures": studio.release(views), "candidates": YES_NO, "answer": YES_NO[outcome]}
+    return task.boxed(studio, in_both_images(boxes), [Case(views, outcome)], no_difference=True)[0]
 
 
 def toggled_coins(count: int, outcome: int, random: random.Random) -> list[list[bool]]:

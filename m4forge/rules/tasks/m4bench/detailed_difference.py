@@ -16,13 +16,15 @@ from m4forge.rules.editing.toggling import (
     CANDIDATES,
     FEWEST_CANDIDATES,
     OUTCOMES,
+    check_single,
     toggled_coins,
+    which_or_whether,
     with_edits,
 )
 from m4forge.rules.marks import Case, Marked, in_both_images
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Skip, Unusable
+from m4forge.rules.task import TASKS, Draw, Plan, Skip
 from m4forge.rules.tasks.m4bench.real_changes import GRID, change_of, plan_real_changes
 from m4forge.rules.wording import spoken, with_images
 from m4forge.schemas.drops import Drop
@@ -31,6 +33,11 @@ from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation, Retouch, Sample
 from m4forge.schemas.settings import Texts
 
+_WHETHER = (
+    "Has any object changed between image 1 and image 2?",
+    "Compare the images closely. Does any object differ?",
+    "Is any object different in the two images?",
+)
 _REAL_QUESTIONS = (
     "In which region is there {change} between the images? Ignore any other differences.",
     "Lighting and fine detail may differ everywhere. Which region shows {change}?",
@@ -106,8 +113,8 @@ class DetailedDifference(Marked):
             edits = _by_the_editor(inventory, retouches, studio)
         else:
             edits = self._by_rule(inventory, random)
-        if len(edits) < FEWEST_CANDIDATES:
-            raise Unusable("fewer than two separate objects take an edit that could have happened")
+        if is_single := len(edits) < FEWEST_CANDIDATES:
+            check_single(self, draw, edits, "too few objects take an edit that could have happened")
         random.shuffle(edits)
 
         view, outcome = inventory.view, draw.outcome % (len(edits) + 1)
@@ -116,14 +123,13 @@ class DetailedDifference(Marked):
         views = [with_edits(view, edits, own) for own in coins]
         views, boxes = closed_in(views, [edit.box for edit in edits], random)
         views = [one.with_grain(random).filed_under(view.stem, change) for one in views]
-        options = in_both_images(boxes)
-        [fields] = self.boxed(studio, options, [Case(views, outcome)], no_difference=True)
+        fields = which_or_whether(self, studio, views, boxes, outcome)
         blanks = {"change": "a difference"}
         candidates = [
-            {"label": edit.thing.noun, "edit": edit.kind, "applied": [first, second]}
-            for edit, first, second in zip(edits, *coins, strict=True)
+            {"label": edit.thing.noun, "edit": edit.kind, "box": list(box), "applied": applied}
+            for edit, box, *applied in zip(edits, boxes, *coins, strict=True)
         ]
-        question = with_images(self.any_wording(studio, blanks))
+        question = with_images(self.any_wording(studio, blanks, _WHETHER * is_single))
         if retouches:
             fields |= {"flags": (FLAG,), "metadata": {"edited_by": retouches[0].model}}
         return self.ask(
@@ -135,8 +141,6 @@ class DetailedDifference(Marked):
         best: list[Edit] = []
         for _ in range(_TRIES):
             things = random.sample(inventory.things, len(inventory.things))
-            # A new colour on what was grey is the edit that is easiest to spot.
-            things.sort(key=lambda thing: bool(thing.coat and not thing.coat.is_vivid))
             best = max(best, separate(filter(None, map(edit, things)), CANDIDATES), key=len)
             if len(best) in (0, CANDIDATES):
                 break

@@ -24,7 +24,7 @@ from m4forge.rules.studio import Studio
 from m4forge.rules.task import Draw, Generator, Plan, Skip
 from m4forge.rules.wording import blanks_in, category_noun, with_images
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.record import NONE_OF_THESE, KeyWord, Picture, Record
+from m4forge.schemas.record import NONE_OF_THESE, YES_NO, KeyWord, Picture, Record
 from m4forge.schemas.sample import Sample
 
 T = TypeVar("T")
@@ -104,7 +104,7 @@ class SameOrDifferent(Generator):
                 question=template.format(category),
                 key_word=KeyWord(text=category, template=template, sole=sole),
                 answer=answer,
-                candidates=("Yes", "No"),
+                candidates=YES_NO,
                 evidence={"draw": draw.detail}
                 | {
                     field: [getattr(draw.samples[index], field) for index in (first, second)]

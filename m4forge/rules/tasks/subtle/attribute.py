@@ -5,7 +5,7 @@ from m4forge.imaging.views import resize
 from m4forge.rules.editing.close_ups import closed_in
 from m4forge.rules.editing.kinds import wears_its_colour
 from m4forge.rules.editing.things import Inventory, Thing
-from m4forge.rules.editing.toggling import toggled_coins
+from m4forge.rules.editing.toggling import OUTCOMES, toggled_coins
 from m4forge.rules.marks import Case, Marked
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Skip, Unusable
@@ -17,12 +17,7 @@ from m4forge.schemas.geometry import Size
 from m4forge.schemas.record import NO_DIFFERENCE, Record, Region
 from m4forge.schemas.settings import Texts
 
-_OPTIONS = (
-    "It is a different colour",
-    "It is lighter or darker",
-    "It is a different size",
-    NO_DIFFERENCE,
-)
+_OPTIONS = ("It is a different colour", "It is lighter or darker", "It is a different size")
 _MOST_THINGS_TRIED = 4
 _LEAST_GIRTH = 44
 
@@ -39,7 +34,7 @@ class SubtleAttribute(MadeOrReal, Marked):
         "Compare the {noun} in {box} across the two images. How does it differ, if at all?",
     )
     blanks = ("noun", "box", "change")
-    outcomes = len(_OPTIONS)
+    outcomes = OUTCOMES
 
     many_coloured: Texts = ()
     """Categories that may get any colour, besides those that are known to come in many."""
@@ -51,7 +46,10 @@ class SubtleAttribute(MadeOrReal, Marked):
         thing, variants = _variable_thing(inventory, steps, self.many_coloured, Random(variant))
         view, box = inventory.view, variants.box
 
-        coins = toggled_coins(len(ATTRIBUTES), draw.outcome, random)
+        attributes = variants.attributes
+        options = (*_OPTIONS[: len(attributes)], NO_DIFFERENCE)
+        outcome = draw.outcome % len(options)
+        coins = toggled_coins(len(attributes), outcome, random)
         views = []
         for own in coins:
             pixels = view.pixels.copy()
@@ -66,7 +64,7 @@ class SubtleAttribute(MadeOrReal, Marked):
                     coins=list(own),
                 )
             )
-        changed = ATTRIBUTES[draw.outcome] if draw.outcome < len(ATTRIBUTES) else None
+        changed = attributes[outcome] if outcome < len(attributes) else None
 
         views, [shown] = closed_in(views, [box], random)
 
@@ -74,7 +72,7 @@ class SubtleAttribute(MadeOrReal, Marked):
             one, other = (resize(own[shown.slices], Size(box.width, box.height)) for own in pair)
             return max(
                 variants.difference(attribute, one, other)
-                for attribute in ([changed] if changed else ATTRIBUTES)
+                for attribute in ([changed] if changed else attributes)
             )
 
         regions = [Region(name=f"o{i + 1}", image=i, box=shown, role="object") for i in (0, 1)]
@@ -92,9 +90,9 @@ class SubtleAttribute(MadeOrReal, Marked):
             pictures=fields["pictures"],
             convention=fields.get("convention", ""),
             regions=regions,
-            candidates=_OPTIONS,
-            answer=_OPTIONS[draw.outcome],
-            evidence={name: [own[i] for own in coins] for i, name in enumerate(ATTRIBUTES)},
+            candidates=options,
+            answer=options[outcome],
+            evidence={name: [own[i] for own in coins] for i, name in enumerate(attributes)},
         )
 
 
@@ -103,21 +101,19 @@ def _variable_thing(
 ) -> tuple[Thing, Variants]:
     paintable = [
         thing
-        for thing in inventory.whole_things(random)
+        for thing in random.sample(inventory.things, len(inventory.things))
         if thing.girth >= _LEAST_GIRTH
         and not wears_its_colour(thing.noun)
         and thing.paints(many_coloured)
         and thing.coat
-        # A vehicle's outline runs through its own shadow, and would show on a larger one.
-        and (thing.is_exact or thing.family != "vehicle")
     ]
     if not paintable:
-        raise Unusable("no large, whole object has a clear colour and comes in many")
+        raise Unusable("no large object has a clear colour and comes in many")
     for thing in paintable[:_MOST_THINGS_TRIED]:
         variants = Variants.of(inventory, thing, thing.paints(many_coloured), steps, random)
         if variants and variants.are_distinct(HEADROOM):
             return thing, variants
-    raise Skip("no object shows its hue, lightness and size clearly enough")
+    raise Skip("no object shows its hue and lightness clearly enough")
 
 
 def _contrast(variants: Variants, changed: Attribute | None, coins: list[list[bool]]) -> str:

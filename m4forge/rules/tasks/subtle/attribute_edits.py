@@ -1,4 +1,4 @@
-"""One thing in two hues, two shades and two sizes, and how far each pair can be told apart."""
+"""One thing in two hues, two shades and maybe two sizes, and how far those can be told apart."""
 
 import itertools
 import math
@@ -27,11 +27,11 @@ Coins = tuple[bool, ...]
 _VIVID = 16
 _MOST_CHROMA = 34
 _NEAR = 25
+_DARKEST, _LIGHTEST, _MOST_LIGHTENING = 22, 72, 1.45
 _LEAST_HUE_STEP = 10
 _LEAST_LIGHTNESS_STEP = 11
 _LEAST_GROWTH = 6
 _MOST_STRAY = 0.4
-_MOST_BARED = 0.06
 _MOST_COVERED = 0.1
 # Where the sRGB colours of each name lie in CIELAB, in degrees.
 _HUE_NAMES = {
@@ -76,40 +76,34 @@ class Variants:
         steps: Steps,
         random: Random,
     ) -> Self | None:
-        """None if the thing has no room to grow."""
-        outline, large = thing.outline, Cutout.of(thing).scaled(steps.growth)
-        x, y = outline.centre
-        box = Box.whole(large.size).shifted(
-            round(x - large.size.width / 2), round(y - large.size.height / 2)
-        )
-        if not inventory.frame.contains(box):
+        """It has two sizes only if it has room to grow."""
+        coat = thing.coat
+        if not (coat and (paints := _paints(coat, palette, steps, random))):
             return None
-        photo, mask = thing.photo[box.slices], thing.mask[box.slices]
-        covered = large.alpha > 0.5
-        if inventory.others(thing)[box.slices][covered].mean() > _MOST_COVERED:
-            return None
-        if (mask & ~covered).sum() <= _MOST_BARED * mask.sum():
-            behind = cv2.inpaint(photo, grown(mask, 2).astype(np.uint8), 2, cv2.INPAINT_TELEA)
-        elif ground := inventory.without(thing):
-            behind = ground.on(thing.photo)[box.slices]
-        else:
-            return None
-
-        if not (thing.coat and (paints := _paints(thing.coat, palette, steps, random))):
-            return None
-        patches: dict[Coins, Pixels] = {}
-        for coins, paint in paints.items():
-            repainted = thing.coat.repainted(paint).on(thing.photo)
-            pixels = repainted[outline.grown(1).slices]
-            larger = replace(large, pixels=resize(pixels, large.size))
-            patches[*coins, False] = repainted[box.slices]
-            patches[*coins, True] = larger.over(np.asarray(behind, np.uint8))
+        photos = {coins: coat.repainted(paint).on(thing.photo) for coins, paint in paints.items()}
         painted = np.zeros(thing.mask.shape, bool)
-        painted[thing.coat.box.slices] = thing.coat.weight > 0.8
-        grown_paint = cv2.resize(painted[outline.grown(1).slices].astype(np.uint8), large.size)
-        core = ~grown(~(painted[box.slices] & (grown_paint > 0)), 1)
-        growth = max(outline.width, outline.height) * (steps.growth - 1)
-        return cls(box, patches, core, covered & ~mask, growth) if core.any() else None
+        painted[coat.box.slices] = coat.weight > 0.8
+        patches: dict[Coins, Pixels] = {}
+        if room := _room_to_grow(inventory, thing, steps.growth):
+            box, large, behind = room
+            own = thing.outline.grown(1).slices
+            for coins, photo in photos.items():
+                patches[*coins, False] = photo[box.slices]
+                larger = replace(large, pixels=resize(photo[own], large.size))
+                patches[*coins, True] = larger.over(behind)
+            core = painted[box.slices] & (cv2.resize(painted[own].astype(np.uint8), large.size) > 0)
+            rim = (large.alpha > 0.5) & ~thing.mask[box.slices]
+        else:
+            box, core = coat.box, painted[coat.box.slices]
+            patches |= {coins: photo[box.slices] for coins, photo in photos.items()}
+            rim = np.zeros_like(core)
+        core = ~grown(~core, 1)
+        growth = max(thing.outline.width, thing.outline.height) * (steps.growth - 1)
+        return cls(box, patches, core, rim, growth) if core.any() else None
+
+    @property
+    def attributes(self) -> tuple[Attribute, ...]:
+        return ATTRIBUTES[: len(next(iter(self.patches)))]
 
     def difference(self, attribute: Attribute, one: Pixels, other: Pixels) -> float:
         """Between two patches, in multiples of the least that can be seen."""
@@ -122,7 +116,9 @@ class Variants:
 
     def are_distinct(self, least: float) -> bool:
         """Whether each attribute shows, and shows as itself, whatever the other two are."""
-        for coins, (index, attribute) in itertools.product(self.patches, enumerate(ATTRIBUTES)):
+        for coins, (index, attribute) in itertools.product(
+            self.patches, enumerate(self.attributes)
+        ):
             if coins[index]:
                 continue
             pair = self.patches[coins], self.patches[*coins[:index], True, *coins[index + 1 :]]
@@ -149,32 +145,43 @@ class Variants:
         return float(hue.mean()), float(np.abs(first[0] - second[0]).mean())
 
 
+def _room_to_grow(
+    inventory: Inventory, thing: Thing, growth: float
+) -> tuple[Box, Cutout, Pixels] | None:
+    """The box of a larger one, that one, and the ground behind it."""
+    # A vehicle's outline runs through its own shadow, and would show on a larger one.
+    if not inventory.is_whole(thing) or (thing.family == "vehicle" and not thing.is_exact):
+        return None
+    large, (x, y) = Cutout.of(thing).scaled(growth), thing.outline.centre
+    width, height = large.size
+    box = Box.whole(large.size).shifted(round(x - width / 2), round(y - height / 2))
+    if not (inventory.frame.contains(box) and (ground := inventory.without(thing))):
+        return None
+    if inventory.others(thing)[box.slices][large.alpha > 0.5].mean() > _MOST_COVERED:
+        return None
+    return box, large, ground.on(thing.photo)[box.slices]
+
+
 def _paints(
     coat: Coat, palette: Sequence[Paint], steps: Steps, random: Random
 ) -> dict[tuple[bool, bool], Paint]:
     """By whether it is turned and whether it is lighter. Both hues are ones that its kind has."""
-    usual = [
-        Paint(paint.lightness * coat.light, 0.6 * paint.chroma, paint.degrees)
-        for paint in palette
-        if paint.chroma > _VIVID
+    first, usual = coat.paint, [paint.degrees for paint in palette if paint.chroma > _VIVID]
+    hues = [
+        hue
+        for hue in (first.degrees - steps.degrees, first.degrees + steps.degrees)
+        if any(abs((hue - one + 180) % 360 - 180) <= _NEAR for one in usual)
     ]
-    pairs = [
-        (first, first.degrees + turn)
-        for first in ([coat.paint] if coat.is_vivid else usual)
-        for turn in (-steps.degrees, steps.degrees)
-        if any(
-            abs((first.degrees + turn - one.degrees + 180) % 360 - 180) <= _NEAR for one in usual
-        )
-    ]
-    if not pairs:
+    if not hues:
         return {}
-    first, turned = random.choice(pairs)
-    # Near black and white, no hue shows.
-    half = steps.lightness / 2
-    middle = min(max(first.lightness, 28 + half), 78 - half)
+    turned = random.choice(hues)
+    # Paint that is made lighter loses its highlights and glows, and near black no hue shows.
+    darker = max(min(first.lightness, _LIGHTEST) - steps.lightness, _DARKEST)
+    if darker + steps.lightness > _MOST_LIGHTENING * first.lightness:
+        return {}
     return {
         (is_turned, is_lighter): Paint(
-            middle + (half if is_lighter else -half),
+            darker + steps.lightness * is_lighter,
             min(first.chroma, _MOST_CHROMA),
             turned if is_turned else first.degrees,
         )

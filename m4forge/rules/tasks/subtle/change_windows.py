@@ -24,10 +24,9 @@ from m4forge.rules.tasks.subtle.base import Subtle
 from m4forge.rules.wording import spoken, whereabouts, with_images
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Box, Size
-from m4forge.schemas.record import Record
+from m4forge.schemas.record import YES_NO, Record
 from m4forge.schemas.sample import Annotation, Sample
 
-_ANSWERS = ("Yes", "No")
 _QUESTIONS = (
     "Is there {change} between the two images? The framing may differ a little.",
     "Leaving the framing aside, do the images show {change}?",
@@ -54,7 +53,7 @@ class MadeOrReal(Subtle):
                 f"Task '{self.config}' cannot fill in {{{unknown[0]}}} for real pairs."
             )
         singles = [Drop("a single photo among real pairs", s.id) for s in samples if not s.change]
-        return replace(self.plan_singly(pairs, rng, len(_ANSWERS)), dropped=singles)
+        return replace(self.plan_singly(pairs, rng, len(YES_NO)), dropped=singles)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         if draw.samples[0].change:
@@ -102,8 +101,8 @@ def _from_real_pair(task: Subtle, draw: Draw, studio: Studio) -> Record:
         float(np.mean(cv2.absdiff(*patches[:2]))) * changed,
         question=with_images(task.any_wording(studio, {"change": named}, _QUESTIONS)),
         blanks={"change": named},
-        candidates=_ANSWERS,
-        answer=_ANSWERS[draw.outcome],
+        candidates=YES_NO,
+        answer=YES_NO[draw.outcome],
         evidence={"after": list(map(bool, phases)), "changed": list(box)},
     )
 

@@ -7,16 +7,24 @@ from m4forge.rules.editing.toggling import (
     CANDIDATES,
     FEWEST_CANDIDATES,
     OUTCOMES,
+    check_single,
     toggled_coins,
+    which_or_whether,
     with_edits,
 )
-from m4forge.rules.marks import Case, Marked, in_both_images
+from m4forge.rules.marks import Marked
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Unusable
+from m4forge.rules.task import TASKS, Draw
 from m4forge.rules.tasks.subtle.change_windows import MadeOrReal
 from m4forge.rules.tasks.subtle.made import HEADROOM, checked, grained
 from m4forge.rules.wording import whereabouts, with_images
 from m4forge.schemas.record import Record
+
+_WHETHER = (
+    "Is there an object that only one of the two images shows?",
+    "Has anything appeared or disappeared between the two images?",
+    "Compare the images. Is something in one of them missing from the other?",
+)
 
 
 @TASKS.register("subtle_existence")
@@ -38,11 +46,9 @@ class SubtleExistence(MadeOrReal, Marked):
         inventory, random = Inventory.of(studio, self.max_side), studio.random
         size = inventory.view.size
         girth = self.between(0.18, 0.055) * max(size)
-        counts = range(FEWEST_CANDIDATES, CANDIDATES + 1)
-        slots = find_slots(inventory, inventory.things, counts, girth, HEADROOM, random)
-        if len(slots) < FEWEST_CANDIDATES:
-            reason = "too few objects can be removed cleanly, or added where they fit"
-            raise Unusable(reason)
+        slots = find_slots(inventory, inventory.things, CANDIDATES, girth, HEADROOM, random)
+        if is_single := len(slots) < FEWEST_CANDIDATES:
+            check_single(self, draw, slots, "too few objects can be removed cleanly")
 
         outcome = draw.outcome % (len(slots) + 1)
         coins = toggled_coins(len(slots), outcome, random)
@@ -61,8 +67,7 @@ class SubtleExistence(MadeOrReal, Marked):
             return max(presence(one[box.slices], other[box.slices]) for box in measured)
 
         blanks = {"change": "a difference"}
-        case = Case(grained(studio, views, change), outcome)
-        [fields] = self.boxed(studio, in_both_images(boxes), [case], True)
+        fields = which_or_whether(self, studio, grained(studio, views, change), boxes, outcome)
         candidates = [
             {"label": one.thing.noun, "pasted": one.kind == "add", "present": [first, second]}
             for one, first, second in zip(slots, *coins, strict=True)
@@ -73,7 +78,7 @@ class SubtleExistence(MadeOrReal, Marked):
             change,
             measure,
             caption,
-            question=with_images(self.any_wording(studio, blanks)),
+            question=with_images(self.any_wording(studio, blanks, _WHETHER * is_single)),
             blanks=blanks,
             evidence={"candidates": candidates},
             **fields,

@@ -25,7 +25,7 @@ from m4forge.rules.tasks.subtle.base import Subtle
 from m4forge.rules.tasks.subtle.lineups import Lineup
 from m4forge.rules.wording import blanks_in, category_noun, spoken, with_images
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.record import Picture, Record
+from m4forge.schemas.record import YES_NO, Picture, Record
 from m4forge.schemas.sample import Sample
 
 LEAST_VISIBILITY = 10
@@ -124,7 +124,7 @@ class LabelledDifference(Subtle):
                 question=with_images(question),
                 blanks=blanks,
                 answer=answer,
-                candidates=("Yes", "No"),
+                candidates=YES_NO,
             )
             for shown, (*_, answer) in zip(self._released(quartet, studio), PAIRINGS, strict=True)
         ]

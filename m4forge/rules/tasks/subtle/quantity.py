@@ -5,19 +5,25 @@ from m4forge.rules.editing.cutouts import presence
 from m4forge.rules.editing.edits import Edit
 from m4forge.rules.editing.slots import edits_for, find_slots
 from m4forge.rules.editing.things import Inventory
-from m4forge.rules.editing.toggling import with_edits
+from m4forge.rules.editing.toggling import check_single, with_edits
 from m4forge.rules.pools import grouped
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Skip, Unusable
+from m4forge.rules.task import TASKS, Draw
 from m4forge.rules.tasks.subtle.base import Subtle
 from m4forge.rules.tasks.subtle.made import HEADROOM, ask_of_pair
 from m4forge.rules.wording import plural, whereabouts, with_images
-from m4forge.schemas.record import Record
+from m4forge.schemas.record import YES_NO, Record
 from m4forge.schemas.sample import Annotation
 
 _OPTIONS = ("0", "1", "2")
-_COUNTS = 4
+_SLOTS = 3
 """Flipping either bit of a count under four changes it by 1 or 2, and leaves it uniform."""
+_WHETHER = (
+    "Do the two images show the same number of {things}?",
+    "Count the {things} in each image. Are the two counts the same?",
+    "Are there as many {things} in image 2 as in image 1?",
+)
+_MOST_COUNTED = 10
 # Photos mostly show only a back or a spine of these, which nobody would count on its own.
 _MOSTLY_HIDDEN = frozenset({"chair", "book"})
 
@@ -36,16 +42,19 @@ class SubtleQuantity(Subtle):
         "What is the difference between the numbers of {things} in the two images?",
     )
     blanks = vital_blanks = ("things",)
-    outcomes = len(_OPTIONS)
+    outcomes = len(_OPTIONS) * len(YES_NO)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         inventory, random = Inventory.of(studio, self.max_side), studio.random
         size = inventory.view.size
         slots = _slots(inventory, self.between(0.125, 0.06) * max(size), random)
-        spots = [slot.box for slot in slots]
+        if is_single := len(slots) < _SLOTS:
+            slots = slots[:1]
+            check_single(self, draw, slots, "too few objects of one kind can be removed cleanly")
+        spots, options = [slot.box for slot in slots], YES_NO if is_single else _OPTIONS
 
-        drawn = random.randrange(_COUNTS)
-        counts = [drawn, drawn ^ draw.outcome]
+        drawn, outcome = random.randrange(len(slots) + 1), draw.outcome % len(options)
+        counts = [drawn, drawn ^ outcome]
         filled = ([at < count for at in range(len(slots))] for count in counts)
         views = [with_edits(inventory.view, slots, edits_for(slots, own)) for own in filled]
         extra = spots[min(counts) : max(counts)]
@@ -71,10 +80,10 @@ class SubtleQuantity(Subtle):
             change,
             measure,
             caption,
-            question=with_images(self.any_wording(studio, blanks)),
+            question=with_images(self.any_wording(studio, blanks, _WHETHER * is_single)),
             blanks=blanks,
-            candidates=_OPTIONS,
-            answer=_OPTIONS[draw.outcome],
+            candidates=options,
+            answer=options[outcome],
             evidence={"label": noun, "filled": [list(map(list, spots[:n])) for n in counts]},
         )
         return [record]
@@ -83,10 +92,11 @@ class SubtleQuantity(Subtle):
 def _slots(inventory: Inventory, girth: float, random: Random) -> list[Edit]:
     uncountable = {thing.noun for thing in inventory.things if thing.label.crowd} | _MOSTLY_HIDDEN
     kinds = grouped((t for t in inventory.things if t.noun not in uncountable), lambda t: t.noun)
-    most = 0
+    best: list[Edit] = []
     for things in random.sample(list(kinds.values()), len(kinds)):
-        slots = find_slots(inventory, things, range(_COUNTS - 1, _COUNTS), girth, HEADROOM, random)
-        if (most := max(most, len(slots))) == _COUNTS - 1:
+        slots = find_slots(inventory, things, _SLOTS, girth, HEADROOM, random)
+        if len(slots) == _SLOTS:
             return slots
-    reason = "too few objects of one kind can be removed cleanly, or added where they fit"
-    raise Skip(reason) if most > 1 else Unusable(reason)
+        # One thing alone is there or not, which is no matter of counting.
+        best = best or slots * (1 < len(things) <= _MOST_COUNTED)
+    return best
