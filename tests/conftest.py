@@ -20,6 +20,7 @@ os.environ.update(
     HF_UPDATE_DOWNLOAD_COUNTS="0",
     HF_HUB_DISABLE_XET="1",
     HF_HUB_OFFLINE="1",
+    M4FORGE_PRETRAINED_PROBES="0",  # They would triple the time. Their own tests switch them on.
 )
 
 

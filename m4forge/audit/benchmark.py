@@ -47,8 +47,20 @@ class Question:
     """The id of its answerable or unanswerable counterpart."""
     hole: Place | None = None
     """The masked place that the right option fills."""
+    pointer: Place | None = None
+    """What the question itself points at."""
     labels: Mapping[str, str] = field(default_factory=dict, compare=False)
     """What the benchmark says of it, such as its domain. No probe sees them."""
+
+    @property
+    def lead(self) -> str:
+        return f"{self.context} {self.text}"
+
+    @property
+    def query(self) -> list[Place]:
+        """The first image that is no option, with which an option of one place is compared."""
+        offered = {place for places in self.places for place in places}
+        return [place for place in map(Place, range(len(self.images))) if place not in offered][:1]
 
     @property
     def option_images(self) -> list[int | None]:

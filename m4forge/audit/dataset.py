@@ -1,7 +1,7 @@
 """One task's questions as arrays, with their folds."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -9,8 +9,9 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from m4forge.audit.benchmark import Question
+from m4forge.audit.benchmark import Place, Question
 from m4forge.audit.image_features import Floats, ImageFeatures
+from m4forge.perception.results import Vectors
 from m4forge.schemas.base import digest
 from m4forge.schemas.record import LETTERS
 
@@ -33,6 +34,8 @@ class AuditDataset:
     image_features: Sequence[ImageFeatures]
     seed: int = 0
     """Another seed gives other folds."""
+    embeddings: Sequence[Mapping[Place | str, Vectors]] = ()
+    """If the pretrained probes run: a unit vector for each question's images, boxes and texts."""
 
     def __len__(self) -> int:
         return len(self.questions)

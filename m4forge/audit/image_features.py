@@ -209,9 +209,7 @@ def _maps_of(full: Pixels) -> _Maps:
 def _look(question: Question, files: Sequence[_Opened | None]) -> ImageFeatures:
     opened = [file.maps if file else None for file in files]
     wholes = [Place(index) for index in range(len(opened))]
-    offered = {place for places in question.places for place in places}
-    # An option that is one image is compared with the first image that is no option.
-    query = [place for place in wholes if place not in offered][:1]
+    query = question.query
     to_others = [_gaps(opened, [wholes[0], other]) for other in wholes[1:]]
     return ImageFeatures(
         tuple(_seen(file, index, question) if file else None for index, file in enumerate(files)),

@@ -25,6 +25,7 @@ def as_question(item: Item, store: ImageStore, names: Sequence[str] = ()) -> Que
         images=tuple(starmap(Shown, zip_longest(names, files))),
         places=_labelled_places(item) or places_in(context + text, options, len(files)),
         hole=next((Place(r.image, r.box) for r in item.regions if r.role == "hole"), None),
+        pointer=next((Place(r.image, r.box) for r in item.regions if r.role == "asked"), None),
         group=item.group_id,
         twin=item.counterpart_id,
     )

@@ -8,12 +8,13 @@ import numpy as np
 
 from m4forge.audit.benchmark import Question, Shown
 from m4forge.audit.dataset import FOLDS, AuditDataset, Bools
+from m4forge.audit.difficulty import grades
 from m4forge.audit.findings import Correction, Trial, best_of, finding_of, with_echo
 from m4forge.audit.probe import PROBES, Probe, Sight
 from m4forge.audit.statistics import score
 from m4forge.audit.validity import faults_of
 from m4forge.audit.verdicts import under_waivers
-from m4forge.schemas.audit import Finding, Role, Tally, TaskAudit, Verdict
+from m4forge.schemas.audit import Difficulty, Finding, Role, Tally, TaskAudit, Verdict
 from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop, count_drops
 
@@ -72,10 +73,11 @@ class Judgement(NamedTuple):
     audit: TaskAudit
     faults: Sequence[Drop]
     leads: Mapping[str, Lead]
-    """By gating probe."""
+    """By probe, for gates and baselines."""
     correction: Correction = Correction()
     guessable: Sequence[str] = ()
     """The ids of the twentieth of the items that are most guessable."""
+    difficulty: Mapping[str, Difficulty] = {}
 
     def amended(self, **changes: object) -> "Judgement":
         return self._replace(audit=self.audit.model_copy(update=changes))
@@ -103,7 +105,8 @@ def judge(case: Case) -> Judgement:
             for f in findings
         ]
     gates = [finding for finding in findings if finding.role == "gate"]
-    verdict, reasons = _verdict(dataset, gates, every)
+    bound = max(0, max(trial.score.ceiling for trial in every) - float(dataset.chances.mean()))
+    verdict, reasons = _verdict(dataset, gates, bound)
     guessable = _most_guessable(dataset, every)
     found = list(dict.fromkeys([*case.known_faults, *faults_of(dataset)]))
     if case.total > len(dataset):
@@ -115,6 +118,7 @@ def judge(case: Case) -> Judgement:
         chance=round(float(dataset.chances.mean()), 4),
         verdict=verdict,
         best=best_of(findings),
+        lead_bound=round(bound, 4),
         findings=tuple(findings),
         letters=_tallies(dataset, dataset.letters),
         answers=_tallies(dataset, dataset.recurring),
@@ -122,9 +126,26 @@ def judge(case: Case) -> Judgement:
         guessable=tuple(guessable[:_EXAMPLES]),
         notes=(*reasons, *notes),
     )
-    leads = {probe: _lead(dataset, trials) for probe, trials in gating.items()}
-    audit = under_waivers(audit, case.terms.waivers)
-    return Judgement(audit, found, leads, correction, guessable[: len(dataset) // 20])
+    baselines = {probe: trials for probe, (role, trials) in runs.items() if role == "baseline"}
+    return Judgement(
+        under_waivers(audit, case.terms.waivers),
+        found,
+        {probe: _lead(dataset, trials) for probe, trials in (gating | baselines).items()},
+        correction,
+        guessable[: len(dataset) // 20],
+        grades(dataset, baselines.values()),
+    )
+
+
+def graded(dataset: AuditDataset) -> dict[str, Difficulty]:
+    """Without the rest of an audit."""
+    kinds = (kind for _, kind in _probes_for(dataset) if kind.sees == "all images")
+    return grades(dataset, filter(None, (_trials(kind(), dataset) for kind in kinds)))
+
+
+def _probes_for(dataset: AuditDataset) -> list[tuple[str, type[Probe]]]:
+    fit = (one for one in PROBES.all().items() if dataset.embeddings or not one[1].is_pretrained)
+    return sorted(fit, key=lambda pair: get_args(Sight).index(pair[1].sees))
 
 
 def _run_probes(case: Case) -> tuple[dict[str, tuple[Role, list[Trial]]], list[str]]:
@@ -141,9 +162,7 @@ def _run_probes(case: Case) -> tuple[dict[str, tuple[Role, list[Trial]]], list[s
     at_hand = {"options": True, "text": True, "names": any(image.name for image in shown)}
 
     runs, skipped = {}, []
-    for probe, kind in sorted(
-        PROBES.all().items(), key=lambda pair: get_args(Sight).index(pair[1].sees)
-    ):
+    for probe, kind in _probes_for(dataset):
         if not at_hand.get(kind.sees, unseen < len(shown)):
             skipped += [probe] * (kind.sees != "names" or not shown)
         elif trials := _trials(kind(), dataset):
@@ -170,11 +189,10 @@ def _trials(kind: Probe, dataset: AuditDataset) -> list[Trial]:
 
 
 def _verdict(
-    dataset: AuditDataset, gates: Sequence[Finding], trials: Sequence[Trial]
+    dataset: AuditDataset, gates: Sequence[Finding], margin: float
 ) -> tuple[Verdict, list[str]]:
     if any(finding.beats_chance for finding in gates):
         return "leaky", []
-    margin = max(trial.score.ceiling for trial in trials) - dataset.chances.mean()
     if len(dataset) < FEWEST_ITEMS:
         return "too_few", [f"It takes {FEWEST_ITEMS} items to call a task clean."]
     if dataset.group_count < FOLDS:

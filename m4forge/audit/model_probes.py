@@ -110,7 +110,10 @@ def with_guesses(
     found = finding_of(probe, "gate", [trial], judgement.correction)
     findings = (*audit.findings, found)
     verdict = "leaky" if found.beats_chance else audit.verdict
-    return judgement.amended(findings=findings, best=best_of(findings), verdict=verdict)
+    bound = max(audit.lead_bound or 0, round(trial.score.ceiling - dataset.chances.mean(), 4))
+    return judgement.amended(
+        findings=findings, best=best_of(findings), verdict=verdict, lead_bound=float(bound)
+    )
 
 
 def _unopened(question: Question) -> Question:

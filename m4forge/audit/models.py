@@ -1,4 +1,4 @@
-"""Fitted models, for cues that only show in combination. Both score each option on its own."""
+"""Fitted models, for cues that only show in combination. All score each option on its own."""
 
 import hashlib
 from array import array
@@ -14,6 +14,7 @@ from m4forge.audit.features import Features
 from m4forge.audit.image_features import Floats
 from m4forge.audit.probe import Attempt
 from m4forge.audit.thumb_rules import best_rule, extreme, rules_from
+from m4forge.perception.results import Vectors
 
 # With fewer questions a model learns nothing that a single rule would not.
 _FEWEST_QUESTIONS = 100
@@ -23,6 +24,7 @@ _MOST_ROWS_A_TREE = 12_000
 _RIVALS_A_TREE = 3
 _RIDGE_PENALTY = 8.0
 _RANK_WEIGHT = 0.2
+_VECTOR_PENALTY, _COMPONENTS = 2.0, 24
 
 
 def all_learners(dataset: AuditDataset, features: Features, subject: str) -> Iterator[Attempt]:
@@ -105,6 +107,39 @@ def lookup(dataset: AuditDataset, features: Features, subject: str) -> Iterator[
             dataset, lambda rows, y: ridge.fit(table[rows], y).predict(table[~rows])
         )
         yield _attempt(f"a linear model of {subject}", scores)
+
+
+def linear_probe(
+    dataset: AuditDataset, of_options: Vectors, of_questions: Vectors | None, subject: str
+) -> Iterator[Attempt]:
+    """A ridge regression on each option's vector, and on the question's paired with each answer.
+
+    A vector is NaN where there is none.
+    """
+    if len(dataset) < _FEWEST_QUESTIONS:
+        return
+    from sklearn.linear_model import Ridge
+
+    parts = [_centred(of_options, axis=1)[dataset.offered]]
+    if of_questions is not None:
+        centred = _centred(of_questions, axis=0)
+        main = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -_COMPONENTS:]
+        rows = main[np.nonzero(dataset.offered)[0]]
+        answers = (*dataset.recurring.values(), *dataset.letters.values())
+        parts += [rows * place[dataset.offered][:, None] for place in answers]
+    table = np.hstack(parts)
+    # Rounding errors alone are no cue.
+    if (table := table[:, np.abs(table).max(axis=0) > 1e-4]).size:
+        ridge = Ridge(_VECTOR_PENALTY, fit_intercept=False)
+        scores = _held_out_scores(
+            dataset, lambda rows, y: ridge.fit(table[rows], y).predict(table[~rows]).round(5)
+        )
+        yield _attempt(f"a linear probe on {subject}", scores)
+
+
+def _centred(vectors: Vectors, axis: int) -> Vectors:
+    counts = np.maximum(1, np.isfinite(vectors).sum(axis, keepdims=True, dtype=np.float32))
+    return np.asarray(np.nan_to_num(vectors - np.nansum(vectors, axis, keepdims=True) / counts))
 
 
 def _indicators(rows: Iterable[Iterable[Hashable]]) -> Any:

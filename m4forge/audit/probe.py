@@ -30,6 +30,8 @@ class Probe(ABC):
     sees: ClassVar[Sight] = "text"
     """Without image names or files, probes that need them are skipped. Those that see all
     images are baselines, and never gate."""
+    is_pretrained: ClassVar[bool] = False
+    """If so, it runs only on a dataset that has `embeddings`."""
 
     @abstractmethod
     def attempts(self, dataset: AuditDataset) -> Iterable[Attempt]: ...

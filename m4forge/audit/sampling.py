@@ -1,13 +1,20 @@
 """Chooses the items of a large task that the probes see."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from m4forge.schemas.base import digest
 
 MOST_PROBED = 4000
 # A few huge groups must not fill the sample, or a cue of one group would pass for the task's.
 _FEWEST_GROUPS = 40
+
+
+def in_parts(groups: Sequence[str]) -> list[list[int]]:
+    """All rows, in parts that are about as large as can be probed."""
+    rows = sorted(range(len(groups)), key=lambda row: digest(groups[row]))
+    count = -(-len(rows) // MOST_PROBED)
+    return [rows[len(rows) * at // count : len(rows) * (at + 1) // count] for at in range(count)]
 
 
 def probed_rows(groups: Iterable[str]) -> list[int]:

@@ -19,6 +19,7 @@ def widened(own: TaskAudit, wider: TaskAudit) -> TaskAudit:
             "verdict": wider.verdict,
             "chance": wider.chance,
             "best": wider.best,
+            "lead_bound": wider.lead_bound,
             "findings": tuple(findings.values()),
             "further": further,
             "best_alone": own.best if further else None,
@@ -33,11 +34,13 @@ def with_leaks(audit: TaskAudit, leaks: Iterable[Finding]) -> TaskAudit:
     if not (standing := {leak.probe: leak for leak in leaks if leak.probe not in found}):
         return audit
     findings = tuple(({finding.probe: finding for finding in audit.findings} | standing).values())
+    bounds = [leak.high - audit.chance for leak in standing.values()]
     note = f"Another audit of this entry's items found the leak to {', '.join(standing)}."
     return audit.model_copy(
         update={
             "verdict": "leaky",
             "best": best_of(findings),
+            "lead_bound": round(max(audit.lead_bound or 0, *bounds), 4),
             "findings": findings,
             "notes": (note, *audit.notes[bool(audit.doubt) :]),
         }
@@ -48,8 +51,9 @@ def under_waivers(audit: TaskAudit, waivers: Mapping[str, str]) -> TaskAudit:
     """Whoever accepts a leak to the probe that does best accepts the suspicion of one too."""
 
     def waived(finding: Finding) -> Finding:
-        waiver = waivers.get(finding.probe) if finding.role == "gate" else None
-        return finding.model_copy(update={"waiver": waiver})
+        # A pretrained probe sees no more than the plain one of its name.
+        waiver = waivers.get(finding.probe) or waivers.get(finding.probe.removesuffix("_embedding"))
+        return finding.model_copy(update={"waiver": waiver if finding.role == "gate" else None})
 
     best = audit.best and waived(audit.best)
     waiver = waivers.get(TOO_FEW) or (best and best.waiver)

@@ -90,6 +90,7 @@ class Carried:
     """The columns that a task has beside the usual ones."""
 
     paths: bool = False
+    difficulty: bool = False
     metadata: list[str] = field(default_factory=list)
     scores: list[str] = field(default_factory=list)
 
@@ -97,18 +98,22 @@ class Carried:
     def by(cls, rows: Iterable[Row]) -> "Carried":
         carried = cls()
         for row in rows:
-            carried.add(row.item, bool(row.reasoning))
+            carried.add_row(row)
         return carried
 
-    def add(self, item: Item, has_paths: bool = False) -> None:
-        self.paths |= has_paths
+    def add_row(self, row: Row) -> None:
+        self.add(row.item)
+        self.paths |= bool(row.reasoning)
+        self.difficulty |= bool(row.difficulty)
+
+    def add(self, item: Item) -> None:
         self.metadata += [name for name in item.metadata if name not in self.metadata]
         self.scores += [name for name in item.scores if name not in self.scores]
 
     @property
     def columns(self) -> dict[str, Column]:
         own = COLUMNS | ({PATHS: _PATHS} if self.paths else {})
-        texts = sorted(set(self.metadata) - {*COLUMNS, PATHS})
+        texts = sorted({*self.metadata, *["difficulty"] * self.difficulty} - {*COLUMNS, PATHS})
         return own | dict.fromkeys(texts, _TEXT) | dict.fromkeys(self.scores, _value("float64"))
 
 
@@ -126,6 +131,8 @@ def cells_of(row: Row) -> dict[str, Any]:
     item = row.item
     cells = {**item.metadata, **item.scores, **shown_fields(item), "reviewed": row.reviewed}
     cells.pop(PATHS, None)
+    if row.difficulty:
+        cells.setdefault("difficulty", row.difficulty)
     return cells | ({PATHS: list(map(path_fields, row.reasoning))} if row.reasoning else {})
 
 

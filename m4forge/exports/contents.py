@@ -22,7 +22,7 @@ class TaskContents:
 
     def add(self, row: Row) -> None:
         item = row.item
-        self.carried.add(item, bool(row.reasoning))
+        self.carried.add_row(row)
         self.splits[item.split] += 1
         self.makers[_maker(item)] += 1
         self.strategies.update(filter(None, [item.strategy]))

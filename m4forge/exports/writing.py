@@ -86,7 +86,7 @@ def outputs_of(folder: Path) -> list[Path]:
 
 
 class ContentHash:
-    """Of the recipe and the rows. Blind to the verdicts' dates and to the tool's version."""
+    """Of the recipe and the rows. Blind to verdicts' dates, the audit and the tool's version."""
 
     def __init__(self, manifest: Manifest) -> None:
         # Piece by piece, this is `digest(recipe, [the digest of each row])`.
@@ -95,7 +95,8 @@ class ContentHash:
 
     def add(self, row: Row) -> None:
         # Rows without paths hash as they did before rows could have any.
-        text = row.model_dump_json(exclude={"events"} if row.reasoning else {"events", "reasoning"})
+        unhashed = {"events", "difficulty", *["reasoning"] * (not row.reasoning)}
+        text = row.model_dump_json(exclude=unhashed)
         self._hash.update(f'{self._comma}"{digest(text)}"'.encode())
         self._comma = ","
 

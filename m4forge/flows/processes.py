@@ -55,6 +55,7 @@ def use_one_thread() -> None:
 
     cv2.setNumThreads(1)
     threadpool_limits(1)
+    os.environ["OMP_NUM_THREADS"] = "1"  # For PyTorch, which is imported later if at all.
 
 
 def _prepare_worker() -> None:

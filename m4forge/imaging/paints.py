@@ -17,8 +17,8 @@ from m4forge.schemas.geometry import Box
 Colours = NDArray[np.complexfloating]
 """CIELAB's a* and b*."""
 
-_SLOPPINESS = 2
-"""Pixels by which paint may lie outside its mask."""
+_LEAST_SLACK, _MOST_SLACK = 2, 6
+"""Pixels by which paint may lie outside its mask. Larger things are outlined more loosely."""
 _VIVID, _DIMMEST_WORN = 15, 28
 _HEAD, _LEAST_STATURE, _LARGEST_SPECK = 0.2, 1.5, 0.06
 _LEAST_COVER, _LEAST_WORN_COVER = 0.25, 0.15
@@ -59,11 +59,14 @@ class Coat:
     def on(cls, photo: Pixels, mask: Bitmap, is_exact: bool, is_worn: bool) -> Self | None:
         """Its main colour. None if that is grey, which would take paint flatly, or has no edge."""
         frame, outline = Box.whole(size_of(photo)), bounding_box(mask)
-        window = outline.grown(_SLOPPINESS + 5).intersection(frame)
+        # Beside clothes there is skin, and other people's clothes.
+        slack = 0 if is_exact or is_worn else min(outline.width, outline.height) // 15
+        slack = min(max(_LEAST_SLACK, slack), _MOST_SLACK)
+        window = outline.grown(slack + 5).intersection(frame)
         pixels, mask = photo[window.slices], mask[window.slices]
         # JPEG keeps colour in blocks, which a new colour would bring out.
         lab = lab_of(np.asarray(cv2.bilateralFilter(pixels, 5, 25, 2), np.uint8))
-        reach = mask if is_exact else grown(mask, _SLOPPINESS)
+        reach = mask if is_exact else grown(mask, slack)
         around = grown(reach, 4) & ~reach
         # Hair is dark, and teeth are white.
         body = mask & (np.arange(len(mask)) >= _HEAD * len(mask) * is_worn)[:, None]
@@ -81,11 +84,13 @@ class Coat:
             return None
         nearby = photo[outline.grown(60).intersection(frame).slices][::3, ::3]
         light = float(np.clip(np.quantile(lab_of(nearby)[..., 0], 0.97) / 92, 0.5, 1))
-        box = outline.grown(_SLOPPINESS + 1).intersection(frame)
+        box = outline.grown(slack + 1).intersection(frame)
         own = box.shifted(-window.x1, -window.y1).slices
-        painted = _without_specks(weight * _limit(weight, mask, reach, around))
-        # The old colour would be left as a rim or a corner.
-        left = (weight > 0.6) & (painted < 0.4) & grown(painted > 0.8, 3)
+        painted = _without_specks(weight * _limit(weight, mask, reach, around, slack))
+        # The old colour would be left as a rim, a corner or a fold.
+        likeness = (lab[..., 1] + 1j * lab[..., 2]) / paint.colour
+        is_alike = (likeness.real > 0.5) & (np.abs(likeness.imag) < 0.6 * likeness.real)
+        left = is_alike & (painted < 0.6) & grown(painted > 0.8, 5)
         if left.sum() > _MOST_LEFT * core.sum() and not is_exact:
             return None
         return cls(box, pixels[own], painted[own], paint, light)
@@ -149,9 +154,9 @@ def _vivid(lab: Floats, mask: Bitmap, body: Bitmap, is_worn: bool) -> Floats | N
     return ramp(gap, 50, 30) * ramp(chroma, 0.1 * full, max(0.3 * full, 0.6 * _VIVID))
 
 
-def _limit(weight: Floats, mask: Bitmap, reach: Bitmap, around: Bitmap) -> Floats:
+def _limit(weight: Floats, mask: Bitmap, reach: Bitmap, around: Bitmap, slack: int) -> Floats:
     """Paint goes on to its own edge, but where the ground is alike it stops inside the mask."""
-    alike = grown(around & (weight > 0.4), _SLOPPINESS + 3)
+    alike = grown(around & (weight > 0.4), slack + 3)
     return soft(np.where(alike, ~grown(~mask, 1), reach))
 
 

@@ -32,7 +32,9 @@ _FORMAT = 1
 _ANSWERS = pa.schema({"key": TEXT, "answer": BYTES, FILES: TEXTS})
 
 
-class _Model(Generic[T]):
+class CachedModel(Generic[T]):
+    images_a_part = IMAGES_A_PART
+
     def __init__(
         self,
         network: str,
@@ -52,7 +54,7 @@ class _Model(Generic[T]):
         new = [
             (k, p) for k, p in dict(zip(keys, prompts, strict=True)).items() if k not in self._parts
         ]
-        for some in map(dict, batched(new, IMAGES_A_PART)):
+        for some in map(dict, batched(new, self.images_a_part)):
             inputs = [(load_pixels(image.location), boxes) for image, boxes in some.values()]
             answers = map(self._dump, self._network(inputs))
             rows: list[tuple[object, ...]] = [
@@ -73,9 +75,13 @@ class _Model(Generic[T]):
 
     @cached_property
     def _network(self) -> Callable[[Any], Iterable[T]]:
-        networks = import_module("m4forge.perception.networks")
-        network: Callable[[Any], Iterable[T]] = getattr(networks, self._kind)(self._checkpoint)
-        return network
+        return loaded(self._kind, self._checkpoint)
+
+
+def loaded(network: str, checkpoint: Checkpoint) -> Callable[[Any], Any]:
+    kind = getattr(import_module("m4forge.perception.networks"), network)
+    model: Callable[[Any], Any] = kind(checkpoint)
+    return model
 
 
 class Models:
@@ -83,14 +89,14 @@ class Models:
 
     def __init__(self, settings: VisionSettings, folder: Path) -> None:
         json = msgspec.json
-        self.detector = _Model[list[Detection]](
+        self.detector = CachedModel[list[Detection]](
             "Detector", settings.detector, folder, json.encode, json.Decoder(list[Detection]).decode
         )
-        self.segmenter = _Model[list[Segment]](
+        self.segmenter = CachedModel[list[Segment]](
             "Segmenter", settings.segmenter, folder, json.encode, json.Decoder(list[Segment]).decode
         )
-        self.embedder = _Model[Vectors](
-            "Embedder", settings.embedder, folder, np.ndarray.tobytes, _floats
+        self.embedder = CachedModel[Vectors](
+            "Embedder", settings.embedder, folder, np.ndarray.tobytes, floats_in
         )
 
     def detect(self, images: Sequence[SourceImage]) -> list[list[Detection]]:
@@ -106,5 +112,5 @@ class Models:
         return [next(found).reshape(len(boxes), -1) if boxes else nothing for _, boxes in prompts]
 
 
-def _floats(data: bytes) -> Vectors:
+def floats_in(data: bytes) -> Vectors:
     return np.frombuffer(data, np.float32)

@@ -1,4 +1,4 @@
-"""The three models, through transformers: on a GPU if there is one, and then in batches."""
+"""The models, through transformers: on a GPU if there is one, and then in batches."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -25,7 +25,8 @@ _DEVICE = torch.accelerator.current_accelerator(check_available=True) or torch.d
 BATCH = 1 if _DEVICE.type == "cpu" else 8
 _LEAST_SCORE = 0.3
 _BOXES_AT_ONCE, _REGIONS_AT_ONCE = 16, 32
-_SAM_SIZE, _REGION_SIZE = Size(1024, 1024), Size(256, 256)
+_SAM_SIZE, _REGION_SIZE, _SMALL_SIZE = Size(1024, 1024), Size(256, 256), Size(98, 98)
+_MOST_TOKENS = 256
 _IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
 
@@ -108,8 +109,48 @@ class Embedder:
                 self._model(**_prepared(self._processor, batch)).pooler_output.flatten(1)
                 for batch in batched(regions, _REGIONS_AT_ONCE)
             ]
-        vectors = torch.nn.functional.normalize(torch.cat(pooled)).cpu().numpy()
-        return np.split(vectors, np.cumsum([len(boxes) for _, boxes in prompts])[:-1])
+        return _by_prompt(pooled, prompts)
+
+
+class ImageEncoder:
+    """DINOv2 at the size of its smaller training crops, which costs a fifth of its full size."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._model = _model(transformers.AutoModel, checkpoint, "image encoder")
+
+    def __call__(self, prompts: _Prompts) -> list[Vectors]:
+        regions = [resize(p[box.slices], _SMALL_SIZE) for p, boxes in prompts for box in boxes]
+        scaled = (np.array(regions) / 255 - _IMAGENET_MEAN) / _IMAGENET_SPREAD
+        inputs = torch.from_numpy(scaled).permute(0, 3, 1, 2).float().to(_DEVICE)
+        with torch.inference_mode():
+            pooled = [self._model(batch).pooler_output for batch in inputs.split(8 * BATCH)]
+        return _by_prompt(pooled, prompts)
+
+
+class TextEncoder:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._tokenizer = _loaded(transformers.AutoTokenizer, checkpoint, "text encoder")
+        self._model = _model(transformers.AutoModel, checkpoint, "text encoder")
+
+    def __call__(self, texts: Sequence[str]) -> Vectors:
+        """A unit vector for each: the mean of its tokens'."""
+        sums = []
+        for batch in batched(texts, _REGIONS_AT_ONCE):
+            tokens = self._tokenizer(
+                batch, padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt"
+            ).to(_DEVICE)
+            with torch.inference_mode():
+                states = self._model(**tokens).last_hidden_state
+            sums.append((states * tokens["attention_mask"][..., None]).sum(1))
+        return _units(sums)
+
+
+def _units(batches: list[torch.Tensor]) -> Vectors:
+    return np.asarray(torch.nn.functional.normalize(torch.cat(batches)).cpu(), np.float32)
+
+
+def _by_prompt(batches: list[torch.Tensor], prompts: _Prompts) -> list[Vectors]:
+    return np.split(_units(batches), np.cumsum([len(boxes) for _, boxes in prompts])[:-1])
 
 
 def _prepared(processor: Any, images: Sequence[Pixels]) -> Any:

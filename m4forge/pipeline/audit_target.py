@@ -53,7 +53,8 @@ def audit_target(
         # A stranger's manifest must not say where this user's key is sent.
         own = manifest if _is_within(Path(target), str(workspace.root)) else None
         client, most = model_for(llm, own, workspace)
-        report = replace(audit, terms=terms).run(runner, client, most)
+        cache = workspace.parts("select_and_audit") if own else Path(scratch)
+        report = replace(audit, terms=terms).run(runner, cache, client, most)
         funnel = (manifest.sources, manifest.tasks) if manifest else ((), ())
         html = render_page(report, audit.benchmark, *funnel)
     # Other readings, such as one of the path-named version, say nothing of what is released.

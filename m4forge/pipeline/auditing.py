@@ -1,12 +1,14 @@
 """Audits a benchmark that is in memory, and adds the model's probes to any audit."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, product
+from pathlib import Path
 
 from m4forge.audit.benchmark import Benchmark, Question
 from m4forge.audit.dataset import AuditDataset
+from m4forge.audit.embeddings import with_embeddings
 from m4forge.audit.image_features import ImageFeatures, measure
 from m4forge.audit.items import as_question
 from m4forge.audit.judging import Case, Judgement, Terms, judge
@@ -17,6 +19,7 @@ from m4forge.audit.validity import faults_across_splits, faults_of
 from m4forge.audit.verdicts import under_waivers, widened, with_leaks
 from m4forge.errors import M4ForgeError
 from m4forge.llm.client import Client
+from m4forge.perception.encoders import fetch_encoders
 from m4forge.pipeline.runner import Runner
 from m4forge.rules.pools import grouped
 from m4forge.schemas.audit import TOO_FEW, AuditReport
@@ -50,19 +53,27 @@ class Audit:
         names = {task: [row.names["path-named"] for row in own] for task, own in tasks.items()}
         return cls(Benchmark(name, questions), terms, names, is_capped=True)
 
-    def run(self, runner: Runner, client: Client | None = None, most: int = 0) -> AuditReport:
-        """The model, if there is one, tries `most` questions of each task."""
+    def run(
+        self, runner: Runner, cache: Path, client: Client | None = None, most: int = 0
+    ) -> AuditReport:
+        """`cache` keeps embeddings. The model, if there is one, tries `most` questions a task."""
         tasks = self.benchmark.tasks
         datasets = {task: _measured(task, own, runner) for task, own in tasks.items()}
         shared = faults_across_splits(datasets)
         later = len(HOW) * bool(client and most)
         cases = [self._case(task, datasets[task], shared.get(task, []), later) for task in tasks]
+        pretrained, notes = fetch_encoders()
+        for at, case in enumerate(cases if pretrained else ()):
+            runner.progress("embed images", "", at, len(cases))
+            cases[at] = replace(case, dataset=with_embeddings(case.dataset, cache))
+            runner.progress("embed images", "", at + 1, len(cases))
         judgements = {}
         for task, judgement in zip(tasks, runner.map(judge, cases), strict=True):
             judgements[task] = judgement
             runner.progress("audit", "", len(judgements), len(tasks))
         judgements = with_model(judgements, tasks.__getitem__, self.terms, client, most, runner)
-        return audit_report(self.benchmark.name, judgements, self.terms, self.benchmark.notes)
+        notes = [*self.benchmark.notes, *notes]
+        return audit_report(self.benchmark.name, judgements, self.terms, notes)
 
     def _case(self, task: str, dataset: AuditDataset, shared: list[Drop], later: int) -> Case:
         faults, total = [*self.benchmark.faults.get(task, ()), *shared], len(dataset)

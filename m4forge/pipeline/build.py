@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
-from functools import partial
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
@@ -17,6 +17,7 @@ from m4forge.errors import InputError
 from m4forge.exports.writing import outputs_of
 from m4forge.llm.client import Client
 from m4forge.llm.prompts import load_prompts
+from m4forge.perception.encoders import fetch_encoders
 from m4forge.pipeline.auditing import audit_report, with_model
 from m4forge.pipeline.departures import departures
 from m4forge.pipeline.entry import Entry, Selected, select_authored
@@ -154,7 +155,7 @@ class _Build:
         # The last draft says what they were made from.
         departed = departures(gone, self._recipe, self._workspace)
 
-        audit = audit_report(self._settings.name, judgements, self._recipe.terms)
+        audit = audit_report(self._settings.name, judgements, self._recipe.terms, self._encoders[1])
         report = self._report(tasks, audit, outputs_of(self._workspace.release(DRAFT)))
         self._runner.call("write draft", "", partial(self._write, draft, report, selected, paths))
         terms = Counter[tuple[str, str]]()
@@ -195,7 +196,12 @@ class _Build:
     def _probing(self, name: str) -> Probing:
         asks_a_model = bool(self._settings.llm and self._settings.audit.model_items)
         tasks = len(self._recipe.tasks) + len(self._authored)
-        return Probing(self._recipe.terms.get(name, Terms()), tasks, len(HOW) * asks_a_model)
+        terms = self._recipe.terms.get(name, Terms())
+        return Probing(terms, tasks, len(HOW) * asks_a_model, self._encoders[0])
+
+    @cached_property
+    def _encoders(self) -> tuple[bool, list[str]]:
+        return fetch_encoders()
 
     def _vetted(self, entry: Entry, selected: Selected) -> Selected:
         probing = self._probing(entry.task.config)

@@ -110,6 +110,8 @@ class _Freezer:
         recipe = self._recipe_of(draft.manifest)
         rows, left_out = arranged(admission, recipe, splits, without, self._workspace.images)
         rows = with_paths(self._workspace, rows, recipe.paths_for)
+        levels = {row.item.root: row.difficulty for row in draft.rows}
+        rows = [row.model_copy(update={"difficulty": levels.get(row.item.root)}) for row in rows]
         build = latest_build(self._workspace)
         built = [task for task in draft.manifest.tasks if task.task != AUTHORED]
         manifest = draft.manifest.model_copy(
@@ -184,7 +186,8 @@ class _Freezer:
         recipe = self._recipe_of(source.manifest)
         audit = Audit.of_rows(recipe.name, self._with_waivers(terms, source), rows, store)
         client = client_for(recipe, self._workspace)
-        report = audit.run(self._runner, client, recipe.audit.model_items)
+        cache = self._workspace.parts("select_and_audit")
+        report = audit.run(self._runner, cache, client, recipe.audit.model_items)
         earlier = source.manifest.audit.tasks if source.manifest.audit else ()
         repaired = {task.task: task.repaired for task in earlier}
         tasks = (t.model_copy(update={"repaired": repaired.get(t.task, 0)}) for t in report.tasks)

@@ -1,7 +1,7 @@
 """The stage `select_and_audit`: makes an entry's items from its chosen records, and judges them."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -13,11 +13,12 @@ from pydantic import TypeAdapter
 
 from m4forge.audit.benchmark import Question
 from m4forge.audit.dataset import AuditDataset
+from m4forge.audit.embeddings import with_embeddings
 from m4forge.audit.image_features import measure, rearranged
 from m4forge.audit.items import as_question, files_shown
-from m4forge.audit.judging import Case, Judgement, Terms, judge
+from m4forge.audit.judging import Case, Judgement, Terms, graded, judge
 from m4forge.audit.probe import PROBES
-from m4forge.audit.sampling import probed_rows
+from m4forge.audit.sampling import in_parts, probed_rows
 from m4forge.audit.validity import faults_in
 from m4forge.exports.columns import Carried
 from m4forge.exports.naming import PathNames, neutral_names
@@ -88,6 +89,7 @@ class Probing:
     tasks: int
     """How many the audit has, for its correction."""
     later_attempts: int
+    pretrained: bool = False
     seed: int = 0
     """Another gives fresh folds."""
     is_whole: bool = False
@@ -101,6 +103,10 @@ class _Row(NamedTuple):
     group: str
     path_names: Sequence[str]
     features: bytes | None
+
+    @property
+    def item(self) -> Item:
+        return Item.model_validate_json(self.content)
 
 
 @dataclass(frozen=True)
@@ -198,37 +204,42 @@ class SelectAndAudit(Job):
         part = part_in(self.output.parent, code, inputs)
         if not is_whole(part):
             judgement = judge(self._case(rows, probing))
+            if judgement.audit.n < len(rows):
+                # Every item needs its difficulty, and to embed them all would take hours.
+                parts = in_parts([row.group for row in rows.values()])
+                levels = ChainMap(*(graded(self._dataset(rows, own, 0)) for own in parts))
+                judgement = judgement._replace(difficulty=dict(levels))
             write_part(part, notes=lambda: _JUDGEMENT.dump_python(judgement, mode="json"))
         return _JUDGEMENT.validate_python(notes_of(part))
 
     def _case(self, rows: Mapping[int, _Row], probing: Probing) -> Case:
-        def item_at(at: int) -> Item:
-            return Item.model_validate_json(rows[at].content)
-
-        def question_of(item: Item, at: int) -> Question:
-            return as_question(item, self.store, neutral_names(item, at + 1))
-
         probed = (
             range(len(rows)) if probing.is_whole else probed_rows(r.group for r in rows.values())
         )
-        questions = [question_of(item_at(at), at) for at in probed]
-        known = [
-            rearranged(load_data(stored), question) if (stored := rows[at].features) else None
-            for at, question in zip(probed, questions, strict=True)
-        ]
-        fresh = iter(measure([one for one, own in zip(questions, known, strict=True) if not own]))
-        features = [own or next(fresh) for own in known]
-        every = map(item_at, rows) if len(probed) < len(rows) else ()
+        dataset = self._dataset(rows, probed, probing.seed)
+        every = (row.item for row in rows.values()) if len(probed) < len(rows) else ()
         return Case(
             self.subject,
-            AuditDataset(questions, features, probing.seed),
+            with_embeddings(dataset, self.output.parent) if probing.pretrained else dataset,
             probing.terms,
             probing.tasks,
-            list(faults_in((question_of(item, 0), files_shown(item)) for item in every)),
+            list(faults_in((self._question(item, 0), files_shown(item)) for item in every)),
             [rows[at].path_names for at in probed],
             probing.later_attempts,
             total=len(rows),
         )
+
+    def _dataset(self, rows: Mapping[int, _Row], chosen: Sequence[int], seed: int) -> AuditDataset:
+        questions = [self._question(rows[at].item, at) for at in chosen]
+        known = [
+            rearranged(load_data(stored), question) if (stored := rows[at].features) else None
+            for at, question in zip(chosen, questions, strict=True)
+        ]
+        fresh = iter(measure([one for one, own in zip(questions, known, strict=True) if not own]))
+        return AuditDataset(questions, [own or next(fresh) for own in known], seed)
+
+    def _question(self, item: Item, at: int) -> Question:
+        return as_question(item, self.store, neutral_names(item, at + 1))
 
 
 class _Records(Mapping[str, Record]):

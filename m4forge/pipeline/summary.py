@@ -10,7 +10,7 @@ from m4forge.schemas.drops import DropCount
 from m4forge.schemas.llm import Estimate, Usage
 from m4forge.schemas.report import BuildReport
 
-AUDIT_HEADER = ("Task", "Items", "Further", "Chance", "Best blind score", "Verdict")
+AUDIT_HEADER = ("Task", "Items", "Further", "Chance", "Best blind score", "Lead at most", "Verdict")
 
 
 def drop_rows(report: BuildReport) -> Iterator[tuple[str, DropCount]]:
@@ -23,7 +23,11 @@ def drop_rows(report: BuildReport) -> Iterator[tuple[str, DropCount]]:
 def audit_rows(report: AuditReport) -> Iterator[tuple[object, ...]]:
     for task in report.tasks:
         best = f"{task.best.accuracy:.0%} by {task.best.probe}" if task.best else ""
-        yield task.task, task.n, task.further or "", f"{task.chance:.0%}", best, task.standing
+        bound = "" if task.lead_points is None else f"{task.lead_points} points"
+        yield (
+            *(task.task, task.n, task.further or "", f"{task.chance:.0%}"),
+            *(best, bound, task.standing),
+        )
 
 
 def audit_remarks(report: AuditReport) -> Iterator[str]:
@@ -88,7 +92,7 @@ def summary_markdown(report: BuildReport) -> str:
 
     audit = []
     if report.audit:
-        audit = ["", row(*AUDIT_HEADER), "|---|--:|--:|--:|---|---|"]
+        audit = ["", row(*AUDIT_HEADER), "|---|--:|--:|--:|---|--:|---|"]
         audit += [*(row(*cells) for cells in audit_rows(report.audit)), ""]
         audit += [f"- {markdown_text(remark)}" for remark in audit_remarks(report.audit)]
     return "\n".join(

@@ -15,6 +15,7 @@ from m4forge.pipeline.entry import Selected
 from m4forge.pipeline.fingerprints import PACKAGE, code_in, code_of, file_state, fingerprint
 from m4forge.pipeline.runner import Job, Pending, Runner
 from m4forge.pipeline.sample_table import SampleTable
+from m4forge.schemas.audit import Difficulty
 from m4forge.schemas.manifest import DRAFT, Manifest
 from m4forge.schemas.reasoning import Paths
 from m4forge.schemas.record import Item
@@ -36,6 +37,7 @@ class Rows:
     reviewed: frozenset[str]
     paths: Mapping[str, Paths]
     """Without corrections, so that a draft follows from the recipe and the replies."""
+    difficulty: Mapping[str, Difficulty]
 
     def __iter__(self) -> Iterator[Row]:
         stored = islice(read_part(self.part, "content", "path_names"), self.span.start, None)
@@ -47,6 +49,7 @@ class Rows:
                 names={"path-named": path_names, "neutral": neutral},
                 reviewed=item.id in self.reviewed,
                 reasoning=self.paths.get(item.id, ()),
+                difficulty=self.difficulty.get(item.id),
             )
 
 
@@ -91,13 +94,17 @@ class Draft:
     ) -> dict[str, WriteShard]:
         """Starts on an entry's shards. Returns them by their paths in a dataset."""
         listed = list(read_part(selected.part, "id", "split", "weight"))
-        carried = replace(selected.notes.carried, paths=any(paths.get(row[0]) for row in listed))
+        levels = selected.judgement.difficulty if listed else {}
+        has_paths = any(paths.get(row[0]) for row in listed)
+        carried = replace(selected.notes.carried, paths=has_paths, difficulty=bool(levels))
         task, jobs = selected.report.name, {}
         for name, span in shard_spans([row[1:] for row in listed]).items():
             ids = [listed[at][0] for at in span]
             own = {id: paths[id] for id in ids if id in paths}
-            rows = Rows(selected.part, span, preceding, frozenset(ids).intersection(reviewed), own)
-            inputs = selected.notes.content, span.start, span.stop, preceding, rows.reviewed, own
+            seen = frozenset(ids).intersection(reviewed)
+            graded = {id: levels[id] for id in ids if id in levels}
+            rows = Rows(selected.part, span, preceding, seen, own, graded)
+            inputs = selected.notes.content, span.start, span.stop, preceding, seen, own, graded
             part = part_in(self._folder, code_of(WriteShard), fingerprint(inputs, carried))
             job = WriteShard(task, part, rows, carried, self._workspace.images)
             if part not in self._pending:

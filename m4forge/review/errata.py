@@ -51,7 +51,8 @@ def amended(rows: Sequence[Row], history: History) -> tuple[list[Row], dict[str,
         row = released[item.root]
         if item.id == row.item.id:
             return row.model_copy(update={"item": item})
-        return Row(item=item, names=row.names, reviewed=item.id in history.reviewed)
+        reviewed = item.id in history.reviewed
+        return Row(item=item, names=row.names, reviewed=reviewed, difficulty=row.difficulty)
 
     return list(map(placed, items)), reasons
 

@@ -1,5 +1,6 @@
 """What an audit found. Accuracies are shares from 0 to 1."""
 
+import math
 from typing import Final, Literal
 
 from m4forge.schemas.base import Model
@@ -8,6 +9,7 @@ from m4forge.schemas.drops import DropCount
 Verdict = Literal["clean", "leaky", "too_few"]
 TOO_FEW: Final = "too_few"
 """Also the name under which a recipe waives that verdict."""
+Difficulty = Literal["easy", "medium", "hard"]
 Role = Literal["gate", "measure", "baseline"]
 
 
@@ -51,6 +53,8 @@ class TaskAudit(Model):
     verdict: Verdict
     best: Finding | None
     """The gating probe that did best; None only if no item could be audited."""
+    lead_bound: float | None = None
+    """The largest lead over chance that is not ruled out for a gating probe (one-sided, 95%)."""
     findings: tuple[Finding, ...] = ()
     letters: tuple[Tally, ...] = ()
     answers: tuple[Tally, ...] = ()
@@ -68,6 +72,11 @@ class TaskAudit(Model):
     """Why it may be released although it is `too_few`."""
     notes: tuple[str, ...] = ()
     """If it is `too_few`, the first says why."""
+
+    @property
+    def lead_points(self) -> int | None:
+        """Rounded up, so that it is still a bound."""
+        return None if self.lead_bound is None else math.ceil(round(100 * self.lead_bound, 2))
 
     @property
     def doubt(self) -> str | None:

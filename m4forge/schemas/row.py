@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal, get_args
 
+from m4forge.schemas.audit import Difficulty
 from m4forge.schemas.base import Model
 from m4forge.schemas.reasoning import ReasoningPath
 from m4forge.schemas.record import Item
@@ -35,3 +36,5 @@ class Row(Model):
     events: tuple[Event, ...] = ()
     """Its review up to the release. A draft has none, so that its bytes follow from the recipe."""
     reasoning: tuple[ReasoningPath, ...] = ()
+    difficulty: Difficulty | None = None
+    """By the baselines of the build's audit."""

@@ -24,15 +24,11 @@ class Text(Probe):
             facts=facts_from(map(_facts, questions)),
             traits=[[_traits(option) for option in question.options] for question in questions],
             tags=[
-                [phrase("the question has the word {}", word) for word in _terms(_lead(question))]
+                [phrase("the question has the word {}", word) for word in _terms(question.lead)]
                 for question in questions
             ],
         )
         return all_learners(dataset, features, "the question and options")
-
-
-def _lead(question: Question) -> str:
-    return f"{question.context} {question.text}"
 
 
 def _terms(text: str) -> list[str]:
@@ -41,7 +37,7 @@ def _terms(text: str) -> list[str]:
 
 def _facts(question: Question) -> dict[str, float]:
     return {
-        "the question's length": len(_lead(question)),
+        "the question's length": len(question.lead),
         "the number of options": len(question.options),
         "the number of images": len(question.images),
     }
@@ -58,7 +54,7 @@ def _traits(option: str) -> list[str]:
 
 
 def _amounts(question: Question, shown: Mapping[str, int]) -> list[dict[str, float]]:
-    asked = set(_terms(_lead(question)))
+    asked = set(_terms(question.lead))
     terms = [set(_terms(option)) for option in question.options]
     offered = Counter(term for own in terms for term in own)
     rows = numeric_amounts(question)

@@ -98,6 +98,7 @@ def _question(entry: Entry, key: int) -> Question:
         images=tuple(Shown(*image) for image in entry.images),
         places=regions.places or places_in(lead, entry.options, len(entry.images)),
         hole=regions.hole,
+        pointer=regions.pointer,
         context=entry.context,
         group=entry.group,
         twin=entry.twin,

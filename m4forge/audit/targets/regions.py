@@ -14,6 +14,7 @@ class Regions(NamedTuple):
     places: tuple[tuple[Place, ...], ...] | None = None
     """For each option; None if no option has any."""
     hole: Place | None = None
+    pointer: Place | None = None
 
 
 def regions_in(cell: Any, options: int) -> Regions:
@@ -28,8 +29,11 @@ def regions_in(cell: Any, options: int) -> Regions:
         tuple(place for _, owner, place in regions if owner == letter)
         for letter in LETTERS[:options]
     )
-    hole = next((place for role, _, place in regions if role == "hole"), None)
-    return Regions(places if any(places) and len(places) == options else None, hole)
+    hole, pointer = (
+        next((place for role, _, place in regions if role == wanted), None)
+        for wanted in ("hole", "asked")
+    )
+    return Regions(places if any(places) and len(places) == options else None, hole, pointer)
 
 
 def _place(region: Any) -> Place:

@@ -1,6 +1,5 @@
 """The cases of a release."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import PurePosixPath
@@ -10,13 +9,8 @@ from m4forge.evaluation.run import Benchmark
 from m4forge.exports.embedded import EmbeddedImages
 from m4forge.exports.release import Release
 from m4forge.schemas.manifest import Manifest
-from m4forge.schemas.record import Item
 from m4forge.schemas.row import Row
 from m4forge.store.images import ImageStore
-
-_THIRDS = ("easy", "medium", "hard")
-# The first of these that an item has, and whether a higher one is harder.
-_MEASURES = {"difficulty_score": 1, "visibility": -1}
 
 
 def benchmark_of(manifest: Manifest) -> Benchmark:
@@ -41,9 +35,9 @@ def eval_set_of_release(release: Release, stored: ImageStore, scratch: ImageStor
         return Pictured(row.item, files)
 
     def cases(rows: Sequence[Row]) -> Iterator[Case]:
-        for row, third in zip(rows, _thirds([row.item for row in rows]), strict=True):
+        for row in rows:
             item = row.item
-            labels = {"difficulty": third} | item.metadata
+            labels = {"difficulty": row.difficulty} | item.metadata
             yield Case(
                 task=item.task,
                 id=item.id,
@@ -60,18 +54,3 @@ def eval_set_of_release(release: Release, stored: ImageStore, scratch: ImageStor
 
     every = [case for rows in release.tasks.values() for case in cases(rows)]
     return EvalSet(benchmark_of(release.manifest), every)
-
-
-def _thirds(items: Sequence[Item]) -> list[str | None]:
-    """Within one task, by the measure that the task gives its items."""
-    hardness = [
-        next((sign * item.scores[by] for by, sign in _MEASURES.items() if by in item.scores), None)
-        for item in items
-    ]
-    known = sorted(one for one in hardness if one is not None)
-    return [
-        None
-        if one is None or known[0] == known[-1]
-        else _THIRDS[3 * bisect_left(known, one) // len(known)]
-        for one in hardness
-    ]

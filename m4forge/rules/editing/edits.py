@@ -100,14 +100,14 @@ def _if_visible(kind: str, thing: Thing, variant: str, make: _Make) -> Edit | No
 
 
 def _recoloured(thing: Thing, paints: Sequence[Paint], random: Random) -> _Ways:
-    """Of a few colours, the one that adds least strength and changes least light comes first."""
+    """Of a few colours, the nearest to its own in strength and lightness comes first."""
     if not (paints and (coat := thing.coat)):
         return
     own = coat.paint
 
     def strain(paint: Paint) -> float:
         lightening = math.log(paint.lightness * coat.light / own.lightness)
-        return max(0, paint.chroma - own.chroma) / 40 + abs(lightening)
+        return abs(paint.chroma - own.chroma) / 40 + abs(lightening)
 
     fitting = [
         paint

@@ -22,7 +22,7 @@ _PAINTS = {
     "white": Paint(84, 2, 90),
 }
 # A colour that is common stands more than once.
-_ANY = " ".join([*_PAINTS, *["blue"] * 2, *["red"] * 3, *["orange", "navy", "grey", "black"] * 2])
+_ANY = " ".join([*_PAINTS, *["blue"] * 2, *["red"] * 3, *["orange", "yellow", "navy"] * 2])
 _PALETTES = {
     "red red maroon blue blue navy grey black white": "car van truck pickup motorcycle scooter",
     "red red orange yellow green blue blue white": "bus train boat kayak canoe airplane tractor",
