@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from m4forge.audit.dataset import AuditDataset
-from m4forge.audit.findings import FALSE_ALARM_RATE, Trial
+from m4forge.audit.findings import Trial
 from m4forge.schemas.audit import Difficulty
 
-_FEWEST_ITEMS = 20
+_FEWEST_ITEMS, _LEVEL = 20, 0.01
 
 
 def grades(dataset: AuditDataset, baselines: Iterable[Sequence[Trial]]) -> dict[str, Difficulty]:
@@ -19,7 +19,7 @@ def grades(dataset: AuditDataset, baselines: Iterable[Sequence[Trial]]) -> dict[
     solved = [
         attempt.kept[dataset.right] & (attempt.kept.sum(axis=1) == 1)
         for attempt, score in best
-        if score.p_value < FALSE_ALARM_RATE
+        if score.p_value < _LEVEL
     ]
     counts = sum(solved, np.zeros(len(dataset), int)).tolist()
     return {

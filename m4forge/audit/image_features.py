@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from m4forge.audit.benchmark import Place, Question
+from m4forge.imaging.appearance import colour_counts, histogram_gap
 from m4forge.imaging.duplicates import thumbnail
 from m4forge.imaging.patches import seam_errors
 from m4forge.imaging.pixels import Pixels, UnreadableImage, decode, size_of
@@ -151,7 +152,7 @@ class _Maps:
     def patch(self, window: Box) -> _Patch:
         def cut() -> _Patch:
             pixels = _shrunk(self.pixels[window.slices])
-            colours = cv2.calcHist([pixels], [0, 1, 2], None, [6] * 3, [0, 256] * 3)
+            colours = colour_counts(pixels)
             return _Patch(pixels, _shrunk(self.texture[window.slices])[..., 1], colours)
 
         return self._memo(("patch", window), cut)
@@ -255,7 +256,7 @@ def _gaps(opened: Sequence[_Maps | None], places: Sequence[Place]) -> Floats:
     return np.array(
         [
             cv2.absdiff(one.pixels, other.pixels).mean(),
-            cv2.compareHist(one.colours, other.colours, cv2.HISTCMP_BHATTACHARYYA),
+            histogram_gap(one.colours, other.colours),
             1 - cv2.matchTemplate(one.edges, other.edges, cv2.TM_CCOEFF_NORMED).item(),
         ]
     )

@@ -1,5 +1,6 @@
-"""How different two whole images look, in CIELAB units."""
+"""How different two whole images look: in CIELAB units, or by their histograms."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -29,3 +30,12 @@ def overall_gap(one: Colours, other: Colours) -> float:
 def plainest_gap(one: Colours, other: Colours) -> float:
     """Over the four cells of two glances that differ most, so that no speck decides it."""
     return float(np.sort(colour_gaps(one, other), axis=None)[-4:].mean())
+
+
+def colour_counts(pixels: Pixels) -> cv2.typing.MatLike:
+    return cv2.calcHist([pixels], [0, 1, 2], None, [6] * 3, [0, 256] * 3)
+
+
+def histogram_gap(one: cv2.typing.MatLike, other: cv2.typing.MatLike) -> float:
+    """From 0 to 1, between two `colour_counts`."""
+    return cv2.compareHist(one, other, cv2.HISTCMP_BHATTACHARYYA)

@@ -26,9 +26,12 @@ def fetch_encoders() -> tuple[bool, list[str]]:
     """Whether they are to be used, and a note if they should be and cannot."""
     if os.environ.get(_SWITCH) == "0" or not has_vision():
         return False, []
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
     try:
-        for name in (_IMAGES, _TEXTS):
-            Checkpoint.named(name).folder()
+        with disable_progress_bars():
+            for name in (_IMAGES, _TEXTS):
+                Checkpoint.named(name).folder()
     except InputError as error:
         cause = str(error.__cause__).splitlines()[0]
         return False, [f"The pretrained probes did not run, as a download failed: {cause}"]

@@ -25,7 +25,7 @@ from m4forge.pipeline.models import client_for, editor_for
 from m4forge.pipeline.quotas import Context, Quotas
 from m4forge.pipeline.reasoning import reason_about
 from m4forge.pipeline.recipe import CheckedRecipe
-from m4forge.pipeline.repair import repair, replace_invalid
+from m4forge.pipeline.repair import harden, repair, replace_invalid, with_remark_if_easy
 from m4forge.pipeline.retouch import retouch
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.sample_table import open_tables
@@ -117,6 +117,7 @@ class _Build:
         draft, rejected = Draft(self._workspace, self._runner), self._review.rejected
         counts = [(task, task.record_count) for task in self._recipe.tasks]
         entries = {entry.task.config: entry for entry in self._started(counts, self._context)}
+        self._harden(entries)
         waiting = {name: entry.select(self._probing(name)) for name, entry in entries.items()}
         for name, items in self._authored.items():
             kept = [item for item in items if item.root not in rejected]
@@ -206,7 +207,16 @@ class _Build:
     def _vetted(self, entry: Entry, selected: Selected) -> Selected:
         probing = self._probing(entry.task.config)
         selected = replace_invalid(entry, selected, probing)
-        return repair(entry, selected, probing) if self._settings.audit.repair else selected
+        selected = repair(entry, selected, probing) if self._settings.audit.repair else selected
+        is_hard = entry.task.difficulty == "hard" and selected.notes.built
+        return with_remark_if_easy(selected) if is_hard else selected
+
+    def _harden(self, entries: Mapping[str, Entry]) -> None:
+        """Blind to review, so that one rejection does not have other items chosen."""
+        for name, entry in entries.items():
+            if entry.task.difficulty == "hard":
+                blind = Entry(entry.task, entry.quotas, self._context, self._client)
+                harden(blind, self._probing(name))
 
     def _judgements(self, selected: Mapping[str, Selected]) -> dict[str, Judgement]:
         def questions(name: str) -> Iterator[Question]:
@@ -240,6 +250,7 @@ class _Build:
         for entry in entries.values():
             if self._tables[entry.task.source].is_checked:
                 entry.quotas.start()
+        self._harden(entries)
         return {
             name: entry.select(replace(self._probing(name), beside=selected[name].part))
             for name, entry in entries.items()

@@ -25,6 +25,8 @@ from m4forge.schemas.record import NONE_OF_THESE, Picture, Record, Split, Strate
 from m4forge.schemas.sample import Annotation, Sample
 from m4forge.schemas.settings import Texts
 
+_DRAWS_A_HARD_ITEM = 3
+
 
 @dataclass(frozen=True)
 class Draw:
@@ -150,6 +152,13 @@ class Generator(TaskEntry):
         if not self.takes_options:
             return 2
         return max(2, self.options - ("remove_option" in self.twin_strategies))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _hard_items_take_more_draws(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("difficulty") == "hard":
+            return {"max_draws": _DRAWS_A_HARD_ITEM * cls.model_fields["max_draws"].default} | given
+        return given
 
     @model_validator(mode="after")
     def _settings_fit_the_task(self) -> Self:

@@ -43,6 +43,8 @@ class TaskEntry(Settings):
     distractors: Literal["rule", "llm"] = "rule"
     unanswerable: float = Field(0, ge=0, lt=1)
     """The share of the items that are unanswerable twins."""
+    difficulty: Literal["any", "hard"] = "any"
+    """With `hard`, simple comparisons of the images are to do no better than chance."""
     waive: dict[str, Reason] = {}
     """For a probe that leaks, or for `too_few`: why to release it anyway. The card gives that."""
 

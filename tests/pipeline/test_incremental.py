@@ -198,7 +198,7 @@ def test_an_edit_to_our_code_reruns_only_the_stages_that_use_it(rebuild, tmp_pat
     edit("audit/page/templates/page.css")
     edit("rules/tasks/puzzles/jigsaw.py")
     assert new_parts() == {"ingest", "write"}
-    edit("rules/tasks/subtle/camera.py")
+    edit("imaging.camera.py")
     assert {"partition", "generate"} <= new_parts() - {"ingest"}
 
 

@@ -5,10 +5,9 @@ from random import Random
 
 from pydantic import Field
 
-from m4forge.imaging.edits import differs_visibly
 from m4forge.imaging.pixels import load_pixels
-from m4forge.imaging.views import common_size, within
-from m4forge.rules.editing.close_ups import closed_in
+from m4forge.imaging.views import within
+from m4forge.rules.editing.close_ups import closed_in, retaken
 from m4forge.rules.editing.edits import EDIT_KINDS, Edit, EditKind, separate, visible_edit
 from m4forge.rules.editing.retouches import FLAG, pasted_back
 from m4forge.rules.editing.things import SMALLEST_SIDE, Inventory
@@ -25,7 +24,12 @@ from m4forge.rules.marks import Case, Marked, in_both_images
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip
-from m4forge.rules.tasks.m4bench.real_changes import GRID, change_of, plan_real_changes
+from m4forge.rules.tasks.m4bench.real_changes import (
+    among_look_alikes,
+    askable_boxes,
+    change_of,
+    toggled,
+)
 from m4forge.rules.wording import spoken, with_images
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Size
@@ -45,7 +49,8 @@ _REAL_QUESTIONS = (
 )
 
 _TRIES = 4
-_MOST_DRAWS_ON_A_REAL_PAIR = 3
+_USUAL_DRAWS, _DRAWS_A_REAL_CHANGE = 3 * OUTCOMES, 4
+_RETAKEN = "The framing and the light differ a little, which does not count."
 _UNLABELLED = "no labelled objects; `annotate: [objects]` on its source has models find them"
 
 
@@ -70,8 +75,8 @@ class DetailedDifference(Marked):
     takes_options = proves_twins = False
     may_show_no_difference = True
 
-    max_draws: int = Field(3 * OUTCOMES, ge=1)
-    """How often one photo may be drawn on. Default for real pairs: 3."""
+    max_draws: int = Field(_USUAL_DRAWS, ge=1)
+    """How often one photo or pair may be drawn on."""
     edits: tuple[EditKind, ...] = Field(EDIT_KINDS, min_length=1)
     """The edits that may be made to single photos."""
     many_coloured: Texts = ()
@@ -88,16 +93,17 @@ class DetailedDifference(Marked):
             return replace(
                 plan, dropped=[Drop(_UNLABELLED, s.id) for s in samples if not s.objects]
             )
-        chosen = "max_draws" in self.model_fields_set
-        plan = plan_real_changes(
-            pairs, rng, self.max_draws if chosen else _MOST_DRAWS_ON_A_REAL_PAIR, self.shown_size
-        )
-        singles = [Drop("a single photo among real pairs", s.id) for s in samples if not s.change]
-        return replace(plan, dropped=[*plan.dropped, *singles])
+        plan = self.plan_singly([s for s in pairs if change_of(s).boxes], rng, OUTCOMES)
+        dropped = [
+            Drop("an unchanged pair" if one.change else "a single photo among real pairs", one.id)
+            for one in samples
+            if not (one.change and one.change.boxes)
+        ]
+        return replace(plan, dropped=dropped)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         if draw.samples[0].change:
-            return self._from_real_pairs(draw, studio)
+            return [self._from_a_real_pair(draw, studio)]
         return [self._from_one_photo(draw, studio)]
 
     def shown_size(self, size: Size) -> Size:
@@ -122,6 +128,8 @@ class DetailedDifference(Marked):
         change = edits[outcome].kind if outcome < len(edits) else "unchanged"
         views = [with_edits(view, edits, own) for own in coins]
         views, boxes = closed_in(views, [edit.box for edit in edits], random)
+        if is_hard := self.difficulty == "hard":
+            views, boxes = retaken(views, boxes, random)
         views = [one.with_grain(random).filed_under(view.stem, change) for one in views]
         fields = which_or_whether(self, studio, views, boxes, outcome)
         blanks = {"change": "a difference"}
@@ -129,7 +137,8 @@ class DetailedDifference(Marked):
             {"label": edit.thing.noun, "edit": edit.kind, "box": list(box), "applied": applied}
             for edit, box, *applied in zip(edits, boxes, *coins, strict=True)
         ]
-        question = with_images(self.any_wording(studio, blanks, _WHETHER * is_single))
+        wording = self.any_wording(studio, blanks, _WHETHER * is_single)
+        question = with_images(f"{wording} {_RETAKEN}" if is_hard else wording)
         if retouches:
             fields |= {"flags": (FLAG,), "metadata": {"edited_by": retouches[0].model}}
         return self.ask(
@@ -146,37 +155,34 @@ class DetailedDifference(Marked):
                 break
         return best
 
-    def _from_real_pairs(self, draw: Draw, studio: Studio) -> list[Record]:
-        changes = [change_of(sample) for sample in draw.samples]
-        size = common_size([change.size for change in changes], SMALLEST_SIDE, self.max_side)
-        boxes = [box and box.rescaled(GRID, size) for box in draw.detail]
-        offered, cases = list(filter(None, boxes)), []
-        for sample, box in zip(draw.samples, boxes, strict=True):
-            before, after = (studio.view(sample, index).resized(size) for index in (0, 1))
-            # A change that a model found has shown its outline, as a clear bottle does too.
-            shows = not box or "change" in sample.labelled_by
-            if not (shows or differs_visibly(before.pixels[box.slices], after.pixels[box.slices])):
-                raise Skip("a labelled change is too faint to see")
-            views = [
-                before.with_grain(studio.random).filed_under(sample.id, "before"),
-                after.with_grain(studio.random).filed_under(sample.id, "after"),
-            ]
-            cases.append(Case(views, offered.index(box) if box else len(offered)))
+    def _from_a_real_pair(self, draw: Draw, studio: Studio) -> Record:
+        [sample], random = draw.samples, studio.random
+        change = change_of(sample)
+        size = self.shown_size(change.size)
+        before, after = (
+            studio.view(sample, index).resized(size).filed_under(sample.id, name)
+            for index, name in enumerate(("before", "after"))
+        )
+        boxes = askable_boxes(before, after)
+        # A pair with few changes is soon used up. A higher `max_draws` asks more of each.
+        if draw.detail >= _DRAWS_A_REAL_CHANGE * len(boxes) * self.max_draws // _USUAL_DRAWS:
+            raise Skip("its changes have been asked about often enough")
+        made = toggled(before, after, boxes, draw.outcome, random)
+        views, boxes, right = made or among_look_alikes(before, after, boxes, draw.outcome, random)
+        if made and self.difficulty == "hard":
+            views, boxes = retaken(views, boxes, random)
+        case = Case([view.with_grain(random) for view in views], right)
+        [fields] = self.boxed(studio, in_both_images(boxes), [case], no_difference=bool(made))
 
-        label = changes[0].label
+        label = change.label
         named = f"a change in the {spoken(label)}" if label else "a clear change in content"
-        question = with_images(self.any_wording(studio, {"change": named}, _REAL_QUESTIONS))
-        boxed = self.boxed(studio, in_both_images(offered), cases, no_difference=None in boxes)
-        return [
-            self.ask(
-                studio,
-                blanks={"change": named},
-                question=question,
-                evidence={"changed": [list(b.rescaled(change.size, size)) for b in change.boxes]},
-                **fields,
-            )
-            for change, fields in zip(changes, boxed, strict=True)
-        ]
+        return self.ask(
+            studio,
+            blanks={"change": named},
+            question=with_images(self.any_wording(studio, {"change": named}, _REAL_QUESTIONS)),
+            evidence={"changed": [list(box.rescaled(change.size, size)) for box in change.boxes]},
+            **fields,
+        )
 
 
 def _by_the_editor(

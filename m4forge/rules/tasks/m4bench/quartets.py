@@ -15,16 +15,17 @@ from typing import ClassVar, Self, TypeVar
 from pydantic import model_validator
 
 from m4forge.imaging.duplicates import Likeness
-from m4forge.imaging.views import common_size
+from m4forge.imaging.views import View, common_size
 from m4forge.rules.option_sets import side_by_side
 from m4forge.rules.pools import Pool, grouped, make_pools
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.showing import SMALLEST_SIDE
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Draw, Generator, Plan, Skip
+from m4forge.rules.tasks.m4bench.lighting import evened
 from m4forge.rules.wording import blanks_in, category_noun, with_images
 from m4forge.schemas.drops import Drop
-from m4forge.schemas.record import NONE_OF_THESE, YES_NO, KeyWord, Picture, Record
+from m4forge.schemas.record import NONE_OF_THESE, YES_NO, KeyWord, Record
 from m4forge.schemas.sample import Sample
 
 T = TypeVar("T")
@@ -38,7 +39,6 @@ _BLANK = "\0"
 
 
 class SameOrDifferent(Generator):
-    shows_images_as_they_are = True
     takes_options = proves_twins = False
     blanks = ("category",)
     unanswerable_by = ("key_word",)
@@ -62,6 +62,9 @@ class SameOrDifferent(Generator):
 
     @abstractmethod
     def fills_a_pool(self, class_sizes: list[int]) -> bool: ...
+
+    def alters_images(self) -> bool:
+        return self.difficulty == "hard"
 
     def plan(self, samples: Sequence[Sample], rng: KeyedRng) -> Plan:
         return self.plan_again(samples, rng, {})
@@ -93,7 +96,10 @@ class SameOrDifferent(Generator):
         return Plan(rounds, records_per_draw=len(PAIRINGS), dropped=dropped)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
-        pictures = release_compared(studio, draw.samples, self.compared, self.max_side)
+        views = compared_views(studio, draw.samples, self.compared, self.max_side)
+        if self.difficulty == "hard":
+            views = evened(views, pairs_of(range(len(views))), studio.random)
+        pictures = studio.release(views)
         category = category_noun(draw.samples[0].category)
         template = with_images(_template(self.any_wording(studio, {"category": _BLANK})))
         sole = all(sample.complete and len(sample.objects) == 1 for sample in draw.samples)
@@ -204,21 +210,18 @@ def joined(
                     yield four
 
 
-def release_compared(
-    studio: Studio,
-    shown: Sequence[Sample],
-    compared: str,
-    max_side: int,
-) -> list[Picture]:
+def compared_views(
+    studio: Studio, shown: Sequence[Sample], compared: str, max_side: int
+) -> list[View]:
     """A quartet or a pair, in one size. Skips it if an image is paired with its copy."""
     views = [studio.view(sample) for sample in shown]
     looks = [studio.memo(("looks", v.image.sha256), partial(Likeness, v.pixels)) for v in views]
     if any(one.is_copy_of(other) for one, other in pairs_of(looks)):
         raise Skip("one image of a pair is a copy of the other")
     size = common_size([view.size for view in views], SMALLEST_SIDE, max_side)
-    return studio.release(
-        [v.fitted(size).filed_under(v.sample.category, getattr(v.sample, compared)) for v in views]
-    )
+    return [
+        v.fitted(size).filed_under(v.sample.category, getattr(v.sample, compared)) for v in views
+    ]
 
 
 def ids_of(samples: Iterable[Sample]) -> list[str]:

@@ -1,54 +1,39 @@
-"""Plans "which region changed?" on real before/after pairs, whose truth cannot be chosen.
+"""Offers a real change among other regions, so that neither image alone says which it is.
 
-Four pairs share one set of options. Each gives one of its true boxes, which must avoid every
-change in the other three. So each option is right once, and its size and place say nothing.
-An unchanged pair can take a seat too, with "No difference" as its option.
+A new house shows in one image, unless some other boxes hold houses too. So each box is to show
+what a change was, or what it became, by a fair coin: as in a photo whose edits are toggled.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from pydantic import JsonValue
 
-from m4forge.imaging.masks import Bitmap, decode_mask
-from m4forge.rules.option_sets import side_by_side
-from m4forge.rules.pools import Pool, make_pools
-from m4forge.rules.rng import KeyedRng
-from m4forge.rules.task import Draw, Plan
-from m4forge.schemas.drops import Drop
-from m4forge.schemas.geometry import Box, Size
+from m4forge.imaging.edits import Floats, colour_steps, differs_visibly, lab_of, smoothed_gaps
+from m4forge.imaging.masks import Bitmap, decode_mask, resize_mask
+from m4forge.imaging.views import View
+from m4forge.rules.editing.toggling import CANDIDATES, FEWEST_CANDIDATES, toggled_coins
+from m4forge.rules.task import Skip, Unusable
+from m4forge.schemas.geometry import Box
 from m4forge.schemas.sample import Change, Sample
 
-SEATS = 4
-GRID = Size(10_000, 10_000)
-"""Boxes of images of any size are compared in this frame."""
-
-_POOL_SIZE = 24
-_CELLS = Size(128, 128)
 _SHORTEST_SIDE = 22
 _LARGEST_SHARE = 0.35
-_BOXES_PER_PAIR = 30
-_SEARCH_STEPS = 400
-_LEAST_UNCHANGED_SHARE = 0.125
+_LEAST_CHANGED_SHARE = 0.05
+_SEAM, _NOTICEABLE_STEP, _MOST_OF_A_SEAM = 3, 12, 0.08
+_MARGIN, _GRID, _TRIES = 4, 2, 6
+_MOST_UNLIKE = 0.75
+"""In standard deviations of a picture's regions, and on average over their measures."""
 
 
-@dataclass(frozen=True, eq=False)
-class _Seat:
-    """A pair with one of its true boxes, in GRID, or with None if it is unchanged."""
-
-    sample: Sample
-    box: Box | None
-    welcome: set[str]
-    """The other pairs whose changes this box avoids, and that it has not been shown with yet."""
-
-    def suits(self, other: "_Seat") -> bool:
-        return (
-            other.sample.id in self.welcome
-            and self.sample.id in other.welcome
-            and not (self.box and other.box and self.box.overlaps(other.box))
-        )
+class Offer(NamedTuple):
+    views: list[View]
+    boxes: list[Box]
+    right: int
+    """One past the last box if nothing differs."""
 
 
 def change_of(sample: Sample) -> Change:
@@ -56,117 +41,106 @@ def change_of(sample: Sample) -> Change:
     return sample.change
 
 
-def plan_real_changes(
-    samples: Sequence[Sample], rng: KeyedRng, max_draws: int, shown: Callable[[Size], Size]
-) -> Plan:
-    """A draw's detail is each sample's true box in GRID, or None if it is unchanged.
-
-    `shown` gives the size at which a pair is released.
-    """
-    askable = {s.id: _askable_boxes(s, shown(change_of(s).size), rng) for s in samples}
-    unchanged = sum(not change_of(sample).boxes for sample in samples)
-    offer_none = unchanged >= max(SEATS, _LEAST_UNCHANGED_SHARE * len(samples))
-    usable, dropped = [], []
-    for sample in samples:
-        if not change_of(sample).boxes and not offer_none:
-            dropped.append(Drop('too few unchanged pairs to offer "No difference"', sample.id))
-        elif askable[sample.id]:
-            usable.append(sample)
-        else:
-            dropped.append(Drop("its changes are too small or too large to ask about", sample.id))
-
-    pools = make_pools(
-        usable,
-        rng,
-        kind=_question_and_shape,
-        enough=lambda members: len(members) >= _POOL_SIZE,
-    )
-    schedules = [_rounds(pool, list(_seats(pool, askable)), rng, max_draws) for pool in pools]
-    rounds = list(side_by_side(schedules))
-    seated = {sample.id for draws in rounds for draw in draws for sample in draw.samples}
-    dropped += [
-        Drop("no other pairs whose changes lie elsewhere", sample.id)
-        for sample in usable
-        if sample.id not in seated
-    ]
-    return Plan(iter(rounds), records_per_draw=SEATS, dropped=dropped)
+def askable_boxes(before: View, after: View) -> list[Box]:
+    change, size = change_of(before.sample), before.size
+    boxes = [box.rescaled(change.size, size) for box in change.boxes]
+    largest = _LARGEST_SHARE * Box.whole(size).area
+    boxes = [b for b in boxes if min(b.width, b.height) >= _SHORTEST_SIDE and b.area <= largest]
+    if not boxes:
+        raise Unusable("its changes are too small or too large to ask about")
+    # A change that a model found has shown its outline, as a clear bottle does too.
+    if "change" not in before.sample.labelled_by:
+        first, second, least = before.pixels, after.pixels, _LEAST_CHANGED_SHARE
+        boxes = [b for b in boxes if differs_visibly(first[b.slices], second[b.slices], least)]
+    if not boxes:
+        raise Unusable("a labelled change is too faint to see")
+    return boxes
 
 
-def _question_and_shape(sample: Sample) -> str:
-    """Pairs that share options are stretched to one size, so their shapes must be close."""
-    change = change_of(sample)
-    return f"{change.label} {change.size.width / change.size.height:.1f}"
+def toggled(
+    before: View, after: View, boxes: Sequence[Box], outcome: int, random: Random
+) -> Offer | None:
+    """Where several changes can be taken from one image into the other without a seam."""
+    differs = smoothed_gaps(before.pixels, after.pixels) > _NOTICEABLE_STEP
+    chosen: list[Box] = []
+    for box in random.sample(boxes, len(boxes)):
+        around = differs[box.grown(_SEAM).intersection(Box.whole(before.size)).slices]
+        seam = (around.sum() - differs[box.slices].sum()) / max(1, around.size - box.area)
+        if seam <= _MOST_OF_A_SEAM and not any(map(box.grown(_SEAM).overlaps, chosen)):
+            chosen.append(box)
+    if len(chosen := chosen[:CANDIDATES]) < FEWEST_CANDIDATES:
+        return None
+    views, right = [], outcome % (len(chosen) + 1)
+    for coins in toggled_coins(len(chosen), right, random):
+        pixels, taken = before.pixels.copy(), [b for b, on in zip(chosen, coins, strict=True) if on]
+        for box in taken:
+            pixels[box.slices] = after.pixels[box.slices]
+        places: list[JsonValue] = [list(box) for box in taken]
+        views.append(before.edited(pixels, op="changes", source=after.image.sha256, boxes=places))
+    return Offer(views, chosen, right)
 
 
-def _askable_boxes(sample: Sample, shown: Size, rng: KeyedRng) -> Sequence[Box | None]:
-    change = change_of(sample)
-    if not change.boxes:
-        return [None]
-    askable = [
-        box.rescaled(change.size, GRID)
-        for box in change.boxes
-        if min(box.width, box.height) * shown.width >= _SHORTEST_SIDE * change.size.width
-        and box.area <= _LARGEST_SHARE * Box.whole(change.size).area
-    ]
-    return rng.shuffled(askable, key=lambda box: (sample.id, box))[:_BOXES_PER_PAIR]
+def among_look_alikes(
+    before: View, after: View, boxes: Sequence[Box], outcome: int, random: Random
+) -> Offer:
+    """The other boxes are unchanged, and look as the changed one does before or after."""
+    frame, changed = Box.whole(before.size), _changed(before)
+    for box in random.sample(boxes, min(len(boxes), _TRIES)):
+        box = box.grown(_MARGIN).intersection(frame)
+        looks = [_looks(view, box) for view in (before, after)]
+        used = [box]
+        # Both kinds must be at hand before any coin is thrown, or the rarer would mark the change.
+        finders = [
+            _like(own[box.y1 // _GRID, box.x1 // _GRID], looks, changed, used) for own in looks
+        ]
+        if found := list(zip(range(CANDIDATES), *finders, strict=False)):
+            offered = [random.choice(two) for _, *two in found]
+            offered.insert(right := outcome % (len(offered) + 1), box)
+            return Offer(random.sample([before, after], 2), offered, right)
+    raise Skip("no unchanged regions look like its change, before and after")
 
 
-def _seats(pool: Pool, askable: dict[str, Sequence[Box | None]]) -> Iterator[_Seat]:
-    changed = {sample.id: _changed_cells(change_of(sample)) for sample in pool.samples}
-    for sample in pool.samples:
-        for box in askable[sample.id]:
-            if box is None:
-                welcome = {other.id for other in pool.samples if change_of(other).boxes}
-            else:
-                place = box.rescaled(GRID, _CELLS).slices
-                welcome = {id for id, cells in changed.items() if not cells[place].any()}
-            yield _Seat(sample, box, welcome)
-
-
-def _changed_cells(change: Change) -> Bitmap:
-    """A coarse map of the changes, with a cell to spare around each."""
-    cells = np.zeros(_CELLS, np.float32)
+def _changed(view: View) -> Bitmap:
+    change = change_of(view.sample)
     if change.mask:
-        mask = decode_mask(change.mask, change.size).astype(np.float32)
-        cells[:] = cv2.resize(mask, _CELLS, interpolation=cv2.INTER_AREA)
-    else:
-        for box in change.boxes:
-            cells[box.rescaled(change.size, _CELLS).slices] = 1
-    return np.asarray(cv2.dilate(cells, np.ones((3, 3), np.uint8)) > 0)
+        return resize_mask(decode_mask(change.mask, change.size), view.size)
+    changed = np.zeros(view.pixels.shape[:2], bool)
+    for box in change.boxes:
+        changed[box.rescaled(change.size, view.size).slices] = True
+    return changed
 
 
-def _rounds(pool: Pool, seats: list[_Seat], rng: KeyedRng, max_draws: int) -> Iterator[list[Draw]]:
-    for turn in range(max_draws):
-        free = rng.shuffled(seats, key=partial(_name, turn))
-        # Unchanged pairs go first, or the others would fill their tables without them.
-        free.sort(key=lambda seat: seat.box is not None)
-        draws = []
-        while free:
-            first = free.pop(0)
-            table = _fill_table(
-                [first], list(filter(first.suits, free)), iter(range(_SEARCH_STEPS))
+def _looks(view: View, box: Box) -> Floats:
+    """Of a box of this size at each corner of the grid: its colours, its detail and its middle."""
+    lab = lab_of(view.pixels)
+    maps = np.dstack([lab, colour_steps(view.pixels, 3)])
+    means, squares = (_means(one, box.width, box.height) for one in (maps, maps * maps))
+    x, y = box.width // 4, box.height // 4
+    middle = _means(maps[y:, x:], box.width - 2 * x, box.height - 2 * y)[
+        : len(means), : means.shape[1]
+    ]
+    looks = np.dstack([means, np.sqrt(np.abs(squares - means**2)), middle - means])
+    return np.asarray((looks - looks.mean((0, 1))) / (looks.std((0, 1)) + 0.5), np.float32)
+
+
+def _means(maps: Floats, width: int, height: int) -> Floats:
+    means = cv2.blur(maps, (width, height), anchor=(0, 0))
+    return np.asarray(means[: len(maps) - height + 1 : _GRID, : maps.shape[1] - width + 1 : _GRID])
+
+
+def _like(look: Floats, looks: Sequence[Floats], changed: Bitmap, used: list[Box]) -> Iterator[Box]:
+    """The unchanged regions that have this look in both images, the closest first."""
+    width, height = used[0].width, used[0].height
+    gaps = np.max([np.abs(own - look).mean(axis=2) for own in looks], axis=0)
+    gaps[_means(changed.astype(np.float32), width, height) > 1e-6] = np.inf
+    while True:
+        for box in used:
+            top, left = (
+                max(0, (end - side) // _GRID) for end, side in ((box.y1, height), (box.x1, width))
             )
-            if table is None:
-                continue
-            table = rng.shuffled(table, key=partial(_name, "order"))
-            ids = [seat.sample.id for seat in table]
-            for seat in table:
-                seat.welcome.difference_update(ids)
-            free = [seat for seat in free if seat.sample.id not in ids]
-            samples, boxes = zip(*((seat.sample, seat.box) for seat in table), strict=True)
-            draws.append(Draw(f"{' '.join(ids)}#{turn}", samples, pool.id, detail=boxes))
-        yield draws
-
-
-def _name(salt: object, seat: _Seat) -> object:
-    return salt, seat.sample.id, seat.box
-
-
-def _fill_table(table: list[_Seat], free: list[_Seat], steps: Iterator[int]) -> list[_Seat] | None:
-    """A search that gives up when `steps` runs out."""
-    if len(table) == SEATS:
-        return table
-    for (index, seat), _ in zip(enumerate(free), steps, strict=False):
-        if full := _fill_table([*table, seat], list(filter(seat.suits, free[index + 1 :])), steps):
-            return full
-    return None
+            gaps[top : box.y2 // _GRID + 1, left : box.x2 // _GRID + 1] = np.inf
+        row, column = map(int, np.unravel_index(gaps.argmin(), gaps.shape))
+        if gaps[row, column] > _MOST_UNLIKE:
+            return
+        used.append(Box(0, 0, width, height).shifted(column * _GRID, row * _GRID))
+        yield used[-1]

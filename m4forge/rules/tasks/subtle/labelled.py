@@ -15,9 +15,9 @@ from m4forge.rules.task import Draw, Plan, Skip
 from m4forge.rules.tasks.m4bench.quartets import (
     PAIRINGS,
     classes,
+    compared_views,
     ids_of,
     pairs_of,
-    release_compared,
     unpairable,
 )
 from m4forge.rules.tasks.subtle import lineups
@@ -147,7 +147,7 @@ class LabelledDifference(Subtle):
 
     def _released(self, lineup: Lineup, studio: Studio) -> list[_Shown]:
         """Holds the pairs for Yes to the floor too, or passing it would be a cue."""
-        pictures = release_compared(studio, lineup, self.kind, self.max_side)
+        pictures = studio.release(compared_views(studio, lineup, self.kind, self.max_side))
         glances = [glance(studio.seen(picture)) for picture in pictures]
         gaps = [plainest_gap(*two) for two in pairs_of(glances)]
         if min(gaps) < LEAST_VISIBILITY:

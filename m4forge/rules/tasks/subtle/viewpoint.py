@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
+from m4forge.imaging.camera import Camera, Motion
 from m4forge.imaging.pixels import Pixels, size_of
 from m4forge.imaging.views import resize, within
 from m4forge.rules.editing.cutouts import clearly_changed
@@ -15,7 +16,6 @@ from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip
 from m4forge.rules.tasks.subtle.base import Subtle
-from m4forge.rules.tasks.subtle.camera import Camera, Motion
 from m4forge.rules.tasks.subtle.made import HEADROOM, ask_of_pair
 from m4forge.rules.wording import with_images
 from m4forge.schemas.geometry import Size

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from m4forge.imaging.pixels import Pixels, size_of
-from m4forge.schemas.geometry import Size
+from m4forge.schemas.geometry import Box, Size
 
 _FOCAL_LENGTH = 1.2
 """The photo's is unknown. This one, in its longer sides, is a normal lens."""
@@ -64,6 +64,13 @@ class Camera:
             borderMode=cv2.BORDER_REPLICATE,
         )
         return np.asarray(shot, np.uint8)
+
+    def seen(self, box: Box, size: Size) -> Box:
+        """Where a box of a photo lies in a shot of the same size, which may cut it off."""
+        corners = np.array([(x, y, 1) for x in (box.x1, box.x2) for y in (box.y1, box.y2)])
+        seen = corners @ np.linalg.inv(self._homography(size, size)).T
+        points = (seen[:, :2] / seen[:, 2:]).round(3)
+        return Box.covering(*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
 
     def _homography(self, photo: Size, frame: Size) -> NDArray[np.float64]:
         """From the frame to the photo."""
