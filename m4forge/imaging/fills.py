@@ -176,6 +176,13 @@ class Hole:
             errors[max(0, row - 3) : row + 4, max(0, column - 6) : column + 7] = np.inf
 
 
+def relit(piece: Pixels, here: Pixels, ring: Bitmap) -> Floats:
+    """A piece of another day's picture, in the light and contrast that `here` has in the ring."""
+    contrast = (here[ring].std(axis=0).mean() + 1) / (piece[ring].std(axis=0).mean() + 1)
+    scaled = piece.astype(np.float32) * min(1, float(contrast))
+    return scaled + _spread(here - scaled, ring, max(size_of(ring)) / 2)
+
+
 def _spread(values: Floats, known: Bitmap, reach: float) -> Floats:
     """Carries values smoothly from where they are known to everywhere."""
     size = size_of(known)

@@ -26,7 +26,6 @@ _LEAST_LIKENESS = 0.6
 _REACH = 0.25
 _LEAST_CHANGED = 0.6
 _MOST_SUSPECT_ELSEWHERE = 0.03
-_CHANGED_TO_AN_UNCHANGED = 3
 
 
 class Frame(NamedTuple):
@@ -40,13 +39,8 @@ Pair = tuple[int, int, Change]
 
 
 def find_changes(frames: Sequence[Frame]) -> list[Pair]:
-    """With up to a quarter in which nothing changed. No frame is in two pairs."""
-    finder = _Finder(frames)
-    changed = list(finder.pairs(range(len(frames)), changed=True))
-    # Spread over the footage, whose start may well be empty.
-    spread = sorted(range(len(frames)), key=lambda at: frames[at].image.sha256 or "")
-    wanted = -(-len(changed) // _CHANGED_TO_AN_UNCHANGED)
-    return changed + list(islice(finder.pairs(spread, changed=False), wanted))
+    """No frame is in two pairs."""
+    return list(_Finder(frames).pairs())
 
 
 class _Finder:
@@ -56,16 +50,16 @@ class _Finder:
         self._events: list[tuple[int, Box]] = []
         self._pixels = lru_cache(8)(lambda at: load_pixels(frames[at].image.location))
 
-    def pairs(self, firsts: Sequence[int], changed: bool) -> Iterator[Pair]:
-        for first in firsts:
-            for second, boxes in islice(self._partners(first, changed), _TRIES_A_FRAME):
+    def pairs(self) -> Iterator[Pair]:
+        for first in range(len(self._frames)):
+            for second, boxes in islice(self._partners(first), _TRIES_A_FRAME):
                 if change := _confirmed(self._pixels(first), self._pixels(second), boxes):
                     self._used |= {first, second}
                     self._events += [(second, box) for box in boxes]
                     yield first, second, change
                     break
 
-    def _partners(self, first: int, changed: bool) -> Iterator[tuple[int, list[Box]]]:
+    def _partners(self, first: int) -> Iterator[tuple[int, list[Box]]]:
         before = self._frames[first]
         for second, after in enumerate(self._frames[first : first + _FARTHEST], start=first):
             stills = before.still, after.still
@@ -75,8 +69,7 @@ class _Finder:
                 and stills not in self._tried
                 and before.image.size == after.image.size
                 and before.image.sha256 != after.image.sha256
-                and (boxes := _one_change(before.seen, after.seen)) is not None
-                and bool(boxes) == changed
+                and (boxes := _one_change(before.seen, after.seen))
                 and not any(self._is_well_shown(second, box) for box in boxes)
             ):
                 self._tried.add(stills)
@@ -117,7 +110,7 @@ def _confirmed(before: Pixels, after: Pixels, boxes: Sequence[Box]) -> Change | 
             return None
         near = box.grown(round(_REACH * max(box.width, box.height))).intersection(Box.whole(size))
         suspect[box.slices], elsewhere[near.slices] = True, False
-    # Wrong options keep away from what else is suspect, such as glare. "No difference" could not.
-    if elsewhere.mean() > _MOST_SUSPECT_ELSEWHERE or (found and not boxes):
+    # Wrong options keep away from what else is suspect, such as glare.
+    if elsewhere.mean() > _MOST_SUSPECT_ELSEWHERE:
         return None
     return Change(size=size, boxes=tuple(boxes), mask=encode_mask(suspect), proposed=True)

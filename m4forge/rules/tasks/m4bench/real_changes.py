@@ -5,14 +5,25 @@ what a change was, or what it became, by a fair coin: as in a photo whose edits 
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from random import Random
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from pydantic import JsonValue
 
-from m4forge.imaging.edits import Floats, colour_steps, differs_visibly, lab_of, smoothed_gaps
+from m4forge.imaging.edits import (
+    Floats,
+    Patch,
+    blend,
+    colour_steps,
+    differs_visibly,
+    grown,
+    lab_of,
+    smoothed_gaps,
+    soft,
+)
+from m4forge.imaging.fills import relit
 from m4forge.imaging.masks import Bitmap, decode_mask, resize_mask
 from m4forge.imaging.views import View
 from m4forge.rules.editing.toggling import CANDIDATES, FEWEST_CANDIDATES, toggled_coins
@@ -22,8 +33,9 @@ from m4forge.schemas.sample import Change, Sample
 
 _SHORTEST_SIDE = 22
 _LARGEST_SHARE = 0.35
-_LEAST_CHANGED_SHARE = 0.05
-_SEAM, _NOTICEABLE_STEP, _MOST_OF_A_SEAM = 3, 12, 0.08
+_LEAST_CHANGED = 0.03, 100
+"""As a share of its box, and in pixels."""
+_SEAM, _UNSEEN_STEP = 7, 4
 _MARGIN, _GRID, _TRIES = 4, 2, 6
 _MOST_UNLIKE = 0.75
 """In standard deviations of a picture's regions, and on average over their measures."""
@@ -50,8 +62,8 @@ def askable_boxes(before: View, after: View) -> list[Box]:
         raise Unusable("its changes are too small or too large to ask about")
     # A change that a model found has shown its outline, as a clear bottle does too.
     if "change" not in before.sample.labelled_by:
-        first, second, least = before.pixels, after.pixels, _LEAST_CHANGED_SHARE
-        boxes = [b for b in boxes if differs_visibly(first[b.slices], second[b.slices], least)]
+        first, second, least = before.pixels, after.pixels, _LEAST_CHANGED
+        boxes = [b for b in boxes if differs_visibly(first[b.slices], second[b.slices], *least)]
     if not boxes:
         raise Unusable("a labelled change is too faint to see")
     return boxes
@@ -60,24 +72,42 @@ def askable_boxes(before: View, after: View) -> list[Box]:
 def toggled(
     before: View, after: View, boxes: Sequence[Box], outcome: int, random: Random
 ) -> Offer | None:
-    """Where several changes can be taken from one image into the other without a seam."""
-    differs = smoothed_gaps(before.pixels, after.pixels) > _NOTICEABLE_STEP
-    chosen: list[Box] = []
+    """Both images are the later one, in which each of several changes may be undone."""
+    undone: list[Patch] = []
     for box in random.sample(boxes, len(boxes)):
-        around = differs[box.grown(_SEAM).intersection(Box.whole(before.size)).slices]
-        seam = (around.sum() - differs[box.slices].sum()) / max(1, around.size - box.area)
-        if seam <= _MOST_OF_A_SEAM and not any(map(box.grown(_SEAM).overlaps, chosen)):
-            chosen.append(box)
-    if len(chosen := chosen[:CANDIDATES]) < FEWEST_CANDIDATES:
+        if len(undone) < CANDIDATES and not any(box.overlaps(o.box.grown(_SEAM)) for o in undone):
+            patch = _undone(before, after, box)
+            if differs_visibly(after.pixels[patch.box.slices], patch.pixels, *_LEAST_CHANGED):
+                undone.append(patch)
+    if len(undone) < FEWEST_CANDIDATES:
         return None
-    views, right = [], outcome % (len(chosen) + 1)
-    for coins in toggled_coins(len(chosen), right, random):
-        pixels, taken = before.pixels.copy(), [b for b, on in zip(chosen, coins, strict=True) if on]
-        for box in taken:
-            pixels[box.slices] = after.pixels[box.slices]
-        places: list[JsonValue] = [list(box) for box in taken]
-        views.append(before.edited(pixels, op="changes", source=after.image.sha256, boxes=places))
-    return Offer(views, chosen, right)
+    views, right = [], outcome % (len(undone) + 1)
+    for coins in toggled_coins(len(undone), right, random):
+        view = after
+        for patch in compress(undone, coins):
+            pixels, source = patch.on(view.pixels), before.image.sha256
+            view = view.edited(pixels, op="undo", source=source, box=list(patch.box))
+        views.append(view)
+    return Offer(views, [patch.box for patch in undone], right)
+
+
+def _undone(before: View, after: View, box: Box) -> Patch:
+    frame, changed = Box.whole(after.size), _changed(after)
+    place, window = (box.grown(by).intersection(frame) for by in (_SEAM, 4 * _SEAM))
+    inside = np.zeros_like(changed)
+    inside[box.slices] = _largest_piece(changed[box.slices])
+    inside = grown(inside[window.slices], _SEAM - 2)
+    here, piece = after.pixels[window.slices], before.pixels[window.slices]
+    ring = ~inside & ~grown(changed[window.slices], 2)
+    is_alike = not ring.any() or np.median(smoothed_gaps(here, piece)[ring]) < _UNSEEN_STEP
+    pixels = blend(here, piece if is_alike else relit(piece, here, ring), soft(inside))
+    return Patch(place, pixels[place.shifted(-window.x1, -window.y1).slices])
+
+
+def _largest_piece(mask: Bitmap) -> Bitmap:
+    """A neighbour's corner may lie in a change's box."""
+    labels = np.asarray(cv2.connectedComponents(mask.astype(np.uint8))[1])
+    return np.asarray(labels == 1 + np.bincount(labels.ravel(), minlength=2)[1:].argmax())
 
 
 def among_look_alikes(
