@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 from pydantic import PositiveFloat, PositiveInt, model_validator
 
 from m4forge.imaging.pixels import size_of
+from m4forge.imaging.retakes import Retake
 from m4forge.imaging.views import within
 from m4forge.rules.pools import Pool, make_pools
 from m4forge.rules.rng import KeyedRng
@@ -30,6 +31,8 @@ LEAST_VISIBILITY = 0.2
 _SMALLEST_SIDE = 448
 # The share of a frame that changes, away from the tracked object, when the camera moves.
 _CAMERA_MOVES = 0.2
+_WIDEST_SHIFT = 0.4
+"""More than two retakes can differ by, in longer sides. They must not undo the movement."""
 _OPTIONS = ("Image 1", "Image 2")
 
 
@@ -48,7 +51,6 @@ class _Step(NamedTuple):
 class SubtleTemporal(Subtle):
     """Which of two frames is the earlier?"""
 
-    shows_images_as_they_are = True
     kind = "temporal"
     needs = ((Annotation.SEQUENCE,),)
     covers = ("subtlebench:temporal",)
@@ -89,10 +91,14 @@ class SubtleTemporal(Subtle):
         if len({view.size for view in views}) > 1:
             raise Skip("its frames differ in size")
         size = within(views[0].size, _SMALLEST_SIDE, self.max_side)
-        pictures = dict(zip(numbers, studio.release([v.resized(size) for v in views]), strict=True))
-        frames = {number: Frame(studio.seen(picture)) for number, picture in pictures.items()}
+        shown = dict(zip(numbers, (view.resized(size) for view in views), strict=True))
+        frames = {number: Frame(view.pixels) for number, view in shown.items()}
         steps = [_step(sample, views[0].size, frames, *two) for two in pairwise(numbers)]
 
+        # A camera's exposure and white balance drift with time, and would tell the order.
+        reach, random = min(1, *(s.motion.travel / _WIDEST_SHIFT for s in steps)), studio.random
+        retaken = [Retake.drawn(size, random, reach).of(view, random) for view in shown.values()]
+        pictures = dict(zip(numbers, studio.release(retaken), strict=True))
         question = with_images(self.any_wording(studio))
         first, middle, last = numbers
         orders = [(middle, outer) if middle_first else (outer, middle) for outer in (first, last)]
