@@ -2,22 +2,22 @@
 
     uv run python benchmarks/audit_simulation.py [--builds 150] [--leaks 35]
 
-Every probe runs as in a build. Only the images are simulated: by random measurements, which
-questions of one group partly share.
+Every probe runs as in a build. Only the images and the encoders are simulated: by random
+measurements and vectors, which questions of one group partly share.
 """
 
 import argparse
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 from scipy.stats import binomtest
 from threadpoolctl import threadpool_limits
 
 from m4forge import AuditDataset
-from m4forge.audit.benchmark import Question, Shown
+from m4forge.audit.benchmark import Place, Question, Shown
 from m4forge.audit.image_features import GAPS, QUALITIES, REGION_QUALITIES, ImageFeatures, Seen
 from m4forge.audit.judging import Case, judge
 from m4forge.audit.places import places_in
@@ -26,6 +26,8 @@ from m4forge.schemas.geometry import Size
 WORDINGS = ("Is it the same {}?", "Compare each {} closely.", "Which holds for the {} shown?")
 NOUNS = ["".join(letters) for letters in product("bdkmst", "aeiou", ["", "n", "lla"])]
 TASKS_A_BUILD = 6
+WIDTH = 384
+SPREAD = 0.4 / np.sqrt(np.arange(1, WIDTH + 1))
 
 
 class World:
@@ -33,18 +35,26 @@ class World:
 
     def __init__(self, *seed):
         self.random = np.random.default_rng(seed)
-        self.rows = []
+        self.rows, self.vectors, self.embeddings = [], {}, {}
+
+    def vector(self, name, like=0):
+        """Like a real encoder's, it varies most along a few directions."""
+        if name not in self.vectors:
+            own = self.random.normal(size=WIDTH) * SPREAD + like
+            self.vectors[name] = (own / np.linalg.norm(own)).astype(np.float32)
+        return self.vectors[name]
 
     def images(self, count):
         """Of one group, and so somewhat alike."""
         look, folder = self.random.normal(size=len(QUALITIES) + 54), self.random.choice(NOUNS)
-        made = []
+        made, scene = [], self.vector(object())
         for _ in range(count):
             values = look + self.random.normal(size=len(look))
             name = f"{folder}/{self.random.choice(['a', 'b'])}/{self.random.integers(10**6)}.jpg"
             size = Size(*self.random.choice([480, 640], 2).tolist())
             length = int(self.random.lognormal(11, 0.4))
             split = len(QUALITIES)
+            self.vector(name, scene)
             made.append(Seen(name, length, "JPEG", size, values[:split], values[split:], None, b""))
         return made
 
@@ -73,6 +83,15 @@ class World:
         shape = len(options), len(REGION_QUALITIES)
         seen = (one._replace(regions=placed * self.random.normal(size=shape)) for one in images)
         no_gaps = np.full((len(options), len(GAPS)), np.nan)
+        wholes = [self.vector(image.sha256) for image in images]
+        self.embeddings[question.id] = (
+            {Place(at): whole for at, whole in enumerate(wholes)}
+            | {
+                own: self.vector((images[own.image].sha256, own), wholes[own.image])
+                for own in chain(*places)
+            }
+            | {words: self.vector(words) for words in (question.lead, *options)}
+        )
         self.rows.append((question, ImageFeatures(tuple(seen), no_gaps[0], no_gaps)))
 
     def fill(self, design, count):
@@ -81,7 +100,8 @@ class World:
         self.rows = [self.rows[row] for row in self.random.permutation(count)]
 
     def verdict(self):
-        dataset = AuditDataset(*zip(*self.rows, strict=True))
+        embeddings = [self.embeddings[question.id] for question, _ in self.rows]
+        dataset = AuditDataset(*zip(*self.rows, strict=True), embeddings=embeddings)
         return judge(Case("task", dataset, tasks_audited=TASKS_A_BUILD)).audit.verdict
 
 

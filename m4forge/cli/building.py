@@ -163,7 +163,7 @@ def status(workspace: WorkspaceOption = DEFAULT_WORKSPACE, json: JsonOption = Fa
 
 @app.command()
 def tasks(workspace: WorkspaceOption = DEFAULT_WORKSPACE, json: JsonOption = False) -> None:
-    """List the tasks, and the annotations that each needs."""
+    """List the tasks, what each needs, and how it stands on real images."""
     from m4forge.cli.output import print_json, print_table
     from m4forge.rules.catalogue import catalogue
 
@@ -172,13 +172,17 @@ def tasks(workspace: WorkspaceOption = DEFAULT_WORKSPACE, json: JsonOption = Fal
         print_json(
             [
                 {"name": one.name, "needs": needs, "covers": one.covers, "preset_of": one.preset_of}
+                | {"standing": one.standing}
                 for one, needs in listed
             ]
         )
     else:
         print_table(
-            ("Task", "Preset of", "Needs", "Asks"),
-            ((one.name, one.preset_of or "", ", ".join(needs), one.asks) for one, needs in listed),
+            ("Task", "Preset of", "Needs", "Asks", "On real images"),
+            (
+                (one.name, one.preset_of or "", ", ".join(needs), one.asks, one.standing)
+                for one, needs in listed
+            ),
         )
 
 

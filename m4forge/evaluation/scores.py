@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
-from typing import Literal
+from typing import Literal, get_args
+
+import numpy as np
 
 from m4forge.evaluation.marking import Mark, marks_of
 from m4forge.evaluation.run import Run
 from m4forge.evaluation.statistics import share
 from m4forge.rules.pools import grouped
+from m4forge.schemas.audit import Difficulty
 from m4forge.schemas.base import Model
 
 By = Literal["task", "relationship", "domain", "difficulty", "split", "model"]
@@ -39,6 +42,8 @@ class Score(Model):
     similarity: float | None
     process: float | None
     efficacy: float | None
+    difficulty_auc: float | None
+    """How well `difficulty` told the wrong answers from the right ones of one task."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,18 @@ class Marked:
     def overall(self) -> Score:
         """Each task counts alike."""
         return self._score(self.run.model, self.marks, by_tasks=True)
+
+    @property
+    def on_difficulty(self) -> str | None:
+        if (auc := self.overall.difficulty_auc) is None:
+            return None
+        by_level = {score.name: score.accuracy for score in self.scores("difficulty")}
+        scores = ((level, by_level.get(level)) for level in get_args(Difficulty))
+        listed = ", ".join(f"{level} {own:.0%}" for level, own in scores if own is not None)
+        return (
+            f"By difficulty: {listed}. Within a task, difficulty tells its wrong answers from its "
+            f"right ones with an AUC of {auc:.2f}, where 0.5 is chance."
+        )
 
     def scores(self, by: By) -> list[Score]:
         if by == "model":
@@ -114,7 +131,24 @@ class Marked:
                 for a in graded
                 if a.item in self.direct
             ),
+            difficulty_auc=_predicted(marks),
         )
+
+
+def _predicted(marks: Iterable[Mark]) -> float | None:
+    """Of a right and a wrong item of one task, how often the wrong one is harder. A tie is half."""
+    ranks, won, pairs = get_args(Difficulty), 0.0, 0.0
+    for own in grouped(marks, lambda mark: mark.answer.task).values():
+        right, wrong = np.zeros((2, len(ranks)))
+        for mark in own:
+            if mark.credit is not None and (level := mark.answer.labels.get("difficulty")) in ranks:
+                right[ranks.index(level)] += mark.credit
+                wrong[ranks.index(level)] += 1 - mark.credit
+        # A task whose items are all of one difficulty has predicted nothing.
+        if np.count_nonzero(right + wrong) > 1:
+            won += wrong @ (right.cumsum() - right / 2)
+            pairs += wrong.sum() * right.sum()
+    return float(won / pairs) if pairs else None
 
 
 def marked(runs: Sequence[Run], as_recorded: bool = False) -> list[Marked]:

@@ -84,8 +84,6 @@ class Coat:
             return None
         nearby = photo[outline.grown(60).intersection(frame).slices][::3, ::3]
         light = float(np.clip(np.quantile(lab_of(nearby)[..., 0], 0.97) / 92, 0.5, 1))
-        box = outline.grown(slack + 1).intersection(frame)
-        own = box.shifted(-window.x1, -window.y1).slices
         painted = _without_specks(weight * _limit(weight, mask, reach, around, slack))
         # The old colour would be left as a rim, a corner or a fold.
         likeness = (lab[..., 1] + 1j * lab[..., 2]) / paint.colour
@@ -93,6 +91,9 @@ class Coat:
         left = is_alike & (painted < 0.6) & grown(painted > 0.8, 5)
         if left.sum() > _MOST_LEFT * core.sum() and not is_exact:
             return None
+        reached = bounding_box(painted > 0.2).shifted(window.x1, window.y1)
+        box = Box.around([outline.grown(_LEAST_SLACK), reached]).grown(1).intersection(frame)
+        own = box.shifted(-window.x1, -window.y1).slices
         return cls(box, pixels[own], painted[own], paint, light)
 
     def dyed(self, paint: Paint) -> Patch:

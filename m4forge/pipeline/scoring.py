@@ -52,6 +52,8 @@ def score_table(one: Marked, by: By) -> tuple[list[str], list[list[object]]]:
 
 
 def run_remarks(one: Marked) -> Iterator[str]:
+    if one.on_difficulty:
+        yield one.on_difficulty
     for drop in one.run.left_out:
         yield f"Left out: {drop.count} x {drop.reason}, such as {drop.examples[0]}."
     if len(splits := {answer.labels.get("split") for answer in one.run.answers} - {None}) > 1:

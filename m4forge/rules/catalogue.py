@@ -28,6 +28,13 @@ class Listing:
     def of(cls, name: str, rule: type[Generator]) -> "Listing":
         return cls(name, (rule.__doc__ or "\n").splitlines()[0], rule.covers, rule)
 
+    @property
+    def standing(self) -> str:
+        """On real images. Blank for a rule whose page has its figures, and for a plug-in."""
+        shown = _standings().get(self.name, "drawings only" if self.preset_of else "")
+        alone = not self.rule.compares_images
+        return "; ".join(filter(None, [shown, "one image can decide it" * alone]))
+
     def usual(self, source: str = "", count: int = 1, **settings: Any) -> Generator:
         entry = {"task": self.name, "source": source, "count": count}
         return self.rule.model_validate({**self.settings, **entry, **settings})
@@ -53,3 +60,8 @@ def _presets() -> dict[str, dict[str, Any]]:
     """Each is a recipe's task entry, with a line on what it asks."""
     files = (file.read_text(encoding="utf-8") for file in sorted(_PRESETS.glob("*/presets.yaml")))
     return {name: entry for text in files for name, entry in yaml.safe_load(text).items()}
+
+
+@cache
+def _standings() -> dict[str, str]:
+    return dict(yaml.safe_load((_PRESETS / "standings.yaml").read_text(encoding="utf-8")))

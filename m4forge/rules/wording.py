@@ -54,6 +54,14 @@ def unmarked(text: str) -> str:
     return " ".join(_MARK.sub(r" \1 ", text).split())
 
 
+def as_sentence(text: str) -> str:
+    """The same words, with a capital and a full stop."""
+    text = unmarked(text)
+    text = (text.lower() if text.isupper() else text).rstrip(" .,;")
+    closed = text.endswith(("!", "?", "。", '."'))
+    return text[:1].upper() + text[1:] + "." * (not closed)
+
+
 def spoken(label: str) -> str:
     """A dataset's label as words in a sentence."""
     return unmarked(label.replace("_", " "))

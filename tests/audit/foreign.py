@@ -61,7 +61,7 @@ def write(folder, rows):
 
 def audit_all(folder, rows, **settings):
     audit = Audit(read_benchmark(str(write(folder, rows)), Reading(), folder), **settings)
-    return {task.task: task for task in audit.run(Runner()).tasks}
+    return {task.task: task for task in audit.run(Runner(), folder).tasks}
 
 
 def audit(folder, rows, **settings):

@@ -12,7 +12,7 @@ from PIL import Image
 
 from m4forge.exports.release import Release
 from tests.building import build, photo, save
-from tests.evaluation.support import by_task, options_in
+from tests.evaluation.support import by_task, item_in, options_in
 from tests.sources.test_benchmarks import embedded, muir_row, parquet
 
 PARTS = "--task", "spatial_perception", "--limit", 1
@@ -82,23 +82,32 @@ def others(tmp_path_factory):
     return Release.at(built.workspace.release("draft"))
 
 
-def test_mpfs_protocol_and_thirds_of_difficulty(evaluate, others, run):
+def test_mpfs_protocol(evaluate, others, run):
     items = [row.item for row in others.tasks["masked_patch"]]
-    hardest = sorted(items, key=lambda item: item.scores["difficulty_score"])[8:]
 
     def script(seen):
         assert "<mpf>ANSWER</mpf>" in seen.text
         shown = hashlib.sha256(seen.images[0]).hexdigest()
         [item] = [item for item in items if item.images[0].file.startswith(shown)]
-        return f"<mpf>{int(item.answer) % 4 + 1 if item in hardest else item.answer}</mpf>"
+        return f"<mpf>{int(item.answer) % 4 + 1 if item in items[:3] else item.answer}</mpf>"
 
     file = evaluate(script, "--task", "masked_patch", target=others.folder)["file"]
-    rows = run("score", file, "--by", "difficulty", "--json")
-    assert {row["difficulty"]: (row["n"], row["accuracy"]) for row in rows} == {
-        "easy": (4, 1),
-        "medium": (4, 1),
-        "hard": (4, 0),
-    }
+    assert run("score", file, "--json")[0]["accuracy"] == 0.75
+
+
+@pytest.mark.parametrize(("failed", "auc"), [("hard", 1), ("easy", 0)])
+def test_scores_say_how_well_difficulty_predicted_them(evaluate, release, run, failed, auc):
+    levels = {row.item.id: row.difficulty for row in release.rows}
+
+    def script(seen):
+        item = item_in(seen, release)
+        return "AB"[item.letter == "A"] if levels[item.id] == failed else item.letter
+
+    file = evaluate(script, "--task", "detailed_difference")["file"]
+    scores = run("score", file, "--by", "difficulty", "--json")
+    assert {row["difficulty"] for row in scores if row["accuracy"] < 1} == {failed}
+    assert run("score", file, "--json")[0]["difficulty_auc"] == auc
+    assert f"AUC of {auc}.00" in " ".join(run("score", file).split())
 
 
 def test_captions_are_graded_and_embedded(evaluate, others, server):

@@ -8,7 +8,7 @@ from PIL import Image
 from m4forge import InputError, Sample
 from m4forge.rules.pools import grouped
 from m4forge.rules.tasks.text.caption_clash import captions_clash
-from m4forge.rules.tasks.text.described import as_sentence
+from m4forge.rules.wording import as_sentence
 from m4forge.schemas.geometry import Size
 from m4forge.schemas.sample import SourceImage
 from m4forge.synthetic.drawing import LAYOUTS

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from m4forge.pipeline.recipe import load_recipe
 from m4forge.pipeline.recipe_files import find_recipe
-from m4forge.rules.catalogue import catalogue
+from m4forge.rules.catalogue import _standings, catalogue
 
 DOCS = Path(__file__).parents[2] / "docs" / "tasks"
 PRESETS = {name: one for name, one in catalogue().items() if one.preset_of}
@@ -37,6 +37,15 @@ def test_the_recipe_asks_for_200_of_each():
 def test_the_catalogue_page_names_each_ones_rule():
     rows = re.findall(r"(?m)^\| \[(\w+)\]\S+ \| \[`(\w+)`\]", (DOCS / "mmiu.md").read_text())
     assert dict(rows) == {name: one.preset_of for name, one in PRESETS.items()}
+
+
+def test_the_command_gives_each_preset_s_standing_on_real_images(run):
+    standings = {row["name"]: row["standing"] for row in run("tasks", "--json")}
+    assert _standings().keys() <= standings.keys()
+    form = r"(drawings only|(clean|too_few|leaky), \d+ (of|on) [^;]+)(;.+)?"
+    assert [name for name in PRESETS if not re.fullmatch(form, standings[name])] == []
+    for name in ("spot_the_diff", "emotion_recognition"):
+        assert re.search("one image (can )?decide", standings[name])
 
 
 def test_the_galleries_show_every_task_or_a_preset_of_it():

@@ -132,20 +132,22 @@ def test_a_lone_object_gets_doubles_so_that_every_box_holds_one(make):
         pixels[box.slices], mask[box.slices] = (0, 255, 0), True
         outlines.append(Outline(box=box, mask=encode_mask(mask)))
     tracks = [Track(id="1", outlines=outlines)]
-    records, studio = make("track_object", frames, tracks=tracks)
+    records, studio = make("track_object", frames, {"doubles": True}, tracks=tracks)
     assert wins(records, min) == 1
     for record in records:
         [box] = [one.box for one in record.regions if one.option == record.answer]
         colour = np.median(studio.seen(record.images[-1])[box.slices], axis=(0, 1))
         assert math.dist(colour, (0, 255, 0)) < 20
-    refusal = reason(make, "track_object", frames, {"doubles": False}, tracks=tracks)
+    refusal = reason(make, "track_object", frames, tracks=tracks)
     assert refusal == "fewer than 4 tracks"
     last = outlines[-1].box
     mask[:, : last.x2 - 6] = False
     mostly_hidden = [
         Track(id="1", outlines=[*outlines[:-1], Outline(box=last, mask=encode_mask(mask))])
     ]
-    assert "no 4 clear objects" in reason(make, "track_object", frames, tracks=mostly_hidden)
+    assert "no 4 clear objects" in reason(
+        make, "track_object", frames, {"doubles": True}, tracks=mostly_hidden
+    )
 
 
 def test_descriptions_that_could_fit_two_objects_are_not_used(make):

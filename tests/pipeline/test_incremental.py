@@ -88,7 +88,7 @@ def test_a_changed_task_rebuilds_only_itself(rebuild, change):
     assert (changed.work[drawn] < fresh.work[drawn]) == ("count" in change)
 
 
-def test_stating_a_default_that_depends_on_the_source_plans_anew(tmp_path):
+def test_more_draws_ask_more_of_each_real_change(tmp_path):
     for number in range(24):
         x, y = 20 + number % 4 * 75, 20 + number // 4 % 3 * 70
         after = (before := photo(number, (320, 240))).copy()
@@ -102,7 +102,7 @@ def test_stating_a_default_that_depends_on_the_source_plans_anew(tmp_path):
     entry = {"task": "detailed_difference", "source": "s", "count": 500}
     usual, stated = (
         build(tmp_path, {"s": source}, [entry | given], until="records").report.tasks[0].built
-        for given in ({}, {"max_draws": 12})
+        for given in ({}, {"max_draws": 72})
     )
     assert 0 < usual < stated
 
@@ -198,7 +198,7 @@ def test_an_edit_to_our_code_reruns_only_the_stages_that_use_it(rebuild, tmp_pat
     edit("audit/page/templates/page.css")
     edit("rules/tasks/puzzles/jigsaw.py")
     assert new_parts() == {"ingest", "write"}
-    edit("imaging.camera.py")
+    edit("imaging/camera.py")
     assert {"partition", "generate"} <= new_parts() - {"ingest"}
 
 

@@ -94,7 +94,7 @@ def test_it_builds_every_task_and_calls_itself_a_reconstruction(tmp_path):
     objects = tmp_path / "data/OWSC/SI"
     labelled_folders(objects / "train", {str(identity): 3 for identity in range(4)})
     np.save(objects / "train/train_o2c.npy", np.array([0, 0, 1, 1]))
-    for index in range(8):
+    for index in range(16):
         for name, array in zip(("A", "B", "label"), changed_pair(20 + index), strict=True):
             save(array, tmp_path / f"data/LEVIR-CD/train/{name}/train_{index}.png")
     magicbrush(tmp_path / "MagicBrush")

@@ -99,34 +99,51 @@ def real_pairs(folder, changed, unchanged):
     return masks
 
 
-def test_real_pairs_share_options_so_that_each_is_right_once(tmp_path):
+def test_real_changes_are_undone_by_a_coin_in_the_later_image(tmp_path):
     masks = real_pairs(tmp_path, changed=14, unchanged=1)
-    built = build_one(tmp_path, PAIRS, "detailed_difference", 24)
-
-    items, winners = built.items(), defaultdict(list)
-    assert len(items) == 24
-    for row in built.rows("detailed_difference"):
+    built = build_one(tmp_path, PAIRS, "detailed_difference", 48)
+    items, undone = built.items(), Counter()
+    rows = [row for row in built.rows("detailed_difference") if "No difference" in row["options"]]
+    assert len(rows) > 24
+    check_made_differences(rows)
+    for row in rows:
         item = items[row["id"]]
         mask = cv2.resize(masks[item.images[0].sample], item.images[0].size, interpolation=0)
-        hit = [x for x, (a, b, c, d) in option_boxes(row, 0).items() if mask[b:d, a:c].any()]
-        assert hit == [row["answer"]]
+        assert all(mask[b:d, a:c].mean() > 100 for a, b, c, d in option_boxes(row, 0).values())
         assert "roof tiles" in row["question"]
-        assert "No difference" not in row["options"]
-        assert {edit["op"] for picture in item.images for edit in picture.edits} == {
-            "grain",
-            "marks",
-        }
-        winners[str(row["regions"])].append(right_option(row))
-    assert all(sorted(won) == ["Box A", "Box B", "Box C", "Box D"] for won in winners.values())
-    assert built.dropped()['too few unchanged pairs to offer "No difference"'].examples == ("14",)
+        if box := option_boxes(row, 0).get(row["answer"]):
+            undone[any(edit.get("box") == box for edit in item.images[0].edits)] += 1
+    assert min(undone[True], undone[False]) > 3
+    assert built.dropped()["an unchanged pair"].examples == ("14",)
 
 
-def test_no_difference_is_offered_when_enough_pairs_are_unchanged(tmp_path):
-    real_pairs(tmp_path, changed=15, unchanged=5)
-    rows = build_one(tmp_path, PAIRS, "detailed_difference", 32).rows("detailed_difference")
-    offering = [row for row in rows if "No difference" in row["options"]]
-    assert len(offering) >= 16
-    assert sum(right_option(row) == "No difference" for row in offering) == len(offering) / 4
+@pytest.mark.parametrize("standing", [5, 0])
+def test_a_lone_new_house_is_offered_among_old_ones_and_empty_plots(tmp_path, standing):
+    plots = [(x, y) for x in range(20, 400, 110) for y in range(20, 400, 110)]
+    for index in range(12):
+        (x, y), *old = random.Random(index).sample(plots, 1 + standing)
+        before, mask = np.full((448, 448, 3), (90, 120 + index, 70), np.uint8), np.zeros((448, 448))
+        for left, top in old:
+            before[top : top + 40, left : left + 40] = 180, 60, 50
+        after = before.copy()
+        after[y : y + 40, x : x + 40], mask[y : y + 40, x : x + 40] = (180, 60, 50), 255
+        after[-1 - 2 * index :], before[-1 - 2 * index :] = 0, 0
+        for name, array in zip("ABM", (before, after, mask.astype(np.uint8)), strict=True):
+            save(array, tmp_path / name / f"{index}.png")
+    built = build_one(tmp_path, PAIRS, "detailed_difference", 24)
+    if not standing:
+        rows = built.rows("detailed_difference")
+        differs = [changed_pixels(*map(pixels, row["images"])).any() for row in rows]
+        assert [right_option(row) == "Yes" for row in rows] == differs
+        assert 0 < sum(differs) < len(rows)
+        return
+    houses = defaultdict(list)
+    for row in built.rows("detailed_difference"):
+        first, second = map(pixels, row["images"])
+        assert answer_by_looking(row, changed_pixels(first, second)) == row["answer"]
+        for letter, (a, b, c, d) in option_boxes(row, 0).items():
+            houses[letter == row["answer"]].append(first[(b + d) // 2, (a + c) // 2, 0] > 150)
+    assert [0.25 <= np.mean(houses[is_right]) <= 0.75 for is_right in (True, False)] == [True] * 2
 
 
 def test_a_labelled_change_that_cannot_be_seen_is_dropped(tmp_path):

@@ -220,7 +220,7 @@ def test_the_builds_audit_from_memory_is_that_of_the_files(built):
     rows = [row for own in tasks for row in named_rows([[row.item for row in own]])]
     recipe = load_recipe(find_recipe(built.workspace.root.parent / "recipe.yaml"))
     afresh = Audit.of_rows(recipe.settings.name, recipe.terms, rows, built.workspace.images)
-    assert afresh.run(Runner()) == built.report.audit
+    assert afresh.run(Runner(), built.workspace.cache) == built.report.audit
 
 
 def test_a_photo_is_decoded_once_for_all_configurations(tmp_path, monkeypatch):

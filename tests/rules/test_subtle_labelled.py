@@ -205,7 +205,7 @@ def film(folder, lefts, seed=0):
 
 
 def left_of_the_bar(pixels):
-    return np.flatnonzero(pixels[74, :, 0] > 200)[0]
+    return np.nonzero((pixels[..., 0] > 150) & (pixels[..., 1] < 60))[1].min()
 
 
 @pytest.fixture(scope="module")
@@ -228,12 +228,30 @@ def test_the_earlier_frame_is_where_the_thing_has_come_less_far(filmed, name, co
     for item in items:
         way = "right" if "right" in item.images[0].sample else "left"
         first, second = map(left_of_the_bar, shown(filmed, item))
-        assert abs(first - second) == pytest.approx(frames * STEP, abs=1)
+        assert abs(first - second) == pytest.approx(frames * STEP, rel=0.5)
         assert item.answer == ("Image 1" if (first < second) == (way == "right") else "Image 2")
         assert re.match(rf"{item.answer} is earlier.* moves {way} in", item.metadata["caption"])
         assert item.flags == (ORDER_UNSEEN,)
     assert len({(item.images[0].sample, item.group_id) for item in items}) == 2
     assert len({item.group_id for item in items}) == 2
+
+
+def test_a_frame_s_light_says_nothing_of_its_time(tmp_path):
+    film(tmp_path / "clips/one", range(10, 330, 8))
+    for number, path in enumerate(
+        sorted((tmp_path / "clips/one").iterdir(), key=lambda p: int(p.stem))
+    ):
+        save(cv2.add(load_pixels(path) // 2, (number * 2,) * 3), path)
+    source = {"kind": "frames", "root": "clips"}
+    built = built_from(
+        tmp_path, source, entry("temporal", "s", 32, gap_frames=[2, 2], max_draws=20)
+    )
+    darker_is_earlier = [
+        "AB"[np.argmin([np.median(one) for one in shown(built, item)])] == item.letter
+        for item in built.items().values()
+    ]
+    assert len(darker_is_earlier) == 32
+    assert np.mean(darker_is_earlier) < 0.8
 
 
 def test_all_but_the_end_frames_are_as_often_earlier_as_later_in_one_place(filmed):

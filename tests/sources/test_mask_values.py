@@ -108,18 +108,15 @@ def test_255_is_void_where_other_masks_hold_classes(changes):
 
 
 def test_no_option_lies_on_void(tmp_path):
-    boxes = [(20 + 70 * n, 20, 70 + 70 * n, 70) for n in range(4)]
+    change, void = (20, 20, 70, 70), (0, 100, 320, 240)
+    for n in range(6):
+        after = photo(n, (320, 240))
+        save(tmp_path / f"A/{n}.png", after)
+        after.paste("red", change)
+        save(tmp_path / f"B/{n}.png", after)
+        save(tmp_path / f"M/{n}.png", numbered({1: change, 255: void}, (320, 240)))
     source = {"kind": "pairs", "before": "A", "after": "B", "masks": "M"}
-
-    def items(folder, void):
-        for n, box in enumerate(boxes):
-            after = photo(n, (320, 240))
-            save(folder / f"A/{n}.png", after)
-            after.paste("red", box)
-            save(folder / f"B/{n}.png", after)
-            ignored = {255: void} if n == 0 else {}
-            save(folder / f"M/{n}.png", numbered({1: box} | ignored, (320, 240)))
-        return try_entry(folder, source, "detailed_difference", 8).items
-
-    assert len(items(tmp_path / "apart", (20, 150, 70, 200))) == 4
-    assert not items(tmp_path / "on an option", boxes[1])
+    items = try_entry(tmp_path, source, "detailed_difference", 8, marks="text").items
+    lowest = [r.box.y2 / item.images[0].size.height for item in items for r in item.regions]
+    assert len(lowest) >= 16
+    assert max(lowest) <= 100 / 240

@@ -103,6 +103,8 @@ class Board:
             }
             if said := ", ".join(f"{count} {what}" for what, count in counts.items() if count):
                 remarks.append(f"{one.title}: {said}.")
+            if one.marked.on_difficulty:
+                remarks.append(f"{one.title}. {one.marked.on_difficulty}")
         return remarks
 
     @cached_property

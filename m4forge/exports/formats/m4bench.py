@@ -159,8 +159,8 @@ def _sheet_of(item: Item, manifest: Manifest) -> _Sheet:
     rule = next((entry.task for entry in manifest.tasks if entry.name == item.task), None)
     if rule not in _SHEETS:
         raise _Misread("is not one of M4Bench's tasks")
-    # Not by their origins: an unchanged real pair may be one file twice.
-    if rule == "detailed_difference" and item.images[0].folders[-1:] == ("before",):
+    # Not by their origins, as both images may come from the later one.
+    if rule == "detailed_difference" and item.images[0].folders[-1:] in (("before",), ("after",)):
         return _REAL_PAIRS
     return _SHEETS[rule]
 

@@ -35,7 +35,7 @@ _PALETTES = {
         helmet shirt jacket coat dress sweater skirt shoe sneaker glove bicycle skateboard snowboard
         surfboard skis frisbee kite balloon toy bottle cup mug vase kettle teapot bucket
         basket box crate bin can book pillow cushion towel blanket candle pen brush
-        tent ball
+        tent ball patch tag
     """,
 }
 _PALETTE_OF = {kind: names.split() for names, kinds in _PALETTES.items() for kind in kinds.split()}
@@ -49,10 +49,10 @@ _FAMILY_OF = {kind: family for family, kinds in _KINDS_BY_FAMILY.items() for kin
 _OWN_KINDS = {"hot dog", "corn dog", "sea horse", "teddy bear", "tennis ball", "sports ball"}
 _PEOPLE = {"person", "man", "woman", "child"}
 _LETTERED = {"sign", "book", "clock", "tv", "monitor", "laptop", "keyboard", "phone", "remote"}
-_LETTERED |= {"meter", "bus", "train", "truck", "airplane"}
+_LETTERED |= {"meter", "bus", "train", "truck", "airplane", "tag", "patch"}
 _FIXED = {"sign", "toilet", "hydrant", "light", "meter"}
 # No second one stands beside these, and two people are never quite alike.
-_SINGULAR = _PEOPLE | _LETTERED | _FIXED | {"refrigerator", "microwave", "badge", "tag"}
+_SINGULAR = _PEOPLE | _LETTERED | _FIXED | {"refrigerator", "microwave", "badge"}
 
 
 def colours_of(noun: str, many_coloured: Collection[str] = ()) -> list[str]:

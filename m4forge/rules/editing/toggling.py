@@ -24,12 +24,14 @@ OUTCOMES = 12
 _TURNS_WAITED, _PAIRS_OF_ONE_EDIT = 8, 4
 
 
-def check_single(task: Generator, draw: Draw, edits: Sequence[Edit], too_few: str) -> None:
-    """Whether a photo with too few edits may be asked about with yes or no, in our own words.
+def may_ask_whether(task: Generator) -> bool:
+    """Our own words can be put as a question of yes or no, which has neither boxes nor twins."""
+    return not (task.wording or task.unanswerable or getattr(task, "marks", "") == "text")
 
-    That is a weaker question, so it only makes up for what other photos leave of the count.
-    """
-    if not edits or task.wording or task.unanswerable or getattr(task, "marks", "") == "text":
+
+def check_single(task: Generator, draw: Draw, edits: Sequence[Edit], too_few: str) -> None:
+    """Yes or no is a weaker question, so it only makes up what other photos leave of the count."""
+    if not (edits and may_ask_whether(task)):
         raise Unusable(too_few)
     turn = draw.detail - max(0, min(_TURNS_WAITED, task.max_draws - _PAIRS_OF_ONE_EDIT))
     if not 0 <= turn < _PAIRS_OF_ONE_EDIT:
@@ -37,12 +39,17 @@ def check_single(task: Generator, draw: Draw, edits: Sequence[Edit], too_few: st
 
 
 def which_or_whether(
-    task: Marked, studio: Studio, views: Sequence[View], boxes: Sequence[Box], outcome: int
+    task: Marked,
+    studio: Studio,
+    views: Sequence[View],
+    boxes: Sequence[Box],
+    outcome: int,
+    no_difference: bool = True,
 ) -> dict[str, Any]:
     """The fields of an item. A single box would be no choice, and is not shown."""
     if len(boxes) == 1:
         return {"pictures": studio.release(views), "candidates": YES_NO, "answer": YES_NO[outcome]}
-    return task.boxed(studio, in_both_images(boxes), [Case(views, outcome)], no_difference=True)[0]
+    return task.boxed(studio, in_both_images(boxes), [Case(views, outcome)], no_difference)[0]
 
 
 def toggled_coins(count: int, outcome: int, random: random.Random) -> list[list[bool]]:

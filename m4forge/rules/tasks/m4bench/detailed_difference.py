@@ -16,20 +16,16 @@ from m4forge.rules.editing.toggling import (
     FEWEST_CANDIDATES,
     OUTCOMES,
     check_single,
+    may_ask_whether,
     toggled_coins,
     which_or_whether,
     with_edits,
 )
-from m4forge.rules.marks import Case, Marked, in_both_images
+from m4forge.rules.marks import Marked
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip
-from m4forge.rules.tasks.m4bench.real_changes import (
-    among_look_alikes,
-    askable_boxes,
-    change_of,
-    toggled,
-)
+from m4forge.rules.tasks.m4bench.real_changes import askable_boxes, change_of, offer_of
 from m4forge.rules.wording import spoken, with_images
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.geometry import Size
@@ -42,6 +38,7 @@ _WHETHER = (
     "Compare the images closely. Does any object differ?",
     "Is any object different in the two images?",
 )
+_REAL_WHETHER = ("Leaving framing and light aside, do the images show {change}?",)
 _REAL_QUESTIONS = (
     "In which region is there {change} between the images? Ignore any other differences.",
     "Lighting and fine detail may differ everywhere. Which region shows {change}?",
@@ -167,19 +164,20 @@ class DetailedDifference(Marked):
         # A pair with few changes is soon used up. A higher `max_draws` asks more of each.
         if draw.detail >= _DRAWS_A_REAL_CHANGE * len(boxes) * self.max_draws // _USUAL_DRAWS:
             raise Skip("its changes have been asked about often enough")
-        made = toggled(before, after, boxes, draw.outcome, random)
-        views, boxes, right = made or among_look_alikes(before, after, boxes, draw.outcome, random)
-        if made and self.difficulty == "hard":
+        offer = offer_of(before, after, boxes, draw.outcome, random, may_ask_whether(self))
+        views, boxes, right, is_toggled = offer
+        if is_toggled and self.difficulty == "hard":
             views, boxes = retaken(views, boxes, random)
-        case = Case([view.with_grain(random) for view in views], right)
-        [fields] = self.boxed(studio, in_both_images(boxes), [case], no_difference=bool(made))
+        views = [view.with_grain(random) for view in views]
+        fields = which_or_whether(self, studio, views, boxes, right, no_difference=is_toggled)
 
         label = change.label
         named = f"a change in the {spoken(label)}" if label else "a clear change in content"
+        questions = _REAL_QUESTIONS if len(boxes) > 1 else _REAL_WHETHER
         return self.ask(
             studio,
             blanks={"change": named},
-            question=with_images(self.any_wording(studio, {"change": named}, _REAL_QUESTIONS)),
+            question=with_images(self.any_wording(studio, {"change": named}, questions)),
             evidence={"changed": [list(box.rescaled(change.size, size)) for box in change.boxes]},
             **fields,
         )

@@ -37,7 +37,7 @@ _LEAST_CHANGED = 0.03, 100
 """As a share of its box, and in pixels."""
 _SEAM, _UNSEEN_STEP = 7, 4
 _MARGIN, _GRID, _TRIES = 4, 2, 6
-_MOST_UNLIKE = 0.75
+_MOST_UNLIKE, _ANY_LOOK = 0.5, 1e6
 """In standard deviations of a picture's regions, and on average over their measures."""
 
 
@@ -46,6 +46,7 @@ class Offer(NamedTuple):
     boxes: list[Box]
     right: int
     """One past the last box if nothing differs."""
+    is_toggled: bool = False
 
 
 def change_of(sample: Sample) -> Change:
@@ -69,8 +70,23 @@ def askable_boxes(before: View, after: View) -> list[Box]:
     return boxes
 
 
-def toggled(
-    before: View, after: View, boxes: Sequence[Box], outcome: int, random: Random
+def offer_of(
+    before: View, after: View, boxes: Sequence[Box], outcome: int, random: Random, may_be_one: bool
+) -> Offer:
+    """The fairest that the pair allows. Which that is does not depend on the outcome."""
+    pair = before, after, boxes, outcome, random
+    if offer := (
+        _toggled(*pair, fewest=FEWEST_CANDIDATES)
+        or _among_look_alikes(*pair, most_unlike=_MOST_UNLIKE)
+        or (may_be_one and _toggled(*pair, fewest=1))
+        or _among_look_alikes(*pair, most_unlike=_ANY_LOOK)
+    ):
+        return offer
+    raise Skip("its change leaves no room for other boxes")
+
+
+def _toggled(
+    before: View, after: View, boxes: Sequence[Box], outcome: int, random: Random, fewest: int
 ) -> Offer | None:
     """Both images are the later one, in which each of several changes may be undone."""
     undone: list[Patch] = []
@@ -79,7 +95,7 @@ def toggled(
             patch = _undone(before, after, box)
             if differs_visibly(after.pixels[patch.box.slices], patch.pixels, *_LEAST_CHANGED):
                 undone.append(patch)
-    if len(undone) < FEWEST_CANDIDATES:
+    if len(undone) < fewest:
         return None
     views, right = [], outcome % (len(undone) + 1)
     for coins in toggled_coins(len(undone), right, random):
@@ -88,7 +104,7 @@ def toggled(
             pixels, source = patch.on(view.pixels), before.image.sha256
             view = view.edited(pixels, op="undo", source=source, box=list(patch.box))
         views.append(view)
-    return Offer(views, [patch.box for patch in undone], right)
+    return Offer(views, [patch.box for patch in undone], right, is_toggled=True)
 
 
 def _undone(before: View, after: View, box: Box) -> Patch:
@@ -110,9 +126,14 @@ def _largest_piece(mask: Bitmap) -> Bitmap:
     return np.asarray(labels == 1 + np.bincount(labels.ravel(), minlength=2)[1:].argmax())
 
 
-def among_look_alikes(
-    before: View, after: View, boxes: Sequence[Box], outcome: int, random: Random
-) -> Offer:
+def _among_look_alikes(
+    before: View,
+    after: View,
+    boxes: Sequence[Box],
+    outcome: int,
+    random: Random,
+    most_unlike: float,
+) -> Offer | None:
     """The other boxes are unchanged, and look as the changed one does before or after."""
     frame, changed = Box.whole(before.size), _changed(before)
     for box in random.sample(boxes, min(len(boxes), _TRIES)):
@@ -121,13 +142,14 @@ def among_look_alikes(
         used = [box]
         # Both kinds must be at hand before any coin is thrown, or the rarer would mark the change.
         finders = [
-            _like(own[box.y1 // _GRID, box.x1 // _GRID], looks, changed, used) for own in looks
+            _like(own[box.y1 // _GRID, box.x1 // _GRID], looks, changed, used, most_unlike)
+            for own in looks
         ]
         if found := list(zip(range(CANDIDATES), *finders, strict=False)):
             offered = [random.choice(two) for _, *two in found]
             offered.insert(right := outcome % (len(offered) + 1), box)
             return Offer(random.sample([before, after], 2), offered, right)
-    raise Skip("no unchanged regions look like its change, before and after")
+    return None
 
 
 def _changed(view: View) -> Bitmap:
@@ -158,7 +180,9 @@ def _means(maps: Floats, width: int, height: int) -> Floats:
     return np.asarray(means[: len(maps) - height + 1 : _GRID, : maps.shape[1] - width + 1 : _GRID])
 
 
-def _like(look: Floats, looks: Sequence[Floats], changed: Bitmap, used: list[Box]) -> Iterator[Box]:
+def _like(
+    look: Floats, looks: Sequence[Floats], changed: Bitmap, used: list[Box], most_unlike: float
+) -> Iterator[Box]:
     """The unchanged regions that have this look in both images, the closest first."""
     width, height = used[0].width, used[0].height
     gaps = np.max([np.abs(own - look).mean(axis=2) for own in looks], axis=0)
@@ -170,7 +194,7 @@ def _like(look: Floats, looks: Sequence[Floats], changed: Bitmap, used: list[Box
             )
             gaps[top : box.y2 // _GRID + 1, left : box.x2 // _GRID + 1] = np.inf
         row, column = map(int, np.unravel_index(gaps.argmin(), gaps.shape))
-        if gaps[row, column] > _MOST_UNLIKE:
+        if gaps[row, column] > most_unlike:
             return
         used.append(Box(0, 0, width, height).shifted(column * _GRID, row * _GRID))
         yield used[-1]

@@ -120,8 +120,8 @@ class Cloze(Generator):
         step, others = window.index(gap) + 1, [at for at in window if at != gap]
         rows = released_rows(self, studio, [(sample, [*others, gap]) for sample in samples])
         convention = (
-            f"Images 1 to {len(others)} show, in order, all of {self.frames} steps except step "
-            f"{step}, which comes right after image {step - 1}."
+            f"Images 1 to {len(others)} show steps in order. Step {step}, which comes right after "
+            f"image {step - 1}, is left out."
         )
         evidence = _evidence(samples, window, gap)
         return offer_last_images(self, studio, rows, {"step": step}, convention, evidence=evidence)

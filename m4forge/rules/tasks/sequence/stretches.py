@@ -12,7 +12,7 @@ from m4forge.rules.showing import released_alike
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Draw, Generator, Plan, Skip
 from m4forge.rules.tasks.sequence.stills import Still, all_differ, progresses, stills_of
-from m4forge.rules.wording import unmarked
+from m4forge.rules.wording import as_sentence
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import Picture, Record
 from m4forge.schemas.sample import Annotation, Sample
@@ -152,4 +152,4 @@ def step_windows(studio: Studio, sample: Sample, length: int) -> list[range]:
 
 
 def numbered_steps(texts: Iterable[str]) -> str:
-    return " ".join(f"({number}) {unmarked(text)}" for number, text in enumerate(texts, 1))
+    return " ".join(f"({number}) {as_sentence(text)}" for number, text in enumerate(texts, 1))

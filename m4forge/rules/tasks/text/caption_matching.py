@@ -11,7 +11,8 @@ from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Generator, Needs, Plan
 from m4forge.rules.tasks.text.caption_clash import captions_clash
-from m4forge.rules.tasks.text.described import as_sentence, images_shown, released_whole
+from m4forge.rules.tasks.text.described import images_shown, released_whole
+from m4forge.rules.wording import as_sentence
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.limits import MOST_IMAGES
 from m4forge.schemas.record import Picture, Record

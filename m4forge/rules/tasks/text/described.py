@@ -4,17 +4,8 @@ from collections.abc import Sequence
 
 from m4forge.rules.showing import released_alike, spread
 from m4forge.rules.studio import Studio
-from m4forge.rules.wording import unmarked
 from m4forge.schemas.record import Picture
 from m4forge.schemas.sample import Sample
-
-
-def as_sentence(text: str) -> str:
-    """The same words, with a capital and a full stop."""
-    text = unmarked(text)
-    text = (text.lower() if text.isupper() else text).rstrip(" .,;")
-    closed = text.endswith(("!", "?", "。", '."'))
-    return text[:1].upper() + text[1:] + "." * (not closed)
 
 
 def images_shown(sample: Sample, frames: int) -> int:

@@ -10,8 +10,8 @@ from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Generator, Plan
 from m4forge.rules.tasks.text.caption_clash import captions_clash
-from m4forge.rules.tasks.text.described import as_sentence, released_whole
-from m4forge.rules.wording import unmarked
+from m4forge.rules.tasks.text.described import released_whole
+from m4forge.rules.wording import as_sentence, unmarked
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation, Sample

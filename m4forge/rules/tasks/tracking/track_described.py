@@ -13,6 +13,7 @@ from m4forge.rules.task import TASKS, Draw, Plan, Skip, Unusable
 from m4forge.rules.tasks.tracking.following import are_clear, clip_sizes, plan_clips
 from m4forge.rules.tasks.tracking.takes import Take, can_be_followed, trail_of
 from m4forge.rules.wording import spoken
+from m4forge.schemas.base import digest
 from m4forge.schemas.limits import MOST_IMAGES
 from m4forge.schemas.record import Record
 from m4forge.schemas.sample import Annotation, Sample, Track
@@ -73,14 +74,16 @@ class TrackDescribed(Marked):
         kinds = grouped(described, lambda track: track.category).values()
         if not (crowds := [alike for alike in kinds if len(alike) >= self.options]):
             raise Unusable(
-                f"fewer than {self.options} described objects of one category that can be followed"
+                f"fewer than {self.options} described objects of one category that can be followed "
+                "through every frame"
             )
         for _ in range(_TRIES):
             chosen = studio.random.sample(studio.random.choice(crowds), self.options)
             if are_clear([take.box(trail_of(track), -1) for track in chosen]) and not any(
                 overlap(*two) for two in combinations(map(_told, chosen), 2)
             ):
-                return chosen
+                # In one order, or the same question would come again under other letters.
+                return sorted(chosen, key=lambda one: digest(studio.samples[0].id, one.id))
         raise Skip("objects that end up too small or too close, or are described alike")
 
 

@@ -67,7 +67,7 @@ class TrackObject(Marked):
     frames: int = Field(10, ge=2, le=MOST_IMAGES)
     """How many frames to show, if the clip has so many."""
     doubles: bool | None = None
-    """Makes up for too few tracks with moving copies. Default: unless a model made the tracks."""
+    """Makes up for too few tracks with moving copies. Default: only in drawings."""
     fewest_options: int | None = Field(None, ge=2, le=8)
     """For clips with few objects. Default: 2 if a model made the tracks, and else `options`."""
 
@@ -83,7 +83,7 @@ class TrackObject(Marked):
         if len(sample.tracks) >= fewest:
             counts = range(min(self.options, len(sample.tracks)), fewest - 1, -1)
             stagings = self._as_filmed(sample.tracks, counts, size, frame, studio.random)
-        elif masked and (not by_model if self.doubles is None else self.doubles):
+        elif masked and (sample.complete if self.doubles is None else self.doubles):
             stagings = self._with_doubles(sample.tracks, size, frame, studio.random)
         else:
             raise Unusable(f"fewer than {fewest} tracks")
