@@ -48,7 +48,7 @@ class ReviewServer:
             server_header=False,
             timeout_graceful_shutdown=5,
         )
-        self._server, self._socket = uvicorn.Server(config), _listening(port)
+        self._server, self._socket = uvicorn.Server(config), listening(port)
         self.url = f"http://{_LOOPBACK}:{self._socket.getsockname()[1]}"
         # Browsers never send what follows the '#', so no log can hold it.
         self.links = {name: f"{self.url}/#token={token}" for name, token in tokens.items()}
@@ -66,7 +66,7 @@ class ReviewServer:
         self._server.should_exit = True
 
 
-def _listening(port: int) -> socket.socket:
+def listening(port: int) -> socket.socket:
     # asyncio turns off Nagle's delay, 40 ms a reply, only on sockets that name their protocol.
     listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
     if os.name == "posix":
