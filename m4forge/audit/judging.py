@@ -1,5 +1,6 @@
 """Runs every probe on one task, and gives the verdict."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, get_args
@@ -198,9 +199,8 @@ def _verdict(
     if dataset.group_count < FOLDS:
         return "too_few", [f"It takes {FOLDS} groups to call a task clean, one for each fold."]
     if margin > WIDEST_MARGIN:
-        return "too_few", [
-            f"No leak is proven, but one of {margin * 100:.0f} points is not ruled out."
-        ]
+        points = math.ceil(round(margin * 100, 2))
+        return "too_few", [f"No leak is proven, but one of {points} points is not ruled out."]
     return "clean", []
 
 

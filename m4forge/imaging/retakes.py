@@ -31,7 +31,10 @@ class Retake(NamedTuple):
         right, up, roll, warmth = (random.uniform(-1, 1) for _ in range(4))
         aim = Motion(right * _MOST_AIM, up * _MOST_AIM, roll * _MOST_ROLL).times(reach)
         closer = reach * math.log(random.uniform(1.03, _MOST_ZOOM))
-        while not Camera.of_photo().moved(aim._replace(closer=closer)).stays_in(size, size):
+        # It ends at the latest for a strip that is too thin for any camera to stay in.
+        while closer < 1 and not Camera.of_photo().moved(aim._replace(closer=closer)).stays_in(
+            size, size
+        ):
             aim, closer = aim.times(0.8), closer + 0.002
         stops = random.uniform(_DARKEST, _BRIGHTEST)
         return cls(aim._replace(closer=closer), stops, warmth * _MOST_WARMTH)

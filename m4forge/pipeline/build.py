@@ -183,9 +183,8 @@ class _Build:
             quotas = Quotas(task, count, table, context, in_review)
             if not table.is_checked:
                 quotas.await_plan()  # It holds all of a large source, so one at a time.
-            entries.append(
-                Entry(task, quotas, context, self._client, review.rejected, review.edits)
-            )
+            reviewed = review.rejected, review.edits, review.twinned.get(task.config, {})
+            entries.append(Entry(task, quotas, context, self._client, *reviewed))
         for entry in entries:
             entry.quotas.await_plan()
         for entry in entries:

@@ -56,10 +56,11 @@ class Entry:
         client: Client | None = None,
         rejected: frozenset[str] = frozenset(),
         edits: Edits | None = None,
+        twinned: Mapping[str, bool] = {},
     ) -> None:
         """`rejected` names items by the ids that the build gives them, before any edit."""
         self.task, self.quotas, self._context = task, quotas, context
-        self._rejected, self._edits = rejected, edits or Edits()
+        self._rejected, self._edits, self._twinned = rejected, edits or Edits(), twinned
         self._options = ModelOptions(client, context.workspace.images, context.runner)
         self._rng = KeyedRng(context.recipe.seed, task.config)
         self._set_aside: list[Item] = []
@@ -83,6 +84,7 @@ class Entry:
             generated=parts.folder,
             edits=self._edits,
             rejected=self._rejected,
+            twinned=self._twinned,
             set_aside=tuple(self._set_aside),
         )
         by_model = self._options.report(one.id for one in chosen)

@@ -123,6 +123,7 @@ class SelectAndAudit(Job):
     edits: Edits = field(default_factory=Edits)
     rejected: frozenset[str] = frozenset()
     """By the ids that the build gives, before any edit."""
+    twinned: Mapping[str, bool] = field(default_factory=dict)
     set_aside: Sequence[Item] = ()
     """The rejected items of records that were not chosen for that reason."""
     authored: Sequence[Item] = ()
@@ -163,7 +164,7 @@ class SelectAndAudit(Job):
         if self.task is None:
             yield from ((item, item.id) for item in self.authored)
             return
-        families = Families(records, self.task, self.rng, self.rejected)
+        families = Families(records, self.task, self.rng, self.rejected, self.twinned)
         for first, record in families.items():
             yield from ((item, record) for item in self.edits.apply([first]))
         tally.drops = [*families.dropped, *(Drop(REJECTED, twin.id) for twin in families.rejected)]

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from pydantic import JsonValue
 
-from m4forge.review.log import Verdict
+from m4forge.review.log import Decision, Verdict
 from m4forge.schemas.geometry import Box, Size
 from m4forge.schemas.reasoning import Paths
 from m4forge.schemas.record import LETTERS, Item
@@ -36,10 +36,13 @@ class Key:
     verdicts: tuple[Verdict, ...]
     """Shown only to an adjudicator, so that votes stay independent."""
     paths: Paths = ()
+    rules: bool = False
+    """Whether the item is disputed, so that this reviewer's verdict is a ruling."""
 
     @property
     def is_mismatch(self) -> bool:
-        return self.choice not in (None, self.letter)
+        """On a second look, their own old answer is no reason to ask about it again."""
+        return self.choice not in (None, self.letter) and not self.verdicts
 
     @classmethod
     def of(
@@ -68,6 +71,8 @@ class Card:
     key: Key | None = None
     drawn: bool = False
     """Whether the images have the marks in them."""
+    said: Decision | None = None
+    """This reviewer's own verdict, if they have come back to it."""
 
     @classmethod
     def of(cls, item: Item, key: Key | None = None) -> Self:

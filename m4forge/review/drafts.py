@@ -1,5 +1,6 @@
 """An item as a person types it: plain text, with any boxes written out in the options."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Self
 
@@ -12,6 +13,8 @@ from m4forge.rules.options import is_catch_all
 from m4forge.schemas.base import Model, Problem, digest
 from m4forge.schemas.record import LETTERS, NONE_OF_THESE, Item, Region
 from m4forge.store.images import ImageStore
+
+_PIECE_OF_A_BOX = re.compile(r"[\[\]]|\d\s*[,;]\s*-?\d")
 
 
 class Draft(Model):
@@ -84,6 +87,8 @@ def finished(draft: Draft, base: Item, store: ImageStore, **changes: object) -> 
     for index, option in enumerate(options):
         options[index], marked = _option_with_boxes(option, base)
         regions += marked
+        if option not in map(base.render, base.options):
+            _require_whole_boxes(options[index], option, base)
     regions = [
         region
         for region in regions
@@ -133,6 +138,16 @@ def _option_with_boxes(typed: str, item: Item) -> tuple[str, list[Region]]:
     # A box that names no image lies in the one that has all the others.
     option, regions = boxes_marked(typed, prefix, 1)
     return option, [region.model_copy(update={"image": min(images)}) for region in regions]
+
+
+def _require_whole_boxes(marked: str, typed: str, item: Item) -> None:
+    """Among options that are boxes, what is left of one would pass for words."""
+    has_boxes = any(region.mark in option for region in item.regions for option in item.options)
+    if has_boxes and _PIECE_OF_A_BOX.search(marked):
+        raise InputError(
+            f"The option '{typed}' has a box that cannot be read. Write each as "
+            "[x1, y1, x2, y2] in image 1."
+        )
 
 
 def _require_shown(options: Sequence[str], item: Item) -> None:

@@ -15,6 +15,8 @@ from m4forge.schemas.documents import to_document
 from m4forge.schemas.record import Item
 from m4forge.store.database import now
 
+UNDONE = "The last edit was undone."
+
 
 class Edit(NamedTuple):
     editor: str
@@ -27,10 +29,10 @@ class Edit(NamedTuple):
 
 @dataclass
 class Edits:
-    _log: Sequence[Edit] = ()
+    log: Sequence[Edit] = ()
 
     def __post_init__(self) -> None:
-        log = self._log
+        log = self.log
         self._latest = {edit.after.root: edit.after for edit in log}
         self._roots = {edit.after.id: edit.after.root for edit in log}
         self._histories = grouped(log, lambda edit: edit.after.root)
@@ -65,16 +67,42 @@ class Edits:
 
     def current_id(self, id: str) -> str:
         """Of whichever version has this id."""
-        latest = self._latest.get(self._roots.get(id, id))
-        return latest.id if latest else id
+        return latest.id if (latest := self.latest(id)) else id
+
+    def root_of(self, id: str) -> str:
+        return self._roots.get(id, id)
+
+    def latest(self, id: str) -> Item | None:
+        """None if it was neither edited nor written."""
+        return self._latest.get(self.root_of(id))
+
+    def version(self, id: str) -> Item:
+        """Of an item that was edited."""
+        edits = self._histories[self.root_of(id)]
+        return next(
+            one for edit in edits for one in (edit.before, edit.after) if one and one.id == id
+        )
+
+    def last_by(self, editor: str) -> Edit | None:
+        """Of their corrections that were not undone, and that nobody has built on."""
+        standing: list[Edit] = []
+        for edit in (one for one in self.log if one.editor == editor and one.before):
+            if edit.note == UNDONE:
+                standing = [
+                    one for one in standing if edit.before and one.after.id != edit.before.id
+                ]
+            else:
+                standing.append(edit)
+        current = (one for one in standing[::-1] if self.current_id(one.after.id) == one.after.id)
+        return next(current, None)
 
     def roots_among(self, ids: Iterable[str]) -> set[str]:
         """The first ids of the items whose latest versions these are."""
-        return {self._roots.get(id, id) for id in ids if self.current_id(id) == id}
+        return {self.root_of(id) for id in ids if self.current_id(id) == id}
 
     def apply(self, items: Iterable[Item]) -> list[Item]:
         """Each in its latest version. A twin whose original got another key is left out."""
-        if not self._log:
+        if not self.log:
             return list(items)
         current = []
         for item in items:
@@ -95,7 +123,7 @@ class Edits:
         return current
 
     def _has_new_key(self, id: str) -> bool:
-        root = self._roots.get(id, id)
+        root = self.root_of(id)
         first = self._first.get(root)
         return first is not None and has_other_key(first, self._latest[root])
 

@@ -27,8 +27,12 @@ def waiting(
     filters: Filters,
     passed: Collection[str],
     most: int,
+    promised: str | None = None,
 ) -> list[str]:
-    """The ids of the next items for this reviewer, other than those `passed`."""
+    """The ids of the next items for this reviewer, other than those `passed`.
+
+    `promised` is already on their screen, and so stays first.
+    """
     settings = log.settings_in(database)
     # An answer that missed the key, a person's or a model's, comes next to a flag.
     order = f"""NOT {IN_DOUBT}, if(NOT {IN_DOUBT} AND id IN (
@@ -49,7 +53,7 @@ def waiting(
             AND id NOT IN (SELECT item_id FROM leases WHERE reviewer != $me AND expires_at > $now)
             AND ($status != 'pending' OR status IS NULL
                 OR id NOT IN (SELECT item_id FROM {log.COUNTING} WHERE reviewer = $me))
-        ORDER BY {order}, coalesce(root, id) LIMIT $most""",
+        ORDER BY id IS DISTINCT FROM $promised, {order}, coalesce(root, id) LIMIT $most""",
         {
             "status": filters.status.value,
             "task": filters.task,
@@ -59,14 +63,19 @@ def waiting(
             "me": reviewer,
             "now": now(),
             "most": most,
+            "promised": promised,
         },
     ).fetchall()
     return [id for (id,) in rows]
 
 
-def hold(database: DuckDBPyConnection, reviewer: str, ids: Collection[str]) -> None:
+def hold(
+    database: DuckDBPyConnection, reviewer: str, ids: Collection[str], span: timedelta | None = None
+) -> None:
     """Makes these the reviewer's leases. One that is never renewed runs out by itself."""
-    until = now() + timedelta(minutes=log.settings_in(database).lease_minutes)
+    usual = timedelta(minutes=log.settings_in(database).lease_minutes)
+    until = now() + (usual if span is None else span)
     database.execute("DELETE FROM leases WHERE reviewer = ? OR expires_at <= ?", [reviewer, now()])
-    for id in ids:
-        database.execute("INSERT INTO leases VALUES (?, ?, ?)", [id, reviewer, until])
+    database.execute(
+        "INSERT INTO leases SELECT unnest(?::VARCHAR[]), ?, ?", [list(ids), reviewer, until]
+    )

@@ -54,7 +54,7 @@ class Verdict(NamedTuple):
     reason: str | None
     decided_at: datetime
     final: bool = False
-    """Whether it is an adjudication, which outranks all votes."""
+    """Whether it is an adjudication, which outranks all votes before it."""
     seconds: float | None = None
     """How long the item was on the screen."""
     via: Via | None = "command"
@@ -64,8 +64,12 @@ def statuses(settings: ReviewSettings, votes: str = VOTES) -> str:
     """A subquery: `item_id`, `status` and whether anyone `objects`, of items with a verdict."""
     return f"""(
         SELECT item_id, NOT bool_and(accepts) AS objects, CASE
-            WHEN bool_or(final) THEN
-                if(arg_max(accepts, number) FILTER (final), 'accepted', 'rejected')
+            -- A vote against a ruling reopens the item, or it would be saved and count for nothing.
+            WHEN least(
+                coalesce(max(number) FILTER (accepts), 0),
+                coalesce(max(number) FILTER (NOT accepts), 0)
+            ) >= max(number) FILTER (final) THEN 'disputed'
+            WHEN bool_or(final) THEN if(arg_max(accepts, number), 'accepted', 'rejected')
             WHEN bool_or(accepts) != bool_and(accepts) THEN 'disputed'
             WHEN count(*) < {settings.votes:d} THEN 'pending'
             ELSE if(bool_and(accepts), 'accepted', 'rejected') END AS status
@@ -103,32 +107,57 @@ def add_verdict(database: DuckDBPyConnection, id: str, verdict: Verdict) -> None
     )
 
 
-def undo_verdict(database: DuckDBPyConnection, reviewer: str) -> str | None:
-    """Withdraws the reviewer's last standing verdict on a queued item, and returns its id."""
-    last = database.execute(
-        f"""SELECT number, item_id FROM {STANDING} WHERE reviewer = ?
-        AND item_id IN (SELECT id FROM items WHERE position IS NOT NULL)
+class Standing(NamedTuple):
+    number: int
+    item_id: str
+    decision: Decision
+    decided_at: datetime
+
+
+def last_verdict(
+    database: DuckDBPyConnection, reviewer: str, id: str | None = None
+) -> Standing | None:
+    """Of those that stand: on this item, or on any in the queue."""
+    row = database.execute(
+        f"""SELECT {", ".join(Standing._fields)} FROM {STANDING} WHERE reviewer = $1 AND if(
+            $2 IS NULL, item_id IN (SELECT id FROM items WHERE position IS NOT NULL), item_id = $2
+        )
         ORDER BY number DESC LIMIT 1""",
-        [reviewer],
+        [reviewer, id],
     ).fetchone()
-    if last is None:
-        return None
+    return Standing(*row) if row else None
+
+
+def withdraw(
+    database: DuckDBPyConnection, reviewer: str, verdict: Standing, at: datetime | None = None
+) -> None:
+    ruler = database.execute(
+        f"SELECT reviewer FROM {COUNTING} WHERE final AND item_id = ? AND number > ?",
+        [verdict.item_id, verdict.number],
+    ).fetchone()
+    # The ruling would be left without the dispute that it settled, and without enough people.
+    if ruler:
+        raise InputError(f"{ruler[0]} has since ruled on {verdict.item_id}, so your vote stands.")
     database.execute(
         """INSERT INTO verdicts (undoes, item_id, reviewer, decision, decided_at)
         VALUES (?, ?, ?, 'undo', ?)""",
-        [*last, reviewer, now()],
+        [verdict.number, verdict.item_id, reviewer, at or now()],
     )
-    return str(last[1])
 
 
 def add_answer(
-    database: DuckDBPyConnection, item: Item, reviewer: str, option: str, at: datetime
+    database: DuckDBPyConnection,
+    item: Item,
+    reviewer: str,
+    option: str,
+    at: datetime,
+    aided: bool | None = None,
 ) -> None:
-    """Only someone's first answer was given without the key, so only that is kept."""
+    """Only someone's first answer can have been given without the key, so only that is kept."""
     if first_answer(database, item.id, reviewer) is None:
         database.execute(
-            "INSERT INTO answers VALUES (?, ?, ?, ?, ?)",
-            [item.id, reviewer, item.render(option), option == item.answer, at],
+            "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [item.id, reviewer, item.render(option), option == item.answer, at, aided, now()],
         )
 
 

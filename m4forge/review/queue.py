@@ -10,6 +10,7 @@ from duckdb import DuckDBPyConnection
 from m4forge.errors import InputError, encodable, suggest
 from m4forge.review import log
 from m4forge.review.authoring import written_on
+from m4forge.review.blind import note_sights
 from m4forge.review.drafts import Draft, corrected
 from m4forge.review.edits import Edit, Edits, add_edit, has_other_key
 from m4forge.review.label_flags import DOUBTED, label_flags_on
@@ -59,6 +60,8 @@ class ReviewState(NamedTuple):
     reviewed: frozenset[str]
     draws: dict[str, dict[str, int]]
     """By task, once it has a verdict or an edit: how many items each `evidence.draw` has."""
+    twinned: dict[str, dict[str, bool]]
+    """By such a task, if it has twins: whether each item has a counterpart, by its first id."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,7 @@ class ReviewQueue:
                 frozenset(edits.roots_among(rejected)),
                 log.reviewed(database, settings),
                 _draws_in_review(database),
+                _twinned_in_review(database),
             )
 
     def judged(self) -> dict[str, Status]:
@@ -128,13 +132,21 @@ class ReviewQueue:
         verdict = Verdict(log.person(reviewer), decision, reason, now(), final)
         with transaction(self.workspace) as database:
             whole = list(dict.fromkeys(complete_id(database, id) for id in ids))
+            edits = Edits.read(database)
             for id in whole:
+                _require_current(edits, id)
                 log.add_verdict(database, id, verdict)
         return whole
 
     def undo(self, reviewer: str) -> str | None:
         with transaction(self.workspace) as database:
-            return log.undo_verdict(database, log.person(reviewer))
+            if last := log.last_verdict(database, reviewer := log.person(reviewer)):
+                log.withdraw(database, reviewer, last)
+        return last and last.item_id
+
+    def note_key_seen(self, item: Item, reviewer: str) -> None:
+        with transaction(self.workspace) as database:
+            note_sights(database, log.person(reviewer), [item], with_key=True)
 
     def edit(self, id: str, draft: Draft, editor: str, note: str | None = None) -> Item:
         """The new version takes the old one's place, under a new id, and is reviewed anew."""
@@ -143,8 +155,7 @@ class ReviewQueue:
         after = corrected(before, first, draft, self.workspace.images)
         with transaction(self.workspace) as database:
             edits = Edits.read(database)
-            if (current := edits.current_id(before.id)) != before.id:
-                raise InputError(f"Item {before.id} was edited, and is now {current}.")
+            _require_current(edits, before.id)
             position, urgency, pinned = database.execute(
                 """SELECT position, urgency, id IN (SELECT item_id FROM pinned)
                 FROM items WHERE id = ?""",
@@ -172,8 +183,7 @@ class ReviewQueue:
         """Rewrites a step of one of its reasoning paths. The item and its verdicts stay."""
         with transaction(self.workspace) as database:
             item = item_with(database, complete_id(database, id))
-            if (current := Edits.read(database).current_id(item.id)) != item.id:
-                raise InputError(f"Item {item.id} was edited, and is now {current}.")
+            _require_current(Edits.read(database), item.id)
             paths = paths_of(database, [item.id]).get(item.id, ())
             return correct(database, item, paths, [rewording], reviewer)
 
@@ -225,8 +235,8 @@ def item_with(database: DuckDBPyConnection, id: str) -> Item:
 
 
 def status_of(database: DuckDBPyConnection, id: str) -> Status:
-    source = log.statuses(log.settings_in(database))
-    row = database.execute(f"SELECT status FROM {source} WHERE item_id = ?", [id]).fetchone()
+    source = log.statuses(log.settings_in(database), f"(FROM {log.VOTES} WHERE item_id = ?)")
+    row = database.execute(f"SELECT status FROM {source}", [id]).fetchone()
     return Status(row[0]) if row else Status.PENDING
 
 
@@ -239,6 +249,11 @@ def complete_id(database: DuckDBPyConnection, start: str) -> str:
     if len(matches) > 1:
         raise InputError(f"Several items' ids begin with '{start}'. Give more of it.")
     return str(matches[0][0])
+
+
+def _require_current(edits: Edits, id: str) -> None:
+    if (current := edits.current_id(id)) != id:
+        raise InputError(f"Item {id} was edited, and is now {current}.")
 
 
 def _insert(database: DuckDBPyConnection, item: Item, position: int | None, urgency: int) -> None:
@@ -259,15 +274,27 @@ def _statuses(database: DuckDBPyConnection, settings: ReviewSettings) -> dict[st
     return {id: Status(status) for id, status in rows}
 
 
+_IN_REVIEW = f"""position IS NOT NULL AND task IN (
+    SELECT task FROM items WHERE root IS NOT NULL OR id IN (SELECT item_id FROM {log.STANDING})
+)"""
+
+
 def _draws_in_review(database: DuckDBPyConnection) -> dict[str, dict[str, int]]:
     rows = database.execute(
         f"""SELECT task, histogram(draw) FROM (
             SELECT task, content ->> '$.evidence.draw' AS draw FROM items
-            WHERE position IS NOT NULL AND (content ->> '$.answerable') = 'true'
-            AND task IN (
-                SELECT task FROM items
-                WHERE root IS NOT NULL OR id IN (SELECT item_id FROM {log.STANDING})
-            )
+            WHERE {_IN_REVIEW} AND (content ->> '$.answerable') = 'true'
         ) WHERE draw IS NOT NULL GROUP BY task"""
     )
     return dict(rows.fetchall())
+
+
+def _twinned_in_review(database: DuckDBPyConnection) -> dict[str, dict[str, bool]]:
+    rows = database.execute(
+        f"""SELECT task, list((id, is_linked) ORDER BY id) FROM (
+            SELECT task, coalesce(root, id) AS id,
+                (content ->> '$.counterpart_id') IS NOT NULL AS is_linked
+            FROM items WHERE {_IN_REVIEW}
+        ) GROUP BY task HAVING bool_or(is_linked)"""
+    )
+    return {task: dict(own) for task, own in rows.fetchall()}

@@ -5,9 +5,9 @@ on disk when `decide` returns.
 """
 
 import time
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
@@ -15,13 +15,15 @@ from duckdb import DuckDBPyConnection
 from m4forge.errors import InputError
 from m4forge.review import leases, log
 from m4forge.review.authoring import AUTHORED
+from m4forge.review.blind import note_sights
 from m4forge.review.cards import Card, Key
 from m4forge.review.drafts import Draft
+from m4forge.review.edits import UNDONE, Edits
 from m4forge.review.label_flags import label_flags_on
 from m4forge.review.leases import Filters
 from m4forge.review.log import Decision, Status, Verdict
 from m4forge.review.paths import Rewording, correct, paths_of
-from m4forge.review.queue import ReviewQueue, item_with, tasks_in
+from m4forge.review.queue import IN_DOUBT, ReviewQueue, item_with, status_of, tasks_in
 from m4forge.review.sampling import samples_in
 from m4forge.schemas.record import LETTERS, Item
 from m4forge.store.database import now, transaction
@@ -35,18 +37,38 @@ MISMATCHES: dict[str, Decision] = {
 """What a reviewer whose answer missed the key may say of it, and the verdict that follows."""
 REASONS = ("wrong key", "ambiguous", "hard to see", "bad wording", "bad image", "guessable")
 """The usual reasons to reject. Any other text will do."""
+INSTRUCTIONS = (
+    "Answer each question from the images alone; the key is shown once you have. Accept the item "
+    "if the key is right and plain to see, and otherwise reject it and say why. You can undo any "
+    "step, and ? lists the keys."
+)
 
 # Longer than this is a break, not the work on an item.
 _LONGEST_LOOK = 300
 
 
+_Turn = tuple[Item | None, Card | None, Card | None]
+"""An item, its card, and the card that is likely to follow."""
+
+
 class Progress(NamedTuple):
     counts: dict[Status, int]
-    """Of the filter's task, or of all."""
+    """Of the items that the filters for task and flags let through."""
     needed: int | None
     """Under the `sample` policy: how many more the samples need."""
     decided: int
     """In this session."""
+    own: int
+    """How many of the counted items have this reviewer's verdict."""
+
+
+class _Step(NamedTuple):
+    """One that the database does not hold as a verdict or an edit."""
+
+    at: datetime
+    id: str
+    lasting: str | None = None
+    """Why it cannot be undone, unless it is a skip."""
 
 
 class ReviewSession:
@@ -71,6 +93,9 @@ class ReviewSession:
         self._item: Item | None = None
         self._passed: set[str] = set()
         self._decided, self._shown_at = 0, 0.0
+        self._steps: list[_Step] = []
+        self._trail: list[str] = []
+        self._gone_back = 0
 
     def start(self, filters: Filters | None = None) -> Card | None:
         """Also changes the filters, and brings skipped items back."""
@@ -82,16 +107,15 @@ class ReviewSession:
             turn = self._next(database)
         return self._show(*turn)
 
-    def answer(self, id: str, letter: str) -> Card:
-        """Records the answer, and returns the card with its key."""
+    def answer(self, id: str, letter: str, aided: bool = False) -> Card:
+        """Returns the card with its key. `aided` is whether flicker or the difference was used."""
         item = self._current(id)
         if letter not in list(LETTERS[: len(item.options)]):
             raise InputError(f"There is no option '{letter}'.")
         with transaction(self.workspace) as database:
             if self.card and self.card.key is None:
-                log.add_answer(
-                    database, item, self.reviewer, item.options[LETTERS.index(letter)], now()
-                )
+                option = item.options[LETTERS.index(letter)]
+                log.add_answer(database, item, self.reviewer, option, now(), aided)
             card = self._card(database, item)
         self.card = card
         return card
@@ -104,38 +128,68 @@ class ReviewSession:
         elif not (reason or "").strip():
             raise InputError("Give a reason for rejecting it.")
         seconds = min(time.monotonic() - self._shown_at, _LONGEST_LOOK)
-        verdict = Verdict(
-            self.reviewer, decision, reason, now(), self._adjudicates, round(seconds, 2), "screen"
-        )
         with transaction(self.workspace) as database:
-            if decision == "accept":
-                self._require_doubts_seen(database, item)
-            self._keep_content(database)
-            log.add_verdict(database, id, verdict)
-            turn = self._next(database, id)
+            if newer := self._newer_version(database, item):
+                turn: _Turn = newer, self._card(database, newer), None
+            else:
+                if decision == "accept":
+                    self._require_doubts_seen(database, item)
+                self._keep_content(database)
+                final, seconds = self._is_a_ruling(database, id), round(seconds, 2)
+                verdict = Verdict(self.reviewer, decision, reason, now(), final, seconds, "screen")
+                log.add_verdict(database, id, verdict)
+                turn = self._next(database, id)
+        if newer:
+            self._show(*turn)
+            raise InputError("Not saved: the item was edited meanwhile. This is the new version.")
         self._decided += 1
         if self.filters.status is not Status.PENDING:
             self._passed.add(id)
-        return self._show(*turn)
+        return self._leave(id, turn)
 
     def skip(self, id: str) -> Card | None:
-        """Leaves it to others, or to another session."""
+        """Leaves it to others, or to another session. After `back`, it only goes on."""
         self._current(id)
         with transaction(self.workspace) as database:
             turn = self._next(database, id)
-        self._passed.add(id)
-        return self._show(*turn)
+        if not self._gone_back:
+            self._passed.add(id)
+            self._steps.append(_Step(now(), id))
+        return self._leave(id, turn)
 
-    def undo(self) -> Card | None:
-        """Withdraws this reviewer's last verdict, and shows its item again."""
+    def back(self) -> Card | None:
+        """Shows the item before, and withdraws nothing."""
+        if (gone := self._gone_back + 1) > len(self._trail):
+            raise InputError("This is the first item of the session.")
         with transaction(self.workspace) as database:
-            if (id := log.undo_verdict(database, self.reviewer)) is None:
-                raise InputError("There is no verdict to undo.")
-            item = item_with(database, id)
-            leases.hold(database, self.reviewer, [id])
-            card = self._card(database, item)
+            item = item_with(database, Edits.read(database).current_id(self._trail[-gone]))
+            said = log.last_verdict(database, self.reviewer, item.id)
+            card = replace(self._card(database, item), said=said and said.decision)
+        self._show(item, card, None)
+        self._gone_back = gone
+        return card
+
+    def undo(self) -> str:
+        """Takes back this reviewer's last step, shows its item again, and says which it was."""
+        with transaction(self.workspace) as database:
+            verdict = log.last_verdict(database, self.reviewer)
+            edit = Edits.read(database).last_by(self.reviewer)
+        step = self._steps[-1] if self._steps else None
+        times = [step and step.at, edit and edit.edited_at, verdict and verdict.decided_at]
+        if not (last := max(filter(None, times), default=None)):
+            raise InputError("There is nothing to undo.")
+        if step and step.at == last:
+            if self._steps.pop().lasting:
+                raise InputError(f"{step.lasting} Undo again to take back the step before it.")
+            self._passed.discard(step.id)
+            return self._show_again(step.id, "Came back to the item that you skipped.")
+        if edit and edit.before and edit.edited_at == last:
+            item = self._queue.edit(edit.after.id, Draft.of(edit.before), self.reviewer, UNDONE)
+            return self._show_again(item.id, "Undid your edit.")
+        assert verdict
+        self._show_again(verdict.item_id, "", withdrawing=verdict)
         self._decided = max(0, self._decided - 1)
-        return self._show(item, card, None)
+        return "Withdrew your verdict on this item."
 
     def draft(self, id: str) -> Draft:
         """To edit. It holds the key, so the item must have been answered."""
@@ -158,12 +212,14 @@ class ReviewSession:
         with transaction(self.workspace) as database:
             paths = correct(database, item, key.paths, rewordings, self.reviewer)
         self.card = Card.of(item, replace(key, paths=paths))
+        self._steps.append(_Step(now(), id, "A step's text is put back in the reasoning's form."))
         return self.card
 
     def author(self, id: str, draft: Draft, task: str = AUTHORED) -> str:
         """Queues a new item on this one's images, and returns its id. The card stays."""
         written = self._queue.author(self._current(id), draft, self.reviewer, task)
         self._passed.add(written.id)
+        self._steps.append(_Step(now(), id, f"To take {written.id} back, reject it."))
         return written.id
 
     def progress(self) -> Progress:
@@ -171,26 +227,58 @@ class ReviewSession:
         with transaction(self.workspace) as database:
             settings, task = log.settings_in(database), self.filters.task
             rows = database.execute(
-                f"""SELECT coalesce(status, 'pending'), count(*)
+                f"""SELECT coalesce(status, 'pending'), count(*),
+                    count(*) FILTER (id IN (SELECT item_id FROM {log.COUNTING} WHERE reviewer = $3))
                 FROM items LEFT JOIN {log.statuses(settings)} ON item_id = id
-                WHERE position IS NOT NULL AND ($1 IS NULL OR task = $1) GROUP BY ALL""",
-                [task],
+                WHERE position IS NOT NULL AND ($1 IS NULL OR task = $1) AND (NOT $2 OR {IN_DOUBT})
+                GROUP BY ALL""",
+                [task, self.filters.flagged, self.reviewer],
             ).fetchall()
             samples = samples_in(database) if settings.policy == "sample" else None
-        counts = Counter(dict(rows))
+        counts = dict.fromkeys(Status, 0) | {Status(status): count for status, count, _ in rows}
         needed = None
         if samples is not None:
             needed = sum(sample.needed for name, sample in samples.items() if task in (None, name))
-        return Progress({status: counts[status] for status in Status}, needed, self._decided)
+        return Progress(counts, needed, self._decided, sum(own for *_, own in rows))
 
     def close(self) -> None:
         """Returns the leased items at once, rather than when the leases run out."""
         with transaction(self.workspace) as database:
             leases.hold(database, self.reviewer, [])
 
-    @property
-    def _adjudicates(self) -> bool:
-        return self.filters.status is Status.DISPUTED
+    def _is_a_ruling(self, database: DuckDBPyConnection, id: str) -> bool:
+        """If they have seen the dispute, it still stands, and enough people have had their say."""
+        key = self.card and self.card.key
+        return bool(key and key.rules) and self._may_rule(database, id)
+
+    def _may_rule(self, database: DuckDBPyConnection, id: str) -> bool:
+        voters = database.execute(f"SELECT reviewer FROM {log.COUNTING} WHERE item_id = ?", [id])
+        people = {self.reviewer, *(name for (name,) in voters.fetchall())}
+        is_disputed = status_of(database, id) is Status.DISPUTED
+        return is_disputed and len(people) >= log.settings_in(database).votes
+
+    def _newer_version(self, database: DuckDBPyConnection, item: Item) -> Item | None:
+        place = database.execute("SELECT position FROM items WHERE id = ?", [item.id]).fetchone()
+        if place and place[0] is not None:
+            return None
+        latest = Edits.read(database).latest(item.id)
+        return latest if latest and latest.id != item.id else None
+
+    def _leave(self, id: str, turn: _Turn) -> Card | None:
+        if not self._gone_back:
+            self._trail.append(id)
+        return self._show(*turn)
+
+    def _show_again(self, id: str, message: str, withdrawing: log.Standing | None = None) -> str:
+        with transaction(self.workspace) as database:
+            if withdrawing:
+                log.withdraw(database, self.reviewer, withdrawing)
+            item = item_with(database, Edits.read(database).current_id(id))
+            leases.hold(database, self.reviewer, [item.id])
+            card = self._card(database, item)
+        self._trail = [one for one in self._trail if one != id]
+        self._show(item, card, None)
+        return message
 
     def _current(self, id: str) -> Item:
         """Naming the item keeps a doubled keypress from judging the next one unseen."""
@@ -223,10 +311,10 @@ class ReviewSession:
                 [self._item.id, self._item.task, self._item.model_dump_json()],
             )
 
-    def _next(
-        self, database: DuckDBPyConnection, *leaving: str
-    ) -> tuple[Item | None, Card | None, Card | None]:
-        ids = leases.waiting(database, self.reviewer, self.filters, {*self._passed, *leaving}, 2)
+    def _next(self, database: DuckDBPyConnection, *leaving: str) -> _Turn:
+        promised = self.upcoming.id if leaving and self.upcoming else None
+        passed = {*self._passed, *leaving}
+        ids = leases.waiting(database, self.reviewer, self.filters, passed, 2, promised)
         leases.hold(database, self.reviewer, ids)
         items = [item_with(database, id) for id in ids]
         if not items:
@@ -235,17 +323,25 @@ class ReviewSession:
 
     def _card(self, database: DuckDBPyConnection, item: Item) -> Card:
         answered = log.first_answer(database, item.id, self.reviewer)
-        if self._answer_first and answered is None and self.filters.status is Status.PENDING:
-            return Card.of(item)
-        verdicts = (
-            log.verdicts_on(database, item.id) if self.filters.status is not Status.PENDING else []
+        # It goes by the item, as an undo or an edit can bring up a pending one under any filter.
+        is_second_look = (
+            self.filters.status is not Status.PENDING
+            and status_of(database, item.id) is not Status.PENDING
         )
-        return Card.of(item, _key(database, item, answered, verdicts))
+        shows_key = is_second_look or answered is not None or not self._answer_first
+        if answered is None:
+            note_sights(database, self.reviewer, [item], shows_key)
+        if not shows_key:
+            return Card.of(item)
+        key = _key(database, item, answered, log.verdicts_on(database, item.id) * is_second_look)
+        return Card.of(
+            item, replace(key, rules=is_second_look and self._may_rule(database, item.id))
+        )
 
     def _show(self, item: Item | None, card: Card | None, upcoming: Card | None) -> Card | None:
         """Only after the commit, so that a failed call leaves the session as it was."""
         self._item, self.card, self.upcoming = item, card, upcoming
-        self._shown_at = time.monotonic()
+        self._shown_at, self._gone_back = time.monotonic(), 0
         return card
 
 

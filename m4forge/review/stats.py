@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 from m4forge.review import log
+from m4forge.review.blind import BlindAnswer, blind_answers
 from m4forge.review.log import Status
 from m4forge.review.queue import queued
 from m4forge.review.sampling import Sample, samples_in
+from m4forge.rules.pools import grouped
 from m4forge.schemas.base import Model
 from m4forge.schemas.manifest import HumanScore
 from m4forge.schemas.record import Item
@@ -20,6 +23,11 @@ from m4forge.store.workspace import Workspace
 class Accuracy(Model):
     answers: int = 0
     accuracy: float | None = None
+    low: float | None = None
+    high: float | None = None
+    """With `low`, a 95% interval."""
+    aided: int | None = None
+    """How many were given with flicker or the difference view; None if that is not known of all."""
 
 
 class TaskStats(Model):
@@ -30,7 +38,7 @@ class TaskStats(Model):
     rejected: int
     disputed: int
     human: Accuracy
-    """Of people's first answers, given without the key."""
+    """Of people's first answers that were given blind."""
     model_labelled: Accuracy
     """Of the pre-screening model's, which are no verdicts."""
     alpha: float | None
@@ -59,8 +67,7 @@ def review_stats(workspace: Workspace) -> Stats:
     with transaction(workspace) as database:
         policy = log.settings_in(database).policy
         counts = Counter(queued(database, "task"))
-        human, model = (_accuracies(database, table, "task") for table in ("answers", "opinions"))
-        personal = _accuracies(database, "answers", "reviewer")
+        answers, model = list(blind_answers(database)), _models_accuracies(database)
         samples: dict[str, Sample] = samples_in(database) if policy == "sample" else {}
         votes = _votes(database, log.VOTES_DESPITE_DOUBTS)
         reviewers = database.execute(
@@ -72,12 +79,13 @@ def review_stats(workspace: Workspace) -> Stats:
             WHERE number IN (SELECT number FROM {log.VOTES} WHERE NOT accepts)
             GROUP BY ALL ORDER BY 2 DESC, 1"""
         ).fetchall()
+    by_task, by_reviewer = (grouped(answers, attrgetter(name)) for name in ("task", "reviewer"))
     tasks = [
         TaskStats(
             task=task,
             items=sum(counts[task, status] for status in Status),
             **{status.value: counts[task, status] for status in Status},
-            human=human.get(task, Accuracy()),
+            human=_accuracy(by_task.get(task, ())),
             model_labelled=model.get(task, Accuracy()),
             alpha=krippendorff_alpha(row[1:] for row in votes if row[0] == task),
             sample=samples.get(task),
@@ -92,7 +100,7 @@ def review_stats(workspace: Workspace) -> Stats:
                 reviewer=name,
                 verdicts=count,
                 items_an_hour=pace,
-                human=personal.get(name, Accuracy()),
+                human=_accuracy(by_reviewer.get(name, ())),
             )
             for name, count, pace in reviewers
         ),
@@ -104,16 +112,15 @@ def review_stats(workspace: Workspace) -> Stats:
 def human_scores(workspace: Workspace, items: Sequence[Item]) -> dict[str, HumanScore]:
     """For the tasks of these items that have a figure. Only answers to these items count."""
     with transaction(workspace, create=True) as database:
-        answers = database.execute("SELECT item_id, is_right FROM answers").fetchall()
+        answers = list(blind_answers(database))
         votes = _votes(database, log.SCREEN_VOTES)
-    tasks = {item.id: item.task for item in items}
+    tasks = {item.root: item.task for item in items}
     scores = {}
     for task in dict.fromkeys(tasks.values()):
-        right = [is_right for id, is_right in answers if tasks.get(id) == task]
+        human = _accuracy([answer for answer in answers if tasks.get(answer.root) == task])
         alpha = krippendorff_alpha(row[1:] for row in votes if row[0] == task)
-        if right or alpha is not None:
-            accuracy = round(sum(right) / len(right), 4) if right else None
-            scores[task] = HumanScore(answers=len(right), accuracy=accuracy, alpha=alpha)
+        if human.answers or alpha is not None:
+            scores[task] = HumanScore(**dict(human), alpha=alpha)
     return scores
 
 
@@ -136,9 +143,27 @@ def _votes(database: DuckDBPyConnection, votes: str) -> list[tuple[Any, ...]]:
     ).fetchall()
 
 
-def _accuracies(database: DuckDBPyConnection, table: str, by: str) -> dict[str, Accuracy]:
+def _accuracy(answers: Sequence[BlindAnswer]) -> Accuracy:
+    """Answers to one item may stand or fall together, so the interval counts items."""
+    from m4forge.audit.statistics import clopper_pearson
+
+    if not answers:
+        return Accuracy()
+    share = sum(answer.is_right for answer in answers) / len(answers)
+    low, high = clopper_pearson(share, len({answer.root for answer in answers}))
+    aids = [answer.aided for answer in answers]
+    return Accuracy(
+        answers=len(answers),
+        accuracy=round(share, 4),
+        low=round(low, 4),
+        high=round(high, 4),
+        aided=None if None in aids else aids.count(True),
+    )
+
+
+def _models_accuracies(database: DuckDBPyConnection) -> dict[str, Accuracy]:
     rows = database.execute(
-        f"""SELECT {by}, count(*), round(avg(is_right::INTEGER), 4)
-        FROM {table} JOIN items ON id = item_id GROUP BY {by}"""
+        """SELECT task, count(*), round(avg(is_right::INTEGER), 4)
+        FROM opinions JOIN items ON id = item_id GROUP BY task"""
     ).fetchall()
     return {name: Accuracy(answers=count, accuracy=share) for name, count, share in rows}

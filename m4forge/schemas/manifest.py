@@ -43,7 +43,12 @@ class HumanScore(Model):
 
     answers: int
     accuracy: float | None
-    """Of first answers, given without the key."""
+    """Of first answers that were given blind."""
+    low: float | None = None
+    high: float | None = None
+    """With `low`, a 95% interval."""
+    aided: int | None = None
+    """How many were given with flicker or the difference view; None if that is not known of all."""
     alpha: float | None
     """Krippendorff's, of accept and reject, on all of the task's items that had two votes."""
 

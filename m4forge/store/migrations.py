@@ -102,6 +102,17 @@ MIGRATIONS = (
     UPDATE verdicts SET via = if(seconds IS NULL, 'command', 'screen') WHERE decision != 'undo';
     CREATE TABLE leaks (task VARCHAR, probe VARCHAR, finding VARCHAR, PRIMARY KEY (task, probe));
     """,
+    """
+    CREATE TABLE sights (
+        item_root VARCHAR NOT NULL,
+        reviewer VARCHAR NOT NULL,
+        with_key BOOLEAN NOT NULL,
+        seen_at TIMESTAMP NOT NULL
+    );
+    ALTER TABLE answers ADD COLUMN aided BOOLEAN;  -- by flicker or difference; NULL if not known
+    ALTER TABLE answers ADD COLUMN recorded_at TIMESTAMP;  -- by our clock, and not a packet's
+    UPDATE answers SET recorded_at = answered_at;
+    """,
 )
 
 

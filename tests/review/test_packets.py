@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -22,7 +23,6 @@ from tests.review.browsing import (
     press,
     queue_with,
     rows,
-    settle,
     verdicts,
 )
 from tests.reviewing import enqueue
@@ -33,6 +33,7 @@ def pack(workspace, tmp_path):
     """Writes a packet, and returns the data in it."""
 
     def pack(count=10):
+        (tmp_path / "p.html").unlink(missing_ok=True)
         file = write_packet(workspace, "remote", tmp_path / "p.html", Filters(), count, 7).file
         return json.loads(re.search(r'id="packet">(.*?)</script>', file.read_text("utf-8"))[1])
 
@@ -78,9 +79,14 @@ def test_there_and_back_through_a_browser(workspace, tmp_path):
         press(page, "3", "u", "2", "a")
         page.reload()
         expect(page.locator(".status")).to_contain_text("Item 3")
-        press(page, "r", "2")
-        page.locator(".option").nth(1).click()
-        settle(page)
+        press(page, "r")
+        page.keyboard.type("2 cars are shown")
+        press(page, "Enter")
+        place = page.locator(".option").nth(1).bounding_box()
+        for _ in range(2):
+            page.mouse.click(place["x"] + 30, place["y"] + 10)
+            page.wait_for_timeout(300)
+        expect(page.locator(".status")).to_contain_text("Item 4")
         with page.expect_download() as download:
             page.get_by_role("button", name="Save answers").click()
         download.value.save_as(answers)
@@ -88,9 +94,43 @@ def test_there_and_back_through_a_browser(workspace, tmp_path):
 
     done = run("import", answers)
     assert (done["accepted"], done["mismatched"], done["rejected"]) == (1, 1, 1)
-    assert verdicts(workspace) == [("accept", None), ("reject", "ambiguous")]
+    assert verdicts(workspace) == [("accept", None), ("reject", "2 cars are shown")]
     assert rows(workspace, "SELECT count(*), sum(is_right::INT) FROM answers") == [(3, 2)]
     assert len(rows(workspace, "FROM leases")) == 1
+
+
+@pytest.mark.slow
+def test_an_objection_that_is_withdrawn_after_its_import_no_longer_counts(workspace, tmp_path):
+    queue = drawn_queue(workspace, 1)
+    packet = write_packet(workspace, "remote", tmp_path / "p.html", Filters(), 1, 7).file
+
+    def imported():
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Save answers").click()
+        return import_returned(workspace, download.value.path()), queue.entries()[0].status
+
+    with chromium_tab() as tab:
+        (page := tab.page).goto(packet.as_uri())
+        expect(page.locator(".intro")).to_contain_text("Answer each question")
+        press(page, "r", "2", "Enter")
+        assert imported()[1] == "rejected"
+        page.get_by_role("button", name="Withdraw the objection").click()
+        expect(page.locator(".status")).to_contain_text("0 of 1 done")
+        done, status = imported()
+        assert (done.withdrawn, status, imported()[0].known) == (1, "pending", 1)
+
+
+def test_a_packet_is_never_overwritten_and_can_be_listed_reissued_and_cancelled(workspace, run):
+    drawn_queue(workspace, 4)
+    made = "review", "packet", "--reviewer", "remote", "--count", 2, "--out", "p.html"
+    id = run(*made, "--json")["packet"]
+    assert "exists" in run(*made, code=2)
+    assert [(one["packet"], one["held"]) for one in run("review", "packets", "--json")] == [(id, 2)]
+    run("review", "packets", "--reissue", id[:6], "--out", "again.html")
+    assert Path("again.html").read_bytes() == Path("p.html").read_bytes()
+    assert id in run("review", "packets", "--cancel", id[:6])
+    assert rows(workspace, "FROM leases") == []
+    assert "no single packet" in run("review", "packets", "--cancel", "zz", code=2)
 
 
 def test_a_packet_tells_nothing(workspace, pack, tmp_path):
@@ -124,11 +164,11 @@ def test_packed_items_go_to_nobody_else_and_live_leases_stay(workspace, pack):
     assert {id for (id,) in rows(workspace, "SELECT item_id FROM leases")} == first | second
 
 
-def test_a_packet_that_cannot_be_written_holds_no_items(workspace, pack, tmp_path):
+def test_a_packet_that_cannot_be_written_holds_no_items(workspace, tmp_path):
     drawn_queue(workspace)
-    (tmp_path / "p.html").mkdir()
+    (tmp_path / "file").touch()
     with pytest.raises(InputError, match="Cannot write"):
-        pack()
+        write_packet(workspace, "remote", tmp_path / "file/p.html", Filters(), 10, 7)
     assert rows(workspace, "FROM leases") == []
 
 
@@ -170,7 +210,6 @@ def test_a_damaged_or_foreign_file_changes_nothing(workspace, pack, send_back, t
         ("was made for remote", other, {"reviewer": "other"}),
         ("was not in its packet", other | {"id": "f" * 20}, {}),
         ("none of its options", other | {"answer": "B"}, {}),
-        ("neither an answer", other | {"answer": None}, {}),
         ("responses.1.at", other | {"at": "0001-01-01T00:00:00+05:00"}, {}),
         ("there twice", good, {}),
     ):

@@ -49,7 +49,8 @@ def test_only_a_first_answer_counts_towards_human_accuracy(queued):
     id, right = session.card.id, key_of(session)
     session.answer(id, "B" if right == "A" else "A")
     session.decide(id, "accept", "my slip")
-    assert session.undo().id == id
+    session.undo()
+    assert session.card.id == id
     assert session.answer(id, right).key.is_mismatch
     session.decide(id, "reject", "ambiguous")
     for _ in range(3):
@@ -112,7 +113,7 @@ def test_votes_must_agree_or_be_adjudicated(queued):
     chair = sit(queue, "chair", filters=Filters(status=Status.DISPUTED))
     assert [verdict.reviewer for verdict in chair.card.key.verdicts] == ["one", "two"]
     assert chair.decide(disputed, "reject", "it is") is None
-    queue.decide([disputed], "late", "accept")
+    queue.decide([disputed], "late", "reject")
     assert statuses(queue)[disputed] == "rejected"
     chair.undo()
     assert statuses(queue)[disputed] == "disputed"

@@ -170,15 +170,31 @@ async def test_a_mismatch_must_be_explained(workspace):
 async def test_reject_skip_undo_and_quit(workspace):
     fill(workspace)
     async with reviewing(workspace) as person:
-        await person.press("r", "escape", "s", "r", "3")
+        await person.press("r", "escape", "s", "r", "3", "enter")
         rejected_last = person.app.session.card.id
-        person.type_ahead("r", *"quit 2x", "backspace", "enter", "u", "u")
+        person.type_ahead("r", *"2 quits2", "backspace", "enter", "u", "u")
         await person.settle()
         assert person.app.session.card.id == rejected_last
         await person.pilot.press("q")
     assert person.app.return_code == 0
-    assert rows(workspace) == [("reject", "hard to see"), ("reject", "quit 2"), ("undo", None)]
+    assert rows(workspace) == [("reject", "hard to see"), ("reject", "2 quits"), ("undo", None)]
     assert rows(workspace, "SELECT * FROM leases") == []
+
+
+@piloted
+async def test_an_edit_outlasts_escape_and_backspace_goes_back(workspace):
+    fill(workspace)
+    async with reviewing(workspace) as person:
+        assert await person.sees("Answer each question")
+        first = person.app.session.card.id
+        await person.press("x", "2", "e", "!", "escape", "enter", "backspace")
+        assert person.app.session.card.id == first
+        assert await person.sees("You accepted this item")
+        await person.press("e")
+        assert await person.sees("?!")
+        await person.press("escape")
+    assert rows(workspace) == [("accept", None)]
+    assert rows(workspace, "SELECT aided FROM answers") == [(True,)]
 
 
 @piloted
@@ -269,7 +285,7 @@ async def test_filters_and_help(workspace):
     fill(workspace, item(workspace), item(workspace, 1, task="other", flags=["doubtful"]))
     async with reviewing(workspace) as person:
         await person.press("?")
-        assert "undo your last verdict" in person.screen
+        assert "undo your last step" in person.screen
         await person.press("escape", "f", "right", "enter")
         assert "number 0" in person.screen
         await person.press("f", "left", "down", "right", "enter")

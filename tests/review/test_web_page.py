@@ -3,6 +3,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
+from m4forge.review.drafts import Draft
 from tests.browser import chromium_tab
 from tests.review.browsing import (
     MARKUP,
@@ -85,8 +86,8 @@ def test_a_session_by_keyboard(visit, workspace, tab):
     press(page, "Enter")
     page.reload()
     expect(page.locator(".mismatch")).to_contain_text("You answered A; the key is B")
-    press(page, "2", "r", "3", "u", "r")
-    page.keyboard.type("shows 2 squares")
+    press(page, "2", "r", "3", "Enter", "u", "r")
+    page.keyboard.type("2 squares are shown")
     press(page, "Enter", "s")
 
     expect(page.locator("h1")).to_have_text("Nothing is waiting.")
@@ -96,7 +97,7 @@ def test_a_session_by_keyboard(visit, workspace, tab):
         ("reject", "wrong key"),
         ("reject", "hard to see"),
         ("undo", None),
-        ("reject", "shows 2 squares"),
+        ("reject", "2 squares are shown"),
     ]
 
 
@@ -245,3 +246,54 @@ def test_writing_an_item_with_drawn_boxes(visit, workspace):
     written, _ = queue.items()[-1]
     assert (written.task, len(written.options)) == ("authored", 2)
     assert written.render(written.answer) == "[250, 50, 310, 110] in image 2"
+
+
+def test_typing_outlasts_escape_a_reload_and_a_restart(workspace, tab):
+    queue, page = drawn_queue(workspace, 1), tab.page
+    with serving(workspace) as server:
+        page.goto(server.links["first"])
+        expect(page.locator(".intro")).to_contain_text("Answer each question")
+        press(page, "x", "2", "e")
+        page.get_by_label("Context").fill("Look twice.")
+        press(page, "Escape")
+    with serving(workspace, port=int(server.url.rpartition(":")[2])):
+        page.reload()
+        press(page, "e")
+        expect(page.get_by_label("Context")).to_have_value("Look twice.")
+        press(page, "Control+s")
+        assert queue.items()[0][0].context == "Look twice."
+        assert page.evaluate("localStorage.length") == 0
+        press(page, "u")
+        expect(page.locator(".notice")).to_have_text("Undid your edit.")
+        page.goto("about:blank")
+    assert rows(workspace, "SELECT aided FROM answers") == [(True,)]
+
+
+def test_the_next_item_gives_way_if_the_verdict_is_not_saved(visit, workspace):
+    queue = drawn_queue(workspace)
+    press(page := visit(), "2")
+    old = queue.dossier(shown_id(page)).item
+    new = queue.edit(old.id, Draft.of(old).model_copy(update={"context": "Look."}), "other")
+    press(page, "Enter")
+    expect(page.locator(".notice")).to_contain_text("edited meanwhile")
+    assert (shown_id(page), verdicts(workspace)) == (new.id, [])
+    press(page, "2", "Enter", "Backspace")
+    expect(page.locator(".intro")).to_contain_text("You accepted it")
+    expect(page.locator(".status")).to_contain_text("1 by you")
+
+
+def test_a_phone_pinches_starts_each_item_at_the_top_and_reads_right_to_left(visit, workspace):
+    drawn_queue(workspace, context="انظر إلى الصورتين.")
+    page = visit()
+    page.set_viewport_size({"width": 390, "height": 600})
+    assert page.locator(".panel .context").evaluate("p => getComputedStyle(p).direction") == "rtl"
+    before, touch = frame_of(page, 0), page.context.new_cdp_session(page)
+    x, y = before["x"] + before["width"] / 2, before["y"] + before["height"] / 2
+    for kind, reach in ("touchStart", 20), ("touchMove", 40), ("touchMove", 60), ("touchEnd", 0):
+        fingers = [{"x": x + side * reach, "y": y} for side in (-1, 1) if reach]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    assert frame_of(page, 1)["width"] == pytest.approx(3 * before["width"], rel=0.1)
+    page.get_by_role("button", name="Skip").click()
+    settle(page)
+    assert page.evaluate("[scrollY, document.body.scrollHeight > innerHeight]") == [0, True]
+    page.set_viewport_size({"width": 1300, "height": 800})

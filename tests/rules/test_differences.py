@@ -119,15 +119,15 @@ def test_real_changes_are_undone_by_a_coin_in_the_later_image(tmp_path):
 
 @pytest.mark.parametrize("standing", [5, 0])
 def test_a_lone_new_house_is_offered_among_old_ones_and_empty_plots(tmp_path, standing):
-    plots = [(x, y) for x in range(20, 400, 110) for y in range(20, 400, 110)]
-    for index in range(12):
+    plots = [(x, y) for x in range(21, 400, 110) for y in range(21, 400, 110)]
+    for index in range(28):
         (x, y), *old = random.Random(index).sample(plots, 1 + standing)
-        before, mask = np.full((448, 448, 3), (90, 120 + index, 70), np.uint8), np.zeros((448, 448))
+        before, mask = np.full((448, 448, 3), (90, 110 + index, 70), np.uint8), np.zeros((448, 448))
         for left, top in old:
             before[top : top + 40, left : left + 40] = 180, 60, 50
         after = before.copy()
         after[y : y + 40, x : x + 40], mask[y : y + 40, x : x + 40] = (180, 60, 50), 255
-        after[-1 - 2 * index :], before[-1 - 2 * index :] = 0, 0
+        after[-1 - index :], before[-1 - index :] = 0, 0
         for name, array in zip("ABM", (before, after, mask.astype(np.uint8)), strict=True):
             save(array, tmp_path / name / f"{index}.png")
     built = build_one(tmp_path, PAIRS, "detailed_difference", 24)
@@ -137,13 +137,22 @@ def test_a_lone_new_house_is_offered_among_old_ones_and_empty_plots(tmp_path, st
         assert [right_option(row) == "Yes" for row in rows] == differs
         assert 0 < sum(differs) < len(rows)
         return
-    houses = defaultdict(list)
+    houses, items = defaultdict(list), built.items().values()
+    assert len({item.images[0].sample for item in items}) == len(items) > 15
+    assert {corner % 2 for item in items for r in item.regions for corner in r.box[:2]} == {0}
     for row in built.rows("detailed_difference"):
         first, second = map(pixels, row["images"])
         assert answer_by_looking(row, changed_pixels(first, second)) == row["answer"]
         for letter, (a, b, c, d) in option_boxes(row, 0).items():
             houses[letter == row["answer"]].append(first[(b + d) // 2, (a + c) // 2, 0] > 150)
     assert [0.25 <= np.mean(houses[is_right]) <= 0.75 for is_right in (True, False)] == [True] * 2
+
+
+@pytest.mark.parametrize("max_draws", [4, 36])
+def test_a_few_pairs_give_all_their_items(tmp_path, max_draws):
+    real_pairs(tmp_path, changed=3, unchanged=0)
+    built = build_one(tmp_path, PAIRS, "detailed_difference", 12, max_draws=max_draws)
+    assert built.report.tasks[0].built >= 8
 
 
 def test_a_labelled_change_that_cannot_be_seen_is_dropped(tmp_path):

@@ -20,7 +20,16 @@ from m4forge.imaging.retakes import Retake
 from m4forge.imaging.views import View
 from m4forge.rules.editing.close_ups import retaken
 from m4forge.schemas.geometry import Box, Size
-from tests.building import build, build_file, option_boxes, photo, pixels, release, save
+from tests.building import (
+    build,
+    build_file,
+    option_boxes,
+    photo,
+    pixels,
+    release,
+    right_option,
+    save,
+)
 
 SIMPLE = ("pixel_difference", "colour_histogram", "edge_matching")
 SOURCES = {
@@ -123,6 +132,14 @@ def test_retaken_boxes_hold_their_own_things_in_both_images_and_no_padding_shows
             assert all(own[o.slices].sum() <= 0.12 * own.sum() for o in held if o is not box)
     size = Size(400, 300)
     assert Retake.drawn(size, Random(seed)).camera.stays_in(size, size)
+
+
+@pytest.mark.slow
+def test_in_a_small_task_an_unchanged_pair_is_as_easy_as_the_others(tmp_path):
+    rows = build(tmp_path, {"groups": SOURCES["groups"]}, [TASKS[0] | {"count": 24}]).rows(
+        "edits_any"
+    )
+    assert "hard" not in {row["difficulty"] for row in rows if right_option(row) == "No difference"}
 
 
 def test_a_baseline_that_is_no_better_than_chance_has_no_say_in_a_grade():

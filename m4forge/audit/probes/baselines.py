@@ -29,7 +29,7 @@ class _Comparison(Probe):
     def attempts(self, dataset: AuditDataset) -> Iterator[Attempt]:
         overall, by_option = self._gaps(dataset)
         features = Features(
-            amounts={self.gap: by_option},
+            amounts={self.gap: by_option, f"{self.gap}, if any is clear": _or_none(dataset, by_option)},
             facts={
                 f"the images' {self.gap}": overall,
                 f"the options' largest {self.gap}": np.fmax.reduce(by_option, axis=1),
@@ -38,6 +38,15 @@ class _Comparison(Probe):
         if not all(np.isnan(values).all() for values in features.facts.values()):
             yield from best_rule(dataset, rules_from(dataset, features))
             yield from forest(dataset, features, self.gap)
+
+
+def _or_none(dataset: AuditDataset, gaps: Floats) -> Floats:
+    """Gives an option such as "No difference" the gap above which it should seldom be right."""
+    largest, placeless = np.fmax.reduce(gaps, axis=1), dataset.offered & np.isnan(gaps)
+    if not (rows := placeless.any(axis=1) & ~np.isnan(largest)).any():
+        return gaps
+    threshold = np.quantile(largest[rows], dataset.chances[rows].mean())
+    return np.where(placeless & rows[:, None], threshold, gaps)
 
 
 @PROBES.register("pixel_difference")

@@ -61,7 +61,7 @@ def adjudicate(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     json: JsonOption = False,
 ) -> None:
-    """Settle disputed items. The ruling outranks all votes."""
+    """Settle disputed items. The ruling outranks all votes so far."""
     if accept is None:
         raise InputError("Give the ruling: --accept or --reject.")
     _decide(ids, "accept" if accept else "reject", reviewer, reason, workspace, json, final=True)

@@ -11,6 +11,7 @@ from m4forge.cli.review.common import (
     Id,
     StatusName,
     TaskOption,
+    name_of,
     path_json,
     queue_at,
 )
@@ -51,6 +52,10 @@ def list_items(
 @app.command()
 def show(
     id: Id,
+    reviewer: Annotated[
+        str | None,
+        typer.Option(envvar="M4FORGE_REVIEWER", help="Who sees the key. Default: your login name."),
+    ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     json: JsonOption = False,
 ) -> None:
@@ -61,6 +66,7 @@ def show(
 
     queue = queue_at(workspace)
     item, status, verdicts, edits, doubts, paths, corrections = queue.dossier(id)
+    queue.note_key_seen(item, name_of(reviewer))
     flags = item.flags + doubts
     files = [queue.workspace.images.path(picture.file) for picture in item.images]
     fields = shown_fields(item)
@@ -156,7 +162,9 @@ def _print_stats(found: "Stats") -> None:
     from m4forge.cli.output import print_table, say
 
     def share(of: "Accuracy") -> str:
-        return f"{of.accuracy:.0%} of {of.answers}" if of.answers else ""
+        interval = "" if of.low is None else f" ({of.low:.0%} to {of.high:.0%})"
+        aided = f", {of.aided} with flicker or difference" if of.aided else ""
+        return f"{of.accuracy:.0%} of {of.answers}{interval}{aided}" if of.answers else ""
 
     def alpha(value: float | None) -> str:
         return "" if value is None else f"{value:.2f}"

@@ -1,14 +1,22 @@
 """The commands for reviewing in a browser: the live page, and packets for people elsewhere."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from m4forge.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
 from m4forge.cli.review.common import FlaggedOption, TaskOption, name_of
+from m4forge.errors import InputError
+
+if TYPE_CHECKING:
+    from m4forge.review.packets.packing import Packed
 
 app = typer.Typer()
+
+_Days = Annotated[
+    int, typer.Option(min=0, max=365, help="How long others are not handed these items.")
+]
 
 
 @app.command()
@@ -46,14 +54,11 @@ def packet(
     task: TaskOption = None,
     flagged: FlaggedOption = False,
     count: Annotated[int, typer.Option(min=1, max=2000, help="At most this many items.")] = 50,
-    days: Annotated[
-        int, typer.Option(min=0, max=365, help="How long others are not handed these items.")
-    ] = 7,
+    days: _Days = 7,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     json: JsonOption = False,
 ) -> None:
     """Write one HTML file, without the keys, for a reviewer elsewhere."""
-    from m4forge.cli.output import print_json, say
     from m4forge.review.leases import Filters
     from m4forge.review.packets.packing import write_packet
     from m4forge.store.workspace import Workspace
@@ -61,6 +66,48 @@ def packet(
     packed = write_packet(
         Workspace.at(workspace), reviewer, out, Filters(task, flagged), count, days
     )
+    _print_packed(packed, json)
+
+
+@app.command()
+def packets(
+    cancel: Annotated[
+        str | None, typer.Option(metavar="ID", help="Hand this packet's items to others.")
+    ] = None,
+    reissue: Annotated[
+        str | None, typer.Option(metavar="ID", help="Write this packet again, to --out.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="For --reissue.")] = None,
+    days: _Days = 7,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    json: JsonOption = False,
+) -> None:
+    """List the packets that went out, or cancel or reissue one."""
+    from m4forge.cli.output import print_json, print_table, say
+    from m4forge.review.packets.packing import cancel_packet, packets_sent, reissue_packet
+    from m4forge.store.workspace import Workspace
+
+    place = Workspace.at(workspace)
+    if (reissue is None) != (out is None) or None not in (cancel, reissue):
+        raise InputError("Give --cancel ID, or --reissue ID with --out FILE, or neither.")
+    if reissue is not None and out:
+        _print_packed(reissue_packet(place, reissue, out, days), json)
+        return
+    if cancel is not None:
+        say(f"The items of packet {cancel_packet(place, cancel)} are free again.", err=json)
+    sent = packets_sent(place)
+    if json:
+        print_json([one._asdict() for one in sent])
+    else:
+        print_table(
+            ("Packet", "Reviewer", "Items", "Still set aside", "Until (UTC)"),
+            ((*one[:-1], f"{one.until:%Y-%m-%d %H:%M}" if one.until else "") for one in sent),
+        )
+
+
+def _print_packed(packed: "Packed", json: bool) -> None:
+    from m4forge.cli.output import print_json, say
+
     if json:
         print_json(packed._asdict())
     else:
@@ -90,6 +137,8 @@ def import_answers(
         f"{done.reviewer}: {done.accepted} accepted, {done.rejected} rejected, {done.mismatched} "
         f"missed the key and wait for someone else, {done.known} already recorded."
     )
+    if done.withdrawn:
+        say(f"Objections withdrawn: {done.withdrawn}.")
     for ids, why in (
         (done.doubted, "since doubted by models"),
         (done.edited, "since edited"),

@@ -1,6 +1,7 @@
 """Records what came back from a packet: all of it or nothing, and nothing twice."""
 
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -17,7 +18,9 @@ from m4forge.schemas.record import Item
 from m4forge.store.database import transaction
 from m4forge.store.workspace import Workspace
 
-Outcome = Literal["accepted", "rejected", "mismatched", "known", "doubted", "edited", "gone"]
+Outcome = Literal[
+    "accepted", "rejected", "mismatched", "withdrawn", "known", "doubted", "edited", "gone"
+]
 
 
 class Imported(NamedTuple):
@@ -26,6 +29,8 @@ class Imported(NamedTuple):
     rejected: int
     mismatched: int
     """Answers that missed the key. They are recorded, and make no verdict."""
+    withdrawn: int
+    """Objections that were taken back, with no right answer in their place."""
     known: int
     """Recorded before, or overtaken by a later verdict of the same person."""
     doubted: list[str]
@@ -62,6 +67,7 @@ def import_returned(workspace: Workspace, file: Path) -> Imported:
         accepted=len(ids["accepted"]),
         rejected=len(ids["rejected"]),
         mismatched=len(ids["mismatched"]),
+        withdrawn=len(ids["withdrawn"]),
         known=len(ids["known"]),
         doubted=ids["doubted"],
         edited=ids["edited"],
@@ -90,7 +96,9 @@ def _record(
         options = {item.render(option): option for option in item.options}
         if response.answer not in options:
             raise _altered(file, f"the answer to item {item.id} is none of its options")
-        log.add_answer(database, item, reviewer, options[response.answer], response.given_at)
+        choice = options[response.answer]
+        log.add_answer(database, item, reviewer, choice, response.given_at, response.aided)
+    withdrawn = not response.objection and _withdraws(database, item, reviewer, response)
     decision: Decision
     if response.objection:
         decision = "reject"
@@ -98,16 +106,29 @@ def _record(
     elif (earlier or response.answer) == item.render(item.answer):
         decision = "accept"
     else:
-        return "mismatched" if earlier is None else "known"
+        is_new = earlier is None and response.answer is not None
+        return "withdrawn" if withdrawn else "mismatched" if is_new else "known"
     verdict = Verdict(
         reviewer, decision, response.objection, response.given_at, False, response.seconds, "screen"
     )
-    if not _is_news(verdict, log.verdicts_on(database, item.id)):
+    if not withdrawn and not _is_news(verdict, log.verdicts_on(database, item.id)):
         return "known"
     if decision == "accept" and label_flags_on(database, item):
         return "doubted"
     log.add_verdict(database, item.id, verdict)
     return "accepted" if decision == "accept" else "rejected"
+
+
+def _withdraws(database: DuckDBPyConnection, item: Item, reviewer: str, response: Response) -> bool:
+    """Takes back the objections that came before this response, unless one has been ruled on."""
+    is_withdrawn = False
+    with suppress(InputError):
+        while (last := log.last_verdict(database, reviewer, item.id)) and (
+            last.decision == "reject" and last.decided_at < response.given_at
+        ):
+            log.withdraw(database, reviewer, last, response.given_at)
+            is_withdrawn = True
+    return is_withdrawn
 
 
 def _is_news(verdict: Verdict, history: list[Verdict]) -> bool:

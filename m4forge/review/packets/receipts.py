@@ -27,6 +27,12 @@ class Receipt(Model):
         write_file(_path(workspace, self.packet), self.model_dump_json().encode())
 
     @classmethod
+    def all_in(cls, workspace: Workspace) -> list[Self]:
+        """The oldest first."""
+        files = sorted(_path(workspace, "").parent.glob("*.json"), key=lambda f: f.stat().st_mtime)
+        return [receipt for file in files if (receipt := cls.find(workspace, file.stem))]
+
+    @classmethod
     def find(cls, workspace: Workspace, packet: PacketId) -> Self | None:
         file = _path(workspace, packet)
         try:

@@ -13,10 +13,13 @@ from m4forge.sources.io.text import load_json, open_bytes
 
 
 class Response(Model):
+    """With neither an answer nor an objection, it withdraws an objection."""
+
     id: str
     answer: str | None = None
     """The option's text, since a rebuild may assign the letters anew."""
     objection: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None = None
+    aided: bool | None = None
     at: AwareDatetime = Field(
         gt=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC)
     )
@@ -27,12 +30,6 @@ class Response(Model):
     def given_at(self) -> datetime:
         """As the database keeps times."""
         return self.at.astimezone(UTC).replace(tzinfo=None)
-
-    @model_validator(mode="after")
-    def _says_something(self) -> Self:
-        if self.answer is None and self.objection is None:
-            raise ValueError("it has neither an answer nor an objection")
-        return self
 
 
 class Returned(Model):

@@ -6,8 +6,8 @@ session works in a thread of its own, so the screen still draws.
 
 import asyncio
 import math
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,7 @@ from m4forge.review.cards import Card
 from m4forge.review.drafts import Draft
 from m4forge.review.log import Decision
 from m4forge.review.paths import Rewording
-from m4forge.review.session import MISMATCHES, REASONS, Progress, ReviewSession
+from m4forge.review.session import INSTRUCTIONS, MISMATCHES, REASONS, Progress, ReviewSession
 from m4forge.review.terminal import wording
 from m4forge.review.terminal.editor import Editor
 from m4forge.review.terminal.filtering import FilterMenu
@@ -56,6 +56,8 @@ class Reviewer(App[None]):
         self._card: Card | None = None
         self._progress: Progress | None = None
         self._item_drawn = self._key_drawn = math.inf
+        self._is_aided = False
+        self._unsaved: dict[tuple[str, str], Draft] = {}
 
     def get_default_screen(self) -> Window:
         return self.window
@@ -70,7 +72,7 @@ class Reviewer(App[None]):
             await super().on_event(event)
 
     async def _take_keys(self) -> None:
-        self.window.tell()
+        self.window.tell(INSTRUCTIONS, "italic")
         await self._show(self.session.card)
         while True:
             press = await self._next_press()
@@ -78,6 +80,8 @@ class Reviewer(App[None]):
             try:
                 await self._obey(press)
             except M4ForgeError as error:
+                if self.session.card is not self._card:
+                    await self._show(self.session.card)
                 self.window.tell(str(error), "bold red")
 
     async def _next_press(self) -> Press:
@@ -98,6 +102,7 @@ class Reviewer(App[None]):
                 gallery.step(1 if press.key == "right" else -1)
             case "x":
                 gallery.toggle_flicker()
+                self._is_aided = True
             case "escape":
                 gallery.reset()
             case key if key in _SCROLLS:
@@ -110,8 +115,11 @@ class Reviewer(App[None]):
                 await self._filter()
             case "u":
                 if not self.keyboard.is_doubled(press, self._item_drawn):
-                    await self._show(await self._in_session(self.session.undo))
-                    self.window.tell("Withdrew your verdict on this item.")
+                    undone = await self._in_session(self.session.undo)
+                    await self._show(self.session.card)
+                    self.window.tell(undone)
+            case "backspace":
+                await self._show(await self._in_session(self.session.back))
             case key if self._card and key:
                 if self.keyboard.is_early(press, self._item_drawn):
                     self.window.tell(f"Ignored {press.key}: this item had only just come up.")
@@ -121,7 +129,7 @@ class Reviewer(App[None]):
     async def _obey_on(self, card: Card, press: Press) -> None:
         match press.key:
             case "s":
-                await self._show(await self._in_session(partial(self.session.skip, card.id)))
+                await self._go_on(partial(self.session.skip, card.id))
             case "r":
                 if reason := await self._ask_reason():
                     await self._decide(card, "reject", reason)
@@ -146,14 +154,24 @@ class Reviewer(App[None]):
             case "enter" | "y":
                 await self._decide(card, "accept")
             case key if card.key is None and (letter := letter_of(key)):
-                await self._show_key(
-                    await self._in_session(partial(self.session.answer, card.id, letter))
-                )
+                answer = partial(self.session.answer, card.id, letter, self._is_aided)
+                await self._show_key(await self._in_session(answer))
 
     async def _decide(self, card: Card, decision: Decision, reason: str | None = None) -> None:
-        await self._show(
-            await self._in_session(partial(self.session.decide, card.id, decision, reason))
-        )
+        await self._go_on(partial(self.session.decide, card.id, decision, reason))
+
+    async def _go_on(self, call: Callable[[], Card | None]) -> None:
+        """Draws the next item while the verdict is being saved. Keys wait for both."""
+        upcoming, result = self.session.upcoming, self._session_thread.submit(call)
+        if upcoming:
+            await self._draw(upcoming)
+        card = await self._awaited(result)
+        if card and upcoming and card.id == upcoming.id:
+            if card != upcoming:
+                await self._show_key(card)
+            self._look_ahead()
+        else:
+            await self._show(card)
 
     async def _ask_reason(self) -> str | None:
         typed = ""
@@ -163,10 +181,9 @@ class Reviewer(App[None]):
                 press = await self._next_press()
                 if press.key == "escape":
                     return None
-                if not typed and (usual := numbered(press.key, REASONS)):
-                    return usual
+                # A number waits for Enter, as it may be the start of "2 cars are shown".
                 if press.key == "enter" and typed.strip():
-                    return typed
+                    return numbered(typed.strip(), REASONS) or typed
                 typed = typed[:-1] if press.key == "backspace" else typed + press.text
         finally:
             self.window.put("prompt", wording.prompt(self._card))
@@ -195,7 +212,7 @@ class Reviewer(App[None]):
         async def save(draft: Draft) -> None:
             await self._in_session(partial(self.session.edit, card.id, draft))
 
-        await self._fill_in(Editor("Edit this item", self.session.draft(card.id), save))
+        await self._write("Edit this item", card, self.session.draft(card.id), save)
         if self.session.card is not card:
             await self._show(self.session.card)
             self.window.tell("Saved. The new version needs a verdict.")
@@ -219,8 +236,17 @@ class Reviewer(App[None]):
             self.window.tell(f"Queued your item as {id}.")
 
         blank = Draft(question="", options=("",) * 3, key="")
-        await self._fill_in(Editor("Write a new item on these images", blank, save))
+        await self._write("Write a new item on these images", card, blank, save)
         self.run_worker(self._count())
+
+    async def _write(
+        self, title: str, card: Card, draft: Draft, save: Callable[[Draft], Awaitable[None]]
+    ) -> None:
+        """What was typed before Esc is there again when the form is next opened."""
+        editor = Editor(title, self._unsaved.pop((title, card.id), draft), save)
+        await self._fill_in(editor)
+        if editor.unsaved:
+            self._unsaved[title, card.id] = editor.unsaved
 
     async def _fill_in(self, editor: Form) -> None:
         """Hands the keys to Textual's own routing for as long as the form is open."""
@@ -232,12 +258,19 @@ class Reviewer(App[None]):
                 await editor.catch_up()
 
     async def _show(self, card: Card | None) -> None:
+        await self._draw(card)
+        self._look_ahead()
+
+    async def _draw(self, card: Card | None) -> None:
         with self.batch_update():
+            self._is_aided &= bool(card and self._card and card.id == self._card.id)
             self._card = card
             self.window.show_images(card)
             self._show_heading()
         await self._show_key(card)
         self._item_drawn = self._key_drawn
+
+    def _look_ahead(self) -> None:
         self.run_worker(self._count())
         if upcoming := self.session.upcoming:
             gallery = self.window.gallery
@@ -265,7 +298,10 @@ class Reviewer(App[None]):
             self._show_heading()
 
     async def _in_session(self, call: Callable[[], Result]) -> Result:
-        result = asyncio.wrap_future(self._session_thread.submit(call))
+        return await self._awaited(self._session_thread.submit(call))
+
+    async def _awaited(self, work: Future[Result]) -> Result:
+        result = asyncio.wrap_future(work)
         await asyncio.wait([result], timeout=_NOTICEABLE_SECONDS)
         if not result.done():
             self.window.tell("Waiting for the database…", "yellow")

@@ -11,7 +11,7 @@ from m4forge.review.terminal.form import Form
 from m4forge.review.terminal.wording import plain
 from m4forge.schemas.record import LETTERS
 
-_HINTS = "Ctrl+S saves  Esc cancels  Tab moves  A box: [x1, y1, x2, y2] in image 1"
+_HINTS = "Ctrl+S saves  Esc closes  Tab moves  A box: [x1, y1, x2, y2] in image 1"
 
 
 class Editor(Form):
@@ -25,6 +25,7 @@ class Editor(Form):
         super().__init__()
         self._heading, self._draft, self._save = title, draft, save
         self._options: list[Input] = []
+        self.unsaved: Draft | None = None
 
     def compose(self) -> ComposeResult:
         with Vertical():
@@ -47,19 +48,24 @@ class Editor(Form):
             self.query_one(VerticalScroll).mount(self._option_row(""), before="#key-row")
 
     async def save(self) -> None:
-        await self._save(self._typed())
+        await self._save(self._typed().with_options({}))
+
+    def action_cancel(self) -> None:
+        if not self._saving:
+            typed = self._typed()
+            self.unsaved = typed.model_copy(
+                update={"options": typed.options[:-1] + tuple(filter(None, typed.options[-1:]))}
+            )
+        super().action_cancel()
 
     def _typed(self) -> Draft:
         question, context = (
             self._meant(name, self.query_one(f"#{name}", TextArea).text)
             for name in ("question", "context")
         )
-        options = {
-            letter: self._meant(letter, field.value)
-            for letter, field in zip(LETTERS, self._options, strict=False)
-        }
+        options = tuple(map(self._meant, LETTERS, (field.value for field in self._options)))
         key = self.query_one("#key", Input).value
-        return Draft(question=question, context=context, options=(), key=key).with_options(options)
+        return Draft(question=question, context=context, options=options, key=key)
 
     def _option_row(self, option: str) -> Horizontal:
         letter = LETTERS[len(self._options)]

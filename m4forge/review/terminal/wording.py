@@ -11,7 +11,7 @@ from m4forge.review.cards import Card, Key
 from m4forge.review.leases import Filters
 from m4forge.review.log import Status
 from m4forge.review.session import MISMATCHES, REASONS, Progress
-from m4forge.review.terminal.keys import HELP
+from m4forge.review.terminal.keys import HELP, numbered
 from m4forge.schemas.record import LETTERS
 
 HINTS = "z zoom  x flicker  o open  r reject  e edit  s skip  u undo  ? help  q quit"
@@ -27,7 +27,7 @@ def heading(reviewer: str, card: Card | None, filters: Filters, progress: Progre
     """The most useful first, since a narrow window cuts it off."""
     parts = [card.task if card else ""]
     if progress:
-        parts.append(f"{progress.decided} decided")
+        parts.append(f"{progress.decided} decided, {progress.own} in all")
         if progress.needed is not None:
             parts.append(f"samples need {progress.needed}")
         counts = (f"{count} {status}" for status, count in progress.counts.items() if count)
@@ -84,6 +84,8 @@ def guidelines(text: str, card: Card | None) -> Text:
 def prompt(card: Card | None) -> Text:
     if card is None:
         return Text("Nothing is left for you here.  f filters  u undo  q quit", "bold")
+    if card.said:
+        return Text(f"You {card.said}ed this item. s goes on; a new verdict replaces it.", "bold")
     if card.key is None:
         return Text(f"Your answer, A to {LETTERS[len(card.options) - 1]}?", "bold")
     flagged = ("  Flagged: g says why" if card.key.flags else "", "yellow")
@@ -93,13 +95,18 @@ def prompt(card: Card | None) -> Text:
         return Text.assemble((missed, "bold yellow"), _menu(MISMATCHES), flagged, paths)
     found = "Right, the" if card.key.choice else "The"
     return Text.assemble(
-        (f"{found} key is {card.key.letter}.  ", "bold green"), "Enter accepts", flagged, paths
+        (f"{found} key is {card.key.letter}.  ", "bold green"),
+        "Enter accepts" + ", as a ruling" * card.key.rules,
+        flagged,
+        paths,
     )
 
 
 def reasons(typed: str) -> Text:
     if typed:
-        return Text.assemble(("Reject: ", "bold red"), plain(typed), "▏ Enter rejects")
+        usual = numbered(typed.strip(), REASONS)
+        rejects = f"▏ Enter rejects as {usual}" if usual else "▏ Enter rejects"
+        return Text.assemble(("Reject: ", "bold red"), plain(typed), rejects)
     return Text.assemble(("Reject: ", "bold red"), _menu(REASONS), "  or type a reason")
 
 

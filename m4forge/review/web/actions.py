@@ -33,6 +33,11 @@ class Undo(Action):
         return session.undo()
 
 
+class Back(Action):
+    def apply(self, session: ReviewSession) -> object:
+        return session.back()
+
+
 class Skip(Action):
     id: str
 
@@ -43,9 +48,10 @@ class Skip(Action):
 class Answer(Action):
     id: str
     letter: str
+    aided: bool = False
 
     def apply(self, session: ReviewSession) -> object:
-        return session.answer(self.id, self.letter)
+        return session.answer(self.id, self.letter, self.aided)
 
 
 class Decide(Action):
@@ -86,6 +92,7 @@ class Author(Action):
 ACTIONS: dict[str, type[Action]] = {
     "start": Start,
     "undo": Undo,
+    "back": Back,
     "skip": Skip,
     "answer": Answer,
     "decide": Decide,

@@ -74,10 +74,9 @@ def application(
             raise InputError(f"The request is not valid: {Problem.of(error).what}.") from error
         try:
             return JSONResponse(await run_in_threadpool(shared.act, action))
-        except StaleTurn:
-            message = "That was not applied: your session had moved on. This is where it stands."
+        except StaleTurn as stale:
             current = await run_in_threadpool(shared.state)
-            return JSONResponse({"error": message, "state": current}, 409)
+            return JSONResponse({"error": str(stale), "state": current}, 409)
 
     routes = [
         Route("/", asset),

@@ -4,9 +4,10 @@ import secrets
 import threading
 from dataclasses import asdict
 
+from m4forge.errors import InputError
 from m4forge.review.authoring import AUTHORED
-from m4forge.review.session import MISMATCHES, REASONS, ReviewSession
-from m4forge.review.web.actions import Action
+from m4forge.review.session import INSTRUCTIONS, MISMATCHES, REASONS, ReviewSession
+from m4forge.review.web.actions import Action, Undo
 from m4forge.review.web.views import View, card_view
 
 
@@ -31,10 +32,19 @@ class SharedSession:
     def act(self, action: Action) -> View:
         with self._lock:
             if action.turn != self._turn:
-                raise StaleTurn
-            action.apply(self._session)
+                raise StaleTurn(
+                    "That was not applied: your session had moved on. This is where it stands."
+                )
+            shown = self._session.card
+            try:
+                result = action.apply(self._session)
+            except InputError as error:
+                if self._session.card is shown:
+                    raise
+                self._next_turn()
+                raise StaleTurn(str(error)) from error
             self._next_turn()
-            return self._view()
+            return self._view() | {"undone": result if isinstance(action, Undo) else None}
 
     def progress(self) -> View:
         with self._lock:
@@ -55,12 +65,11 @@ class SharedSession:
             "turn": self._turn,
             "reviewer": session.reviewer,
             "card": session.card and card_view(session.card),
-            "upcoming": [image.file for image in session.upcoming.images]
-            if session.upcoming
-            else [],
+            "upcoming": session.upcoming and card_view(session.upcoming),
             "filters": asdict(session.filters),
             "tasks": session.tasks,
             "guidelines": session.guidelines,
+            "instructions": INSTRUCTIONS,
             "reasons": REASONS,
             "mismatches": MISMATCHES,
             "authoredTask": AUTHORED,

@@ -20,13 +20,15 @@ def question_view(card: Card) -> View:
 
 
 def card_view(card: Card) -> View:
-    return question_view(card) | {"key": card.key and _key_view(card.key)}
+    return question_view(card) | {"key": card.key and _key_view(card.key), "said": card.said}
 
 
 def _key_view(key: Key) -> View:
     return {
         "letter": key.letter,
         "choice": key.choice,
+        "mismatch": key.is_mismatch,
+        "rules": key.rules,
         "strategy": key.strategy,
         "flags": key.flags,
         "names": key.names,

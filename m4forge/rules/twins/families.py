@@ -8,6 +8,7 @@ import math
 import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from enum import IntEnum
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -28,6 +29,15 @@ class _Layout(NamedTuple):
     may_lose_an_option: bool
 
 
+class _Part(IntEnum):
+    """What a record was in the last build, in the order in which records join a family."""
+
+    ORIGINAL = 0
+    COMPANION = 1
+    NEW = 2
+    PLAIN = 3
+
+
 class _Brief(NamedTuple):
     """What the choice goes by, as an entry's records may be too many to hold."""
 
@@ -37,6 +47,7 @@ class _Brief(NamedTuple):
     options: int
     layout: _Layout | None
     """None if it cannot show "None of these"."""
+    part: _Part
 
 
 class _Twinning(NamedTuple):
@@ -67,7 +78,10 @@ class Families:
         task: Generator,
         rng: KeyedRng,
         rejected: Collection[str],
+        in_review: Mapping[str, bool] = {},
     ) -> None:
+        """`in_review` says which items have a counterpart. Their records keep their parts."""
+        self._in_review = in_review
         self._records, self._task, self._rng, self._rejected = records, task, rng, rejected
         self._strategies = Strategies(records, rng, task.proves_twins)
         self.rejected: list[Item] = []
@@ -78,7 +92,9 @@ class Families:
         """Each with the id of its record. The two lists are whole once the last has been given."""
         records, task, share = self._records, self._task, self._task.unanswerable
         wanted = min(task.twin_count, math.floor(len(records) * share / (1 - share) + 0.5))
-        briefs = {id: _brief(records[id]) for id in records} if wanted else {}
+        briefs = (
+            {id: _brief(records[id], self._part(records[id])) for id in records} if wanted else {}
+        )
         plain, room = dict.fromkeys(records), task.count
         layouts = grouped(briefs.values(), lambda brief: brief.layout)
         sizes = {layout: len(own) for layout, own in layouts.items() if layout}
@@ -99,6 +115,18 @@ class Families:
         yield from ((to_item(records[id]), id) for id in kept)
         spare = sorted(plain.keys() - set(kept))
         self.dropped += [Drop("left out to make room for twins", id) for id in spare]
+
+    def _part(self, record: Record) -> _Part:
+        if not self._in_review:
+            return _Part.NEW
+        plain, *beside_none = (
+            self._in_review.get(one.id) for one in forms_of(record, self._task, self._rng)
+        )
+        if any(beside_none):
+            return _Part.ORIGINAL
+        return (
+            _Part.COMPANION if False in beside_none else _Part.NEW if plain is None else _Part.PLAIN
+        )
 
     def _members(
         self, twinnings: Sequence[_Twinning], line: Sequence[str], layout: _Layout
@@ -174,6 +202,7 @@ class Families:
     def _evenly(self, plain: Sequence[_Brief], count: int) -> list[str]:
         """The families took only changed pairs, so unchanged ones are cut to match."""
         order = self._rng.shuffled(plain, key=lambda brief: ("plain", brief.id))
+        order.sort(key=lambda brief: brief.part is _Part.NEW)
         unchanged = grouped((b for b in order if b.answer == NO_DIFFERENCE), lambda b: b.options)
         others = [brief for brief in order if brief.answer != NO_DIFFERENCE]
         changed = Counter(brief.options for brief in others)
@@ -192,11 +221,11 @@ class Families:
                 return [brief.id for brief in chain(*unchanged.values(), others)]
 
 
-def _brief(record: Record) -> _Brief:
+def _brief(record: Record, part: _Part) -> _Brief:
     answer = record.answer.casefold() if len(record.candidates) == 2 else ""
     answer = NO_DIFFERENCE if record.answer == NO_DIFFERENCE else answer
     layout = _layout(record) if _may_show_none(record) else None
-    return _Brief(record.id, answer, len(record.candidates), layout)
+    return _Brief(record.id, answer, len(record.candidates), layout, part)
 
 
 def _plain_options(record: Record) -> list[str]:
@@ -231,13 +260,14 @@ def _quotas(sizes: dict[_Layout, int], wanted: int) -> Counter[_Layout]:
 
 def _lined_up(briefs: Sequence[_Brief], rng: KeyedRng) -> list[str]:
     """In hash order, but with Yes and No in turn, so that any stretch has both equally."""
-    turns = Counter[str]()
+    turns = Counter[tuple[_Part, str]]()
 
     def turn(brief: _Brief) -> int:
-        turns[brief.answer] += 1
-        return turns[brief.answer]
+        turns[brief.part, brief.answer] += 1
+        return turns[brief.part, brief.answer]
 
-    line = sorted(rng.shuffled(briefs, key=lambda brief: ("line", brief.id)), key=turn)
+    line = rng.shuffled(briefs, key=lambda brief: ("line", brief.id))
+    line.sort(key=lambda brief: (brief.part, turn(brief)))
     return [brief.id for brief in line]
 
 

@@ -9,10 +9,13 @@ import { Responses } from "./responses.js";
 
 const HELP = [
   ["1 to 9, 0", "Answer A to J and go on (so do A to Z, and a to d)"],
-  ["r", "Object to this item; then 1 to 6 pick a reason, or type one"],
+  ["r", "Object to this item; then type a reason or its number, and Enter"],
   ["s, →", "Next item"],
   ["u, ←", "Previous item, to change what you said"],
 ];
+const INSTRUCTIONS =
+  "Answer each question from the images alone. Object to one that has no clear answer or is " +
+  "otherwise faulty. You can go back at any time. At the end, save your answers and send the file.";
 const NOT_KEPT = "This browser does not keep your progress. Save your answers before you leave.";
 // Longer than this is a break, not the work on an item.
 const LONGEST_LOOK_SECONDS = 300;
@@ -39,7 +42,8 @@ function answer(letter) {
   const text = cards[position]?.options[LETTERS.indexOf(letter)];
   if (text === undefined) return;
   if (!screen.viewer.isComplete) return screen.say("An image is missing. Skip or object.", true);
-  record({ answer: text }, `Item ${position + 1}: you answered ${letter}.`, position + 1);
+  const aided = screen.viewer.isAided || Boolean(responses.of(cards[position].id)?.aided);
+  record({ answer: text, aided }, `Item ${position + 1}: you answered ${letter}.`, position + 1);
 }
 
 function object() {
@@ -58,7 +62,7 @@ function record(changes, confirmation, next) {
 }
 
 function firstOpen() {
-  const index = cards.findIndex(({ id }) => !responses.of(id));
+  const index = cards.findIndex(({ id }) => !responses.has(id));
   return index < 0 ? cards.length : index;
 }
 
@@ -85,7 +89,7 @@ function save() {
 }
 
 function render() {
-  const done = responses.all.length;
+  const done = cards.filter(({ id }) => responses.has(id)).length;
   fill(
     screen.status,
     element("b", {}, packet.reviewer),
@@ -94,7 +98,7 @@ function render() {
     element("span.context", {}, `${done} of ${cards.length} done`),
   );
   fill(screen.panel, cards[position] ? cardView(cards[position]) : closingView(done));
-  screen.panel.scrollTop = 0;
+  screen.toTop();
 }
 
 function cardView(card) {
@@ -102,6 +106,7 @@ function cardView(card) {
   const chosen = LETTERS[card.options.indexOf(given)];
   const withdraw = () => record({ objection: null }, "Objection withdrawn.", position);
   return [
+    !responses.all.length && element("p.intro", {}, INSTRUCTIONS),
     questionView(card, screen.viewer, { chosen, onAnswer: answer }),
     objection && element("p.flag", {}, `You object: ${objection}`),
     element(
@@ -130,6 +135,5 @@ function closingView(done) {
 
 screen.guidelines = packet.guidelines;
 fill(screen.tools, button(null, "Save answers", save, "button.primary"));
-if (!responses.all.length) screen.say("Answer each item, and object to any that is faulty.");
 addEventListener("beforeunload", (event) => responses.areKept || event.preventDefault());
 goTo(firstOpen());

@@ -16,6 +16,11 @@ export class Responses {
     return this.#byId[id];
   }
 
+  /** An empty response is kept too, as it withdraws an objection that may have been sent. */
+  has(id) {
+    return Boolean(this.of(id)?.objection) || (this.of(id)?.answer ?? null) !== null;
+  }
+
   get all() {
     return this.packet.cards.map(({ id }) => this.of(id)).filter(Boolean);
   }
@@ -25,7 +30,6 @@ export class Responses {
     this.#read();
     const old = this.of(id) ?? { id, answer: null, objection: null, seconds };
     this.#byId[id] = { ...old, ...changes, at: new Date().toISOString() };
-    if (this.of(id).answer === null && this.of(id).objection === null) delete this.#byId[id];
     try {
       localStorage.setItem(this.#place, JSON.stringify(this.#byId));
     } catch {

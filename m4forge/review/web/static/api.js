@@ -26,11 +26,17 @@ export async function call(name, body) {
 
 let bitmaps = new Map();
 
-/** Resolves to the bitmaps of `files`, null where one failed, and starts on `upcoming`. */
-export function loadImages(files, upcoming) {
-  const wanted = new Set([...files, ...upcoming]);
-  bitmaps = new Map([...wanted].map((file) => [file, bitmaps.get(file) ?? loadImage(file)]));
+/** Resolves to the bitmaps of `files`, null where one failed. */
+export function loadImages(files) {
+  for (const file of files) if (!bitmaps.has(file)) bitmaps.set(file, loadImage(file));
   return Promise.all(files.map((file) => bitmaps.get(file)));
+}
+
+/** Starts on these, and lets go of all others. */
+export function preloadImages(images) {
+  const files = images.map(({ file }) => file);
+  bitmaps = new Map([...bitmaps].filter(([file]) => files.includes(file)));
+  loadImages(files);
 }
 
 async function loadImage(file) {

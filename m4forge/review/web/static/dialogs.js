@@ -40,18 +40,22 @@ export function askReason(title, reasons, onReason, typed = "") {
     onReason(reason);
   };
   const input = element("input", { value: typed, maxLength: 2000 });
+  // A number waits for Enter, as it may be the start of "2 cars are shown".
+  const giveTyped = () => {
+    const text = input.value.trim();
+    give((/^\d$/.test(text) && reasons[text - 1]) || text);
+  };
   input.onkeydown = (event) => {
-    const picked = !input.value && reasons[Number(event.key) - 1];
     const isEnter = event.key === "Enter" && !event.isComposing;
-    if (picked || isEnter || (event.repeat && !input.value)) event.preventDefault();
-    if (!event.repeat && (picked || isEnter)) give(picked || input.value.trim());
+    if (isEnter || (event.repeat && !input.value)) event.preventDefault();
+    if (isEnter && !event.repeat) giveTyped();
   };
   const choices = reasons.map((reason, at) => button(`${at + 1}`, reason, () => give(reason)));
   const dialog = openDialog(
     title,
     element("div.stack", {}, choices),
-    labelled("Or type a reason", input),
-    button("Enter", "Give this reason", () => give(input.value.trim()), "button.primary"),
+    labelled("Or type a reason, or its number", input),
+    button("Enter", "Give this reason", giveTyped, "button.primary"),
   );
   input.focus();
 }

@@ -18,19 +18,23 @@ export class Editor {
   #together = element("input", { type: "checkbox", checked: true });
 
   /** `extra` is one more field, as [label, value]. `onSave` gets the draft and that value. */
-  constructor(viewer, { title, draft, extra, onSave, onCancel }) {
+  constructor(viewer, { title, draft: original, extra, unsaved, onSave, onCancel }) {
+    const opened = [original, extra[1]];
+    const [draft, extraText] = unsaved.value ?? opened;
+    this.isRestored = Boolean(unsaved.value);
     this.viewer = viewer;
     this.question = element("textarea", { value: draft.question, rows: 5 });
     const context = element("textarea", { value: draft.context, rows: 2 });
-    const extraInput = element("input", { value: extra[1] });
-    const save = () => {
+    const extraInput = element("input", { value: extraText });
+    const typed = () => {
       const options = this.#rows.map(({ text }) => text.value);
       const key = LETTERS[this.#rows.findIndex((row) => row.isKey.checked)] ?? "";
       const written = { question: this.question.value, context: context.value, options, key };
-      onSave(written, extraInput.value.trim());
+      return [written, extraInput.value.trim()];
     };
+    this.keep = () => unsaved.keep(typed(), opened);
     this.node = formView(
-      { save, cancel: onCancel },
+      { save: () => onSave(...typed()), cancel: onCancel, unsaved, keep: this.keep },
       element("h2", {}, title),
       labelled("Question", this.question),
       labelled("Context", context),
@@ -108,6 +112,7 @@ export class Editor {
       const rewrite = (written, nth) => withBox(written, nth, pane.index, box);
       text.value = box ? places.reduce(rewrite, before) : before;
       this.#select(index);
+      this.keep();
     };
   }
 }

@@ -8,16 +8,22 @@ const HINT = "Name an option by its text, as letters are dealt anew.";
 
 export class PathEditor {
   /** `onSave` gets the steps that were changed, each as [path, step, text], counting from 1. */
-  constructor({ question, options, key }, { onSave, onCancel }) {
+  constructor({ question, options, key }, { onSave, onCancel, unsaved }) {
     const fields = [];
+    const restored = unsaved.value;
+    const typed = () => fields.map(({ input }) => input.value);
+    const keep = () => unsaved.keep(typed(), fields.map(({ shown }) => shown));
+    this.isRestored = Boolean(restored);
     const stepView = (step, path, place) => {
       const input = element("textarea", { value: step.text, rows: 2 });
       const label = labelled(`${path}.${place} ${step.type}`, input);
       fields.push({ path, place, input, shown: input.value });
+      input.value = restored?.[fields.length - 1] ?? input.value;
       if (!step.correctedBy) return label;
       const restore = () => {
         input.value = step.original;
         input.focus();
+        keep();
       };
       const was = `Corrected by ${step.correctedBy}. The model wrote: ${step.original}`;
       const note = [element("p.context", {}, was), button(null, "Restore", restore)];
@@ -32,7 +38,7 @@ export class PathEditor {
       onSave(changed.map(({ path, place, input }) => [path, place, input.value]));
     };
     this.node = formView(
-      { save, cancel: onCancel },
+      { save, cancel: onCancel, unsaved, keep },
       element("p.context", {}, question.replace(/^image \d+: <image>\n|<image>/gim, "").trim()),
       element("p.outcome", {}, `Key: ${options[LETTERS.indexOf(key.letter)]}`),
       key.paths.map(pathView),

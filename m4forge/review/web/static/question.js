@@ -20,7 +20,7 @@ export function questionView(card, viewer, { chosen, key, onAnswer }) {
     const letter = LETTERS[index];
     const tags = [letter === chosen && "your answer", letter === key && "key"].filter(Boolean);
     const tag = tags.length > 0 && element("small.tag", {}, tags.join(", "));
-    const label = element("span", {}, text, tag);
+    const label = element("span", { dir: "auto" }, text, tag);
     const node = button(null, [badge(letter), label], () => onAnswer(letter), "button.option");
     node.dataset.letter = letter;
     node.classList.toggle("chosen", letter === chosen);
@@ -33,8 +33,8 @@ export function questionView(card, viewer, { chosen, key, onAnswer }) {
   });
   return [
     element("p.about", {}, `${card.task} · ${card.id}`),
-    context && element("p.context", {}, context),
-    element("h1.question", {}, question),
+    context && element("p.context", { dir: "auto" }, context),
+    element("h1.question", { dir: "auto" }, question),
     element("div.options", {}, options),
   ];
 }

@@ -20,13 +20,13 @@ export function keyDetails({ strategy, flags, verdicts, evidence }) {
   ];
 }
 
-export function progressView(reviewer, filters, { counts, needed, decided }) {
+export function progressView(reviewer, filters, { counts, needed, decided, own }) {
   const total = Object.values(counts).reduce((sum, count) => sum + count);
   const scope = [filters.task ?? "all tasks", filters.flagged && "flagged", filters.status];
   const facts = [
     ...Object.entries(counts).map(([status, count]) => `${count} ${status}`),
     needed !== null && `sample needs ${needed} more`,
-    `${decided} in this session`,
+    `${own} by you, ${decided} in this session`,
   ];
   return [
     element("b", {}, reviewer),

@@ -1,6 +1,6 @@
-// The live page. It shows only what the server last confirmed.
+// The live page. It calls nothing saved until the server has confirmed it.
 
-import { call, loadImages } from "./api.js";
+import { call, loadImages, preloadImages } from "./api.js";
 import { askReason } from "./dialogs.js";
 import { button, element, fill } from "./dom.js";
 import { Editor } from "./editor.js";
@@ -10,26 +10,30 @@ import { PathEditor } from "./paths.js";
 import { questionView } from "./question.js";
 import { keyDetails, progressView } from "./reports.js";
 import { Screen } from "./screen.js";
+import { Unsaved } from "./unsaved.js";
 
 const HELP = [
   ["1 to 9, 0", "Answer A to J (so do A to Z, and a to d)"],
   ["Enter, y", "Accept"],
-  ["r", "Reject; then 1 to 6 pick a reason, or type one"],
+  ["r", "Reject; then type a reason or its number, and Enter"],
   ["1, 2, 3", "After a mismatch: my slip, wrong key, ambiguous"],
   ["e", "Edit this item"],
   ["p", "Read and correct the reasoning paths"],
   ["n", "Write a new item on these images"],
   ["s", "Skip"],
-  ["u", "Undo your last verdict"],
+  ["u", "Undo your last step"],
+  ["Backspace", "Go back, and withdraw nothing"],
   ["f", "Filters"],
 ];
 const COMMANDS = { Enter: accept, y: accept, r: reject, e: edit, p: correct, n: write, s: skip };
-const GENERAL_COMMANDS = { u: undo, f: filter };
+const GENERAL_COMMANDS = { u: undo, Backspace: back, f: filter };
 
 const screen = new Screen(HELP, onKey);
 const { viewer } = screen;
 let state = null;
 let editor = null;
+let shownId = null;
+let isNewcomer = true;
 /** A reason that did not reach the server, to be offered again. */
 let unsavedReason = "";
 /** Set while an answer is on its way. An Enter typed right behind it accepts, if it matches. */
@@ -53,10 +57,8 @@ function commandFor(key) {
   return letter && (() => answer(letter));
 }
 
-/** An adjudicator's own old answer is no reason to ask them about it again. */
 function isMismatch() {
-  const key = state.card?.key;
-  return Boolean(key?.choice) && key.choice !== key.letter && state.filters.status === "pending";
+  return Boolean(state.card?.key?.mismatch);
 }
 
 function mismatchChoices() {
@@ -75,7 +77,7 @@ async function answer(letter) {
   const { id, key, options } = state.card;
   if (screen.isBusy || key || LETTERS.indexOf(letter) >= options.length || !isInSight()) return;
   answering = { thenAccept: false };
-  const isRecorded = await send("answer", { id, letter }, "");
+  const isRecorded = await send("answer", { id, letter, aided: viewer.isAided }, "");
   const { thenAccept } = answering;
   answering = null;
   if (isRecorded && thenAccept && !isMismatch() && !state.card.key.flags.length) accept();
@@ -98,15 +100,19 @@ function reject() {
 function decide(decision, reason) {
   if (decision === "accept" && !isInSight()) return;
   const { id } = state.card;
-  send("decide", { id, decision, reason }, `Saved: ${decision}ed ${id}.`);
+  send("decide", { id, decision, reason }, `Saved: ${decision}ed ${id}.`, state.upcoming);
 }
 
 function skip() {
-  send("skip", { id: state.card.id }, "Skipped.");
+  send("skip", { id: state.card.id }, state.card.said ? "" : "Skipped.", state.upcoming);
 }
 
 function undo() {
-  if (!editor) send("undo", {}, "Withdrew your verdict on this item.");
+  if (!editor) send("undo", {}, "");
+}
+
+function back() {
+  if (!editor) send("back", {}, "");
 }
 
 function filter() {
@@ -122,6 +128,7 @@ function edit() {
     title: "Edit this item",
     draft: { question, context, options, key: key.letter },
     extra: ["Note", ""],
+    unsaved: unsavedAs("edit"),
     onSave: (draft, note) => send("edit", { id, draft, note: note || null }, saved),
   });
 }
@@ -132,7 +139,7 @@ function correct() {
   if (!card.key.paths.length) return screen.say("It has no reasoning paths.", true);
   if (screen.isBusy) return;
   const onSave = (steps) => send("correct", { id: card.id, steps }, "Saved your corrections.");
-  openForm(new PathEditor(card, { onSave, onCancel: closeEditor }));
+  openForm(new PathEditor(card, { onSave, onCancel: closeEditor, unsaved: unsavedAs("correct") }));
   screen.panel.scrollTop = 0;
 }
 
@@ -142,8 +149,13 @@ function write() {
     title: "New item on these images",
     draft: { question: "", context: "", options: ["", "", "", ""], key: "" },
     extra: ["Task", state.authoredTask],
+    unsaved: unsavedAs("author"),
     onSave: (draft, task) => send("author", { id, draft, task }, `Saved a new item in ${task}.`),
   });
+}
+
+function unsavedAs(action) {
+  return new Unsaved(`${state.reviewer} ${action} ${state.card.id}`);
 }
 
 function openEditor(form) {
@@ -156,7 +168,7 @@ function openForm(form) {
   editor = form;
   fill(screen.panel, editor.node);
   editor.focus();
-  screen.say("");
+  screen.say(form.isRestored ? "This is what you had typed and not saved." : "");
 }
 
 function closeEditor() {
@@ -164,36 +176,46 @@ function closeEditor() {
   render();
 }
 
-/** Resolves to true if the server did it. */
-function send(action, fields, confirmation) {
+/** Resolves to true if the server did it. `upcoming` is put up meanwhile, and takes no input. */
+function send(action, fields, confirmation, upcoming = null) {
   return screen.alone(async () => {
     screen.say("");
-    let next;
-    try {
-      next = await call(action, { turn: state.turn, ...fields });
-    } catch (error) {
+    const reply = call(action, { turn: state.turn, ...fields }).catch((error) => ({ error }));
+    if (upcoming) {
+      await putUp(upcoming);
+      fill(screen.panel, questionView(upcoming, viewer, { onAnswer() {} }));
+    }
+    const { error, ...next } = await reply;
+    if (error) {
       screen.say(error.message, true);
       // While the item is the same, what was typed about it can still be saved.
       if (editor && error.state?.card?.id === state.card.id) state = error.state;
-      else if (error.state) await show(error.state);
+      else if (error.state || upcoming) await show(error.state ?? state);
       return false;
     }
-    screen.say(confirmation);
+    unsavedReason = "";
+    isNewcomer = false;
+    if (editor) unsavedAs(action).forget();
+    screen.say(next.undone ?? confirmation);
     await show(next, action === "answer" || action === "correct");
     return true;
   });
 }
 
+async function putUp(card) {
+  const { id, images = [], marks = [] } = card ?? {};
+  if (id && id === shownId && viewer.isComplete) return viewer.reset();
+  viewer.show(images, await loadImages(images.map(({ file }) => file)), marks);
+  shownId = id;
+  screen.toTop();
+}
+
 async function show(next, isSameItem = false) {
-  if (!isSameItem) {
-    const { images = [], marks = [] } = next.card ?? {};
-    const bitmaps = await loadImages(images.map(({ file }) => file), next.upcoming);
-    viewer.show(images, bitmaps, marks);
-    unsavedReason = "";
-  }
+  if (!isSameItem) await putUp(next.card);
   state = next;
   screen.guidelines = state.guidelines;
   render();
+  preloadImages([state.card, state.upcoming].flatMap((card) => card?.images ?? []));
   if (!isSameItem) showProgress();
   // After a match there is nothing new to take in, so Enter may follow at once.
   if (!isSameItem || isMismatch()) await screen.glance();
@@ -207,7 +229,8 @@ async function showProgress() {
 function render() {
   editor?.close();
   editor = null;
-  fill(screen.tools, button("u", "Undo", undo), button("f", "Filters", filter));
+  const steps = [button("⌫", "Back", back), button("u", "Undo", undo)];
+  fill(screen.tools, steps, button("f", "Filters", filter));
   const { card } = state;
   if (!card) {
     const again = button(null, "Look again", () => send("start", state.filters, ""));
@@ -221,13 +244,15 @@ function render() {
   const commands = [
     key && !isMismatch() && button("Enter", "Accept", accept, "button.primary"),
     button("r", "Reject", reject),
-    button("s", "Skip", skip),
+    button("s", card.said ? "Go on" : "Skip", skip),
     key && button("e", "Edit", edit),
     key?.paths.length > 0 && button("p", "Reasoning", correct),
     button("n", "New", write),
   ];
   fill(
     screen.panel,
+    isNewcomer && element("p.intro", {}, state.instructions),
+    card.said && element("p.intro", {}, `You ${card.said}ed it. A new verdict replaces that.`),
     questionView(card, viewer, { chosen: key?.choice, key: key?.letter, onAnswer: answer }),
     element("div.actions", {}, key && outcomeView(key), element("div.row", {}, commands)),
     key && keyDetails(key),
@@ -237,7 +262,7 @@ function render() {
   screen.panel.scrollTop = hasDoubts ? screen.panel.scrollHeight : 0;
 }
 
-function outcomeView({ choice, letter }) {
+function outcomeView({ choice, letter, rules }) {
   if (isMismatch()) {
     const choiceButton = ({ label, choose }, at) => button(`${at + 1}`, label, choose);
     return [
@@ -245,7 +270,7 @@ function outcomeView({ choice, letter }) {
       element("div.stack", {}, mismatchChoices().map(choiceButton)),
     ];
   }
-  const ruling = state.filters.status === "disputed" && " Your ruling outranks the votes.";
+  const ruling = rules && " Your ruling outranks the votes.";
   const told = choice === letter ? `${letter} matches the key.` : `The key is ${letter}.`;
   return element("p.outcome", {}, told, ruling);
 }

@@ -12,7 +12,7 @@ const VIEWING_HELP = [
   ["x", "Flicker between the images"],
   ["v", "Show the difference from image 1"],
   ["o", "Open the images at full size, without boxes"],
-  ["Wheel, drag, double click", "Zoom, pan and reset all images together"],
+  ["Wheel or pinch, drag, double click", "Zoom, pan and reset all images together"],
   ["g", "Guidelines"],
   ["?", "This help"],
   ["Esc", "Cancel, or go back to the plain view"],
@@ -79,6 +79,11 @@ export class Screen {
   async glance() {
     await new Promise(requestAnimationFrame);
     await new Promise((resolve) => setTimeout(resolve, GLANCE_MS));
+  }
+
+  toTop() {
+    this.panel.scrollTop = 0;
+    scrollTo(0, 0);
   }
 
   say(text, isError = false) {

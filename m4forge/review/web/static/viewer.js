@@ -12,6 +12,9 @@ export class Viewer {
   panes = [];
   /** While set, it gets the left button's drags: (pane, event) => what to do on each move. */
   onGrab = null;
+  /** Whether these images have been flickered or subtracted. */
+  isAided = false;
+  #fingers = new Map();
   #mode = "plain";
   #zoomed = null;
   #names = [];
@@ -36,6 +39,8 @@ export class Viewer {
     this.panes.forEach((pane) => this.#listen(pane));
     fill(this.node, this.panes.map((pane) => pane.node));
     this.#names = [];
+    this.#fingers.clear();
+    this.isAided = false;
     this.#zoomed = null;
     this.setMarks(marks);
     this.#setMode("plain");
@@ -90,6 +95,7 @@ export class Viewer {
 
   #setMode(mode) {
     this.#mode = this.node.dataset.mode = mode;
+    this.isAided ||= mode !== "plain";
     for (const name of ["flicker", "difference"]) {
       this.#buttons[name].ariaPressed = String(mode === name);
     }
@@ -140,27 +146,39 @@ export class Viewer {
 
   #listen(pane) {
     const surface = pane.window;
+    const zoomAt = (factor, x, y) => {
+      const { left, top, width, height } = surface.getBoundingClientRect();
+      const from = [x - left - width / 2, y - top - height / 2];
+      this.panes.forEach((each) => each.zoomBy(factor, from));
+    };
     const onWheel = (event) => {
       event.preventDefault();
-      const { left, top, width, height } = surface.getBoundingClientRect();
-      const from = [event.clientX - left - width / 2, event.clientY - top - height / 2];
       const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
-      this.panes.forEach((each) => each.zoomBy(Math.exp(-pixels / 400), from));
+      zoomAt(Math.exp(-pixels / 400), event.clientX, event.clientY);
+    };
+    // Two fingers zoom about the one that has not just moved.
+    const pan = (move) => {
+      const last = this.#fingers.get(move.pointerId);
+      if (!last) return;
+      this.#fingers.set(move.pointerId, move);
+      const other = [...this.#fingers.values()].find((finger) => finger !== move);
+      const step = (from, to) => [to.clientX - from.clientX, to.clientY - from.clientY];
+      const reach = (finger) => Math.hypot(...step(other, finger)) || 1;
+      if (other) return zoomAt(reach(move) / reach(last), other.clientX, other.clientY);
+      this.panes.forEach((each) => each.panBy(...step(last, move)));
     };
     surface.addEventListener("wheel", onWheel, { passive: false });
     surface.ondblclick = () => this.#zoomTo(null);
     surface.onpointerdown = (down) => {
       if (down.button > 1) return;
-      let last = down;
-      const pan = (move) => {
-        const step = [move.clientX - last.clientX, move.clientY - last.clientY];
-        this.panes.forEach((each) => each.panBy(...step));
-        last = move;
-      };
-      const isGrab = this.onGrab && down.button === 0 && !down.shiftKey;
+      this.#fingers.set(down.pointerId, down);
+      const isGrab = this.onGrab && down.button === 0 && !down.shiftKey && this.#fingers.size === 1;
       surface.setPointerCapture(down.pointerId);
       surface.onpointermove = isGrab ? this.onGrab(pane, down) : pan;
     };
-    surface.onpointerup = surface.onpointercancel = () => (surface.onpointermove = null);
+    surface.onpointerup = surface.onpointercancel = ({ pointerId }) => {
+      this.#fingers.delete(pointerId);
+      if (!this.#fingers.size) surface.onpointermove = null;
+    };
   }
 }

@@ -25,6 +25,7 @@ from m4forge.rules.marks import Marked
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip
+from m4forge.rules.tasks.m4bench import real_changes
 from m4forge.rules.tasks.m4bench.real_changes import askable_boxes, change_of, offer_of
 from m4forge.rules.wording import spoken, with_images
 from m4forge.schemas.drops import Drop
@@ -46,7 +47,7 @@ _REAL_QUESTIONS = (
 )
 
 _TRIES = 4
-_USUAL_DRAWS, _DRAWS_A_REAL_CHANGE = 3 * OUTCOMES, 4
+_USUAL_DRAWS = 3 * OUTCOMES
 _RETAKEN = "The framing and the light differ a little, which does not count."
 _UNLABELLED = "no labelled objects; `annotate: [objects]` on its source has models find them"
 
@@ -90,13 +91,21 @@ class DetailedDifference(Marked):
             return replace(
                 plan, dropped=[Drop(_UNLABELLED, s.id) for s in samples if not s.objects]
             )
-        plan = self.plan_singly([s for s in pairs if change_of(s).boxes], rng, OUTCOMES)
+        plan = self.plan_singly(
+            [s for s in pairs if change_of(s).boxes], rng, real_changes.OUTCOMES
+        )
         dropped = [
             Drop("an unchanged pair" if one.change else "a single photo among real pairs", one.id)
             for one in samples
             if not (one.change and one.change.boxes)
         ]
-        return replace(plan, dropped=dropped)
+        # A pair with few changes is soon used up. A higher `max_draws` asks more of each.
+        each = real_changes.OUTCOMES * max(1, self.max_draws // _USUAL_DRAWS)
+        rounds = (
+            [one for one in draws if one.detail < each * len(change_of(one.samples[0]).boxes)]
+            for draws in plan.rounds
+        )
+        return replace(plan, rounds=rounds, dropped=dropped)
 
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         if draw.samples[0].change:
@@ -161,12 +170,11 @@ class DetailedDifference(Marked):
             for index, name in enumerate(("before", "after"))
         )
         boxes = askable_boxes(before, after)
-        # A pair with few changes is soon used up. A higher `max_draws` asks more of each.
-        if draw.detail >= _DRAWS_A_REAL_CHANGE * len(boxes) * self.max_draws // _USUAL_DRAWS:
-            raise Skip("its changes have been asked about often enough")
         offer = offer_of(before, after, boxes, draw.outcome, random, may_ask_whether(self))
         views, boxes, right, is_toggled = offer
-        if is_toggled and self.difficulty == "hard":
+        if draw.detail and not is_toggled:
+            raise Skip("a change among look-alikes is asked about once, or its box would recur")
+        if self.difficulty == "hard":
             views, boxes = retaken(views, boxes, random)
         views = [view.with_grain(random) for view in views]
         fields = which_or_whether(self, studio, views, boxes, right, no_difference=is_toggled)

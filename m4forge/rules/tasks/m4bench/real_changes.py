@@ -31,6 +31,8 @@ from m4forge.rules.task import Skip, Unusable
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.sample import Change, Sample
 
+OUTCOMES = CANDIDATES + 1
+
 _SHORTEST_SIDE = 22
 _LARGEST_SHARE = 0.35
 _LEAST_CHANGED = 0.03, 100
@@ -97,7 +99,7 @@ def _toggled(
                 undone.append(patch)
     if len(undone) < fewest:
         return None
-    views, right = [], outcome % (len(undone) + 1)
+    views, right = [], _one_of(len(undone) + 1, outcome, random)
     for coins in toggled_coins(len(undone), right, random):
         view = after
         for patch in compress(undone, coins):
@@ -105,6 +107,12 @@ def _toggled(
             view = view.edited(pixels, op="undo", source=source, box=list(patch.box))
         views.append(view)
     return Offer(views, [patch.box for patch in undone], right, is_toggled=True)
+
+
+def _one_of(options: int, outcome: int, random: Random) -> int:
+    """Each equally often, from one of `OUTCOMES`."""
+    spare = random.randrange(options)
+    return outcome % options if outcome < OUTCOMES - OUTCOMES % options else spare
 
 
 def _undone(before: View, after: View, box: Box) -> Patch:
@@ -137,7 +145,9 @@ def _among_look_alikes(
     """The other boxes are unchanged, and look as the changed one does before or after."""
     frame, changed = Box.whole(before.size), _changed(before)
     for box in random.sample(boxes, min(len(boxes), _TRIES)):
-        box = box.grown(_MARGIN).intersection(frame)
+        # On the grid, as the others will be.
+        x1, y1, x2, y2 = box.grown(_MARGIN).intersection(frame)
+        box = Box(x1 - x1 % _GRID, y1 - y1 % _GRID, x2, y2)
         looks = [_looks(view, box) for view in (before, after)]
         used = [box]
         # Both kinds must be at hand before any coin is thrown, or the rarer would mark the change.
@@ -147,7 +157,7 @@ def _among_look_alikes(
         ]
         if found := list(zip(range(CANDIDATES), *finders, strict=False)):
             offered = [random.choice(two) for _, *two in found]
-            offered.insert(right := outcome % (len(offered) + 1), box)
+            offered.insert(right := _one_of(len(offered) + 1, outcome, random), box)
             return Offer(random.sample([before, after], 2), offered, right)
     return None
 
