@@ -9,7 +9,9 @@ from PIL import Image
 from m4forge.audit.benchmark import Benchmark, Place, Question, Shown
 from m4forge.audit.page import render_page
 from m4forge.audit.page.exhibits import MOST_FIGURES, exhibit_of
+from m4forge.audit.page.glossary import PROBES
 from m4forge.audit.page.overlays import overlay_of
+from m4forge.audit.probe import probe_names
 from m4forge.imaging.pixels import decode
 from m4forge.schemas.audit import AuditReport, Finding, Tally, TaskAudit
 from m4forge.schemas.drops import DropCount
@@ -78,16 +80,22 @@ def visit(tab, page, folder):
 @pytest.mark.parametrize(
     ("task", "row"),
     [
-        (audit(finding()), "spot 200 50.0% letter 52.0% clean"),
-        (audit(finding(), verdict="too_few"), "52.0% too few"),
-        (audit(leak(), verdict="leaky"), "text 83.0% leaky"),
-        (audit(leak(waiver="known"), leak(role="measure"), verdict="leaky"), "83.0% waived"),
-        (audit(leak(waiver="known"), leak(probe="longest"), verdict="leaky"), "83.0% leaky"),
-        (audit(finding(waiver="unused")), "52.0% clean"),
+        (audit(finding(), lead_bound=0.081), "spot 200 50.0% letter 52.0% 9 points clean"),
+        (audit(finding(), verdict="too_few"), "52.0% \N{EN DASH} too few"),
+        (audit(leak(), verdict="leaky"), "text 83.0% \N{EN DASH} leaky"),
+        (
+            audit(leak(waiver="known"), leak(role="measure"), verdict="leaky"),
+            "83.0% \N{EN DASH} waived",
+        ),
+        (
+            audit(leak(waiver="known"), leak(probe="longest"), verdict="leaky"),
+            "83.0% \N{EN DASH} leaky",
+        ),
+        (audit(finding(waiver="unused")), "52.0% \N{EN DASH} clean"),
     ],
 )
 def test_the_summary_gives_each_verdict(task, row):
-    assert words(page_of(task), "summary").endswith(row)
+    assert f"{row} “Lead at most”" in words(page_of(task), "summary")
 
 
 def test_a_section_tells_of_waivers_repairs_faults_and_balance():
@@ -112,6 +120,21 @@ def test_a_section_tells_of_waivers_repairs_faults_and_balance():
     ):
         assert phrase in words(page, "task-1")
     assert "has invalid items" in words(page, "summary")
+
+
+def test_an_interval_that_seems_to_contradict_the_test_is_explained():
+    narrow = leak(accuracy=0.55, low=0.48, high=0.62, p_value=0.012)
+    told = words(page_of(audit(narrow, finding(accuracy=0.6, low=0.53))), "task-1")
+    assert "text 55.0% 0.012 letter 60.0% 1" in told
+    assert "p = 0.012 That interval reaches chance" in told
+    assert "p = 1.000 That interval lies above chance" in told
+    assert "That interval" not in page_of(audit(leak(), finding()))
+
+
+def test_the_guide_explains_the_probes_that_ran():
+    assert set(PROBES) == {*probe_names(), "path_names"}
+    guide = words(page_of(audit(leak(), finding(probe="mine")), audit(leak())), "guide")
+    assert guide.endswith(f"What the probes do text {PROBES['text']} mine Comes from a plug-in.")
 
 
 def test_a_task_without_items_or_a_report_without_tasks_renders():
@@ -152,6 +175,7 @@ def test_only_a_build_has_a_funnel():
     assert "1,150 samples read and kept 2 corrupt image a.jpg" in funnel
     assert "4 built of 40 asked for, 36 short" in funnel
     assert "funnel" not in page_of(audit())
+    assert "m4forge browse" not in page_of(audit())
 
 
 def test_missing_and_corrupt_images_leave_their_names_and_a_schematic(tmp_path):
@@ -228,7 +252,7 @@ def test_in_chromium_the_chart_is_to_scale_and_only_leaks_stand_out(tmp_path):
             return (box["x"] + box["width"] / 2 - track["x"]) / track["width"]
 
         assert middle(".point") == pytest.approx(0.83, abs=0.01)
-        assert middle(".interval") == pytest.approx(0.83, abs=0.01)
+        assert middle(".stem") == pytest.approx((0.25 + 0.83) / 2, abs=0.01)
         assert middle(".chance") == pytest.approx(0.25, abs=0.01)
         shapes = tab.page.locator(".point").evaluate_all("all => all.map(one => one.outerHTML)")
         assert len(set(shapes)) == 3

@@ -22,5 +22,9 @@ def render_page(
     `sources` and `tasks` are a build's, and add the account of what it dropped.
     """
     return render(
-        report=report, sections=sections_of(report, benchmark), sources=sources, builds=tasks
+        name=benchmark.name,
+        report=report,
+        sections=sections_of(report, benchmark),
+        sources=sources,
+        builds=tasks,
     )
