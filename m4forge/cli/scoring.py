@@ -161,7 +161,8 @@ def leaderboard(
     if json:
         models = [
             {"model": one.marked.run.model, "variant": one.marked.run.variant, "mean": one.mean}
-            | {"interval": one.interval, "tasks": one.tasks_done}
+            | {"interval": one.interval, "tasks": one.tasks_done, "items": one.items}
+            | {"rank": board.rank(one), "partial": one.is_partial}
             for one in board.standings
         ]
         found = {"doubted": doubts, "solved": solved, "review": raised and raised._asdict()}
@@ -195,15 +196,12 @@ def print_scores(runs: Sequence["Marked"], by: "By" = "task") -> None:
 
 def _print_board(board: "Board", solved: int, doubted: int, raised: "Raised | None") -> None:
     from m4forge.cli.output import print_table, say
-    from m4forge.evaluation.percentages import interval, percent
+    from m4forge.evaluation.leaderboard.board import PARTIAL
+    from m4forge.evaluation.leaderboard.writing import SUMMARY_HEADER, summary_row
 
-    print_table(
-        ("Model", "Mean", "95% interval", f"Tasks, of {len(board.tasks)}"),
-        (
-            (one.title, percent(one.mean), interval(*one.interval or (None, None)), one.tasks_done)
-            for one in board.standings
-        ),
-    )
+    print_table(SUMMARY_HEADER, (summary_row(board, one) for one in board.standings))
+    if any(one.is_partial for one in board.standings):
+        say(PARTIAL)
     say(f"Right in every model: {solved} items, for `m4forge release --without`.")
     say(f"Strong models agree against the key: {doubted} items.")
     if raised:

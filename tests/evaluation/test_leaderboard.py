@@ -1,4 +1,6 @@
 import shutil
+from itertools import combinations
+from math import dist
 
 import pytest
 
@@ -10,6 +12,7 @@ from m4forge.evaluation.leaderboard.writing import markdown, write_board
 from m4forge.evaluation.protocol import Protocol
 from m4forge.evaluation.run import Benchmark
 from m4forge.evaluation.scores import marked
+from tests.browser import chromium_tab
 from tests.evaluation.support import item_in, oracle, run_of
 
 
@@ -25,9 +28,72 @@ def test_an_absent_task_counts_nothing():
     whole = run_of("whole", {"x": right(6), "y": right(6)})
     ranked = board(run_of("picky", {"x": right(10)}), whole)
     assert [(one.title, one.mean) for one in ranked.standings] == [("whole", 0.6), ("picky", 0.5)]
-    assert "| picky | 50.0 | 34.6 to 50.0 | 1 | 10 |" in markdown(ranked)
+    assert "| picky | partial | 50.0 | 34.6 to 50.0 | 1 of 2 | 10 |" in markdown(ranked)
     with pytest.raises(InputError, match="different items"):
         board(whole, whole.model_copy(update={"benchmark": Benchmark(name="b", content="new")}))
+
+
+def test_a_partial_run_has_no_rank_and_no_say_in_what_is_solved(run, tmp_path):
+    replies = {"lucky": "A", "one": right(6) * 4, "two": right(6) * 4, "almost": "B" * 39}
+    for model, letters in replies.items():
+        (tmp_path / f"{model}.json").write_text(run_of(model, {"t": letters}).model_dump_json())
+    files = [f"{model}.json" for model in replies]
+    models = run("leaderboard", *files, "--json")["models"]
+    assert [(m["model"], m["rank"], m["partial"], m["items"]) for m in models] == [
+        ("one", 1, False, 40),
+        ("two", 1, False, 40),
+        ("almost", 3, False, 39),
+        ("lucky", None, True, 1),
+    ]
+    printed = " ".join(run("leaderboard", *files[:3]).split())
+    assert "lucky partial 100.0 1 of 1 1 A partial run has no rank" in printed
+    assert "Right in every model: 24 items" in printed
+
+
+def test_a_run_that_adds_the_training_split_makes_no_other_partial():
+    wider = run_of("wider", {"t": right(5) * 2})
+    train = [one.model_copy(update={"labels": {"split": "train"}}) for one in wider.answers[10:]]
+    ranked = board(wider.with_answers([*wider.answers[:10], *train]), run_of("m", {"t": right(6)}))
+    assert list(map(ranked.rank, ranked.standings)) == [1, 2]
+
+
+def test_labels_of_tasks_in_one_place_do_not_cover_each_other():
+    runs = [
+        run_of(f"m{at}", {f"t{t}": right(at * (t % 3 + 1)) for t in range(60)}) for at in range(3)
+    ]
+    labels = [spot.label for spot in task_map(board(*runs)).spots]
+    assert len(labels) == 60
+    assert min(dist(*pair) for pair in combinations(labels, 2)) > 22 / 175
+
+
+@pytest.mark.slow
+def test_in_chromium_it_sorts_and_fits_a_phone(tmp_path):
+    long, task = "org/" + "Long" * 20, "a_very_long_" * 6
+    scores = {long: (9, 2), "b": (5, 7), "a": (1, 3)}
+    runs = [run_of(m, {task: right(one), "y": right(two)}) for m, (one, two) in scores.items()]
+    _, file, _ = write_board(board(*runs, run_of("lucky", {task: "A", "y": "A"})), tmp_path)
+    with chromium_tab(viewport={"width": 390, "height": 800}) as tab:
+        page = tab.page
+        page.goto(file.as_uri())
+
+        def after(heading, selector):
+            page.get_by_role("button", name=heading).first.click()
+            return [text.strip() for text in page.locator(selector).all_text_contents()]
+
+        models = ".ranking [scope=row]"
+        assert after("Model", models) == ["a", "b", long, "lucky"]
+        assert after("Mean", models) == ["b", long, "a", "lucky"]
+        assert after("Mean", models) == ["a", long, "b", "lucky"]
+        assert after(task, ".scores thead button") == ["Task", long, "b", "a", "lucky", "Chance"]
+        assert page.locator(".scores td").first.inner_text().split() == [
+            "90.0",
+            "53.0\N{EN DASH}99.8",
+        ]
+        page.locator(".scores thead button").nth(2).click()
+        assert page.locator(".scores [scope=row]").all_text_contents() == ["y", task]
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        assert page.locator(".scores [scope=row]").last.bounding_box()["width"] < 390 / 2
+        assert (tab.requests, tab.errors) == ([file.as_uri()], [])
 
 
 def test_tasks_that_rank_the_models_alike_share_a_cluster():
@@ -56,7 +122,7 @@ def test_names_stay_text(tmp_path):
         for at in (1, 2, 3)
     ]
     card, page, solved = (path.read_text() for path in write_board(board(*runs), tmp_path))
-    assert "<script>" not in page
+    assert "<script>alert" not in page
     assert "Cluster 1" in page
     assert r"| \<script\>alert(1)\</script\> \| \*x\* 12 |" in card
     assert solved.splitlines()[0].count("script>alert") == 3

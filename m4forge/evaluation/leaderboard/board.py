@@ -7,6 +7,14 @@ from statistics import fmean
 
 from m4forge.errors import InputError
 from m4forge.evaluation.scores import Marked, Score
+from m4forge.rules.pools import grouped
+
+_FULL = 0.95
+"""The share of each task's items that a run needs for a rank. It allows for a failed request."""
+PARTIAL = (
+    f"A partial run has no rank: in some task it has under {_FULL:.0%} of the items that these "
+    "runs answered."
+)
 
 
 @dataclass(frozen=True)
@@ -14,6 +22,7 @@ class Standing:
     marked: Marked
     scores: Sequence[Score | None]
     """In the order of the board's tasks; None where nothing was scored."""
+    is_partial: bool
 
     @property
     def title(self) -> str:
@@ -23,6 +32,10 @@ class Standing:
     def mean(self) -> float:
         """An absent task counts 0, or a model could rise by skipping the hard ones."""
         return fmean((score and score.accuracy) or 0 for score in self.scores)
+
+    @property
+    def items(self) -> int:
+        return self.marked.overall.n
 
     @property
     def tasks_done(self) -> int:
@@ -66,8 +79,28 @@ class Board:
             score = one.by_task.get(task)
             return score if score and score.accuracy is not None else None
 
-        every = (Standing(one, [scored(one, task) for task in self.tasks]) for one in self.runs)
-        return sorted(every, key=lambda standing: (-standing.mean, standing.title))
+        def is_partial(one: Marked) -> bool:
+            done = one.credits.keys()
+            return any(len(done & own) < _FULL * len(own) for own in self._items_by_task)
+
+        every = (
+            Standing(one, [scored(one, task) for task in self.tasks], is_partial(one))
+            for one in self.runs
+        )
+        return sorted(every, key=lambda one: (one.is_partial, -one.mean, one.title))
+
+    def rank(self, one: Standing) -> int | None:
+        """Equal means share one."""
+        ahead = (not other.is_partial and other.mean > one.mean + 1e-9 for other in self.standings)
+        return None if one.is_partial else 1 + sum(ahead)
+
+    @cached_property
+    def _items_by_task(self) -> list[set[tuple[str, str]]]:
+        """What any run answered. As in `eval`, `train` counts only where there is nothing else."""
+        answers = [m.answer for one in self.runs for m in one.marks if m.credit is not None]
+        tested = [a for a in answers if not a.labels.get("split", "").startswith("train")]
+        by_task = grouped(tested or answers, lambda answer: answer.task)
+        return [{answer.item for answer in own} for own in by_task.values()]
 
     @cached_property
     def floors(self) -> dict[str, list[float | None]]:
@@ -85,9 +118,10 @@ class Board:
 
     @cached_property
     def remarks(self) -> list[str]:
-        remarks = []
+        ranked = [one for one in self.standings if not one.is_partial]
+        remarks = [PARTIAL] * (len(ranked) < len(self.standings))
         for at, task in enumerate(self.tasks):
-            sizes = {score.n for one in self.standings if (score := one.scores[at])}
+            sizes = {score.n for one in ranked if (score := one.scores[at])}
             if len(sizes) > 1:
                 remarks.append(f"{task}: runs have from {min(sizes)} to {max(sizes)} items.")
         answers = (answer for one in self.runs for answer in one.run.answers)
@@ -116,6 +150,10 @@ class Board:
             if protocol.sees_everything and protocol.ask == "choice":
                 best.setdefault(one.marked.run.model, one)
         return list(best.values())
+
+    @property
+    def full_contenders(self) -> list[Standing]:
+        return [one for one in self.contenders if not one.is_partial]
 
 
 def mean_of(shares: Sequence[float | None]) -> float | None:

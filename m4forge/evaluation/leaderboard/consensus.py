@@ -32,7 +32,7 @@ def against_the_key(board: Board) -> dict[tuple[str, str], str]:
 
 def solved_by_all(board: Board) -> list[tuple[str, str]]:
     """Twins count only together, since one alone would upset how often each option is right."""
-    answered = _answered_by_all(board.contenders)
+    answered = _answered_by_all(board.full_contenders)
     solved = {item for item, marks in answered.items() if all(m.outcome == "right" for m in marks)}
     return [
         (task, id)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist
 
@@ -10,6 +11,7 @@ from m4forge.evaluation.leaderboard.board import Board
 
 _FEWEST = 3
 _LEAST_CORRELATION = 0.7
+_LABEL_WIDTH = 0.14
 
 
 class Spot(NamedTuple):
@@ -19,6 +21,8 @@ class Spot(NamedTuple):
     x: float
     y: float
     """Both from -1 to 1."""
+    label: list[float]
+    """The nearest place where its number covers no other."""
 
 
 class TaskMap(NamedTuple):
@@ -29,8 +33,8 @@ class TaskMap(NamedTuple):
 
 
 def task_map(board: Board) -> TaskMap | None:
-    """None without three models that did every task, and three tasks that tell them apart."""
-    complete = [one for one in board.contenders if one.tasks_done == len(board.tasks)]
+    """None without three models with full runs, and three tasks that tell them apart."""
+    complete = [one for one in board.full_contenders if one.tasks_done == len(board.tasks)]
     if len(complete) < _FEWEST:
         return None
     table = np.array([[score and score.accuracy for score in one.scores] for one in complete]).T
@@ -48,8 +52,21 @@ def task_map(board: Board) -> TaskMap | None:
     numbers = {cluster: number for number, cluster in enumerate(dict.fromkeys(clusters), 1)}
     tasks = [task for task, tells in zip(board.tasks, telling, strict=True) if tells]
     spots = [
-        Spot(task, numbers[cluster], *place.round(3).tolist())
-        for task, cluster, place in zip(tasks, clusters, places, strict=True)
+        Spot(task, numbers[cluster], x, y, label)
+        for task, cluster, (x, y), label in zip(
+            tasks, clusters, places.round(3).tolist(), _apart(places), strict=True
+        )
     ]
     variances = np.square(spread) + 1e-12
     return TaskMap(spots, len(complete), float(variances[:2].sum() / variances.sum()))
+
+
+def _apart(places: NDArray[np.float64]) -> list[list[float]]:
+    """Only if the whole map is taken do labels overlap."""
+    steps = np.linspace(-1, 1, 101)
+    free, labels = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2), []
+    for place in places:
+        label = free[np.linalg.norm(free - place, axis=1).argmin()] if len(free) else place
+        free = free[np.linalg.norm(free - label, axis=1) >= _LABEL_WIDTH]
+        labels.append(label.round(3).tolist())
+    return labels
