@@ -10,6 +10,7 @@ import typer
 
 from m4forge.cli import (
     auditing,
+    browsing,
     building,
     collecting,
     evaluating,
@@ -34,6 +35,7 @@ app = typer.Typer(
 app.add_typer(suggesting.app)
 app.add_typer(building.app)
 app.add_typer(auditing.app)
+app.add_typer(browsing.app)
 app.add_typer(releasing.app)
 app.add_typer(exporting.app)
 app.add_typer(publishing.app)

@@ -1,0 +1,1 @@
+"""Shows every item of a release, with its key and what models replied."""
