@@ -152,7 +152,10 @@ def _vivid(lab: Floats, mask: Bitmap, body: Bitmap, is_worn: bool) -> Floats | N
         is_flushed = weight[mask & ~body].sum() > 0.06 * (mask & ~body).sum()
         return None if is_dim or is_portrait or is_flushed else weight
     full = float(np.median(chroma[vivid]))
-    return ramp(gap, 50, 30) * ramp(chroma, 0.1 * full, max(0.3 * full, 0.6 * _VIVID))
+    weight = ramp(gap, 50, 30) * ramp(chroma, 0.1 * full, max(0.3 * full, 0.6 * _VIVID))
+    # A navy coat over a blue shirt is another garment.
+    usual = float(np.quantile(lab[..., 0][vivid], 0.7))
+    return weight * ramp(lab[..., 0], 0.3 * usual, 0.5 * usual) if is_worn else weight
 
 
 def _limit(weight: Floats, mask: Bitmap, reach: Bitmap, around: Bitmap, slack: int) -> Floats:
