@@ -23,8 +23,8 @@ from m4forge.review.label_flags import label_flags_on
 from m4forge.review.leases import Filters
 from m4forge.review.log import Decision, Status, Verdict
 from m4forge.review.paths import Rewording, correct, paths_of
-from m4forge.review.queue import IN_DOUBT, ReviewQueue, item_with, status_of, tasks_in
-from m4forge.review.sampling import samples_in
+from m4forge.review.progress import Progress, progress_in
+from m4forge.review.queue import ReviewQueue, item_with, status_of, tasks_in
 from m4forge.schemas.record import LETTERS, Item
 from m4forge.store.database import now, transaction
 from m4forge.store.workspace import Workspace
@@ -49,17 +49,6 @@ _LONGEST_LOOK = 300
 
 _Turn = tuple[Item | None, Card | None, Card | None]
 """An item, its card, and the card that is likely to follow."""
-
-
-class Progress(NamedTuple):
-    counts: dict[Status, int]
-    """Of the items that the filters for task and flags let through."""
-    needed: int | None
-    """Under the `sample` policy: how many more the samples need."""
-    decided: int
-    """In this session."""
-    own: int
-    """How many of the counted items have this reviewer's verdict."""
 
 
 class _Step(NamedTuple):
@@ -225,21 +214,7 @@ class ReviewSession:
     def progress(self) -> Progress:
         """Counts the whole queue, so call it after showing a card rather than before."""
         with transaction(self.workspace) as database:
-            settings, task = log.settings_in(database), self.filters.task
-            rows = database.execute(
-                f"""SELECT coalesce(status, 'pending'), count(*),
-                    count(*) FILTER (id IN (SELECT item_id FROM {log.COUNTING} WHERE reviewer = $3))
-                FROM items LEFT JOIN {log.statuses(settings)} ON item_id = id
-                WHERE position IS NOT NULL AND ($1 IS NULL OR task = $1) AND (NOT $2 OR {IN_DOUBT})
-                GROUP BY ALL""",
-                [task, self.filters.flagged, self.reviewer],
-            ).fetchall()
-            samples = samples_in(database) if settings.policy == "sample" else None
-        counts = dict.fromkeys(Status, 0) | {Status(status): count for status, count, _ in rows}
-        needed = None
-        if samples is not None:
-            needed = sum(sample.needed for name, sample in samples.items() if task in (None, name))
-        return Progress(counts, needed, self._decided, sum(own for *_, own in rows))
+            return progress_in(database, self.reviewer, self.filters, self._decided)
 
     def close(self) -> None:
         """Returns the leased items at once, rather than when the leases run out."""

@@ -22,7 +22,8 @@ from m4forge.review.cards import Card
 from m4forge.review.drafts import Draft
 from m4forge.review.log import Decision
 from m4forge.review.paths import Rewording
-from m4forge.review.session import INSTRUCTIONS, MISMATCHES, REASONS, Progress, ReviewSession
+from m4forge.review.progress import Progress
+from m4forge.review.session import INSTRUCTIONS, MISMATCHES, REASONS, ReviewSession
 from m4forge.review.terminal import wording
 from m4forge.review.terminal.editor import Editor
 from m4forge.review.terminal.filtering import FilterMenu

@@ -10,7 +10,8 @@ from m4forge.imaging.outlines import colour_of
 from m4forge.review.cards import Card, Key
 from m4forge.review.leases import Filters
 from m4forge.review.log import Status
-from m4forge.review.session import MISMATCHES, REASONS, Progress
+from m4forge.review.progress import Progress
+from m4forge.review.session import MISMATCHES, REASONS
 from m4forge.review.terminal.keys import HELP, numbered
 from m4forge.schemas.record import LETTERS
 
