@@ -62,7 +62,8 @@ def judge_share(workspace, share):
             [share],
         )
         database.execute(
-            "INSERT INTO answers SELECT item_id, reviewer, 'Yes', true, now() FROM verdicts"
+            """INSERT INTO answers
+            SELECT item_id, reviewer, 'Yes', true, now(), false, now() FROM verdicts"""
         )
 
 

@@ -69,7 +69,7 @@ def write_release(
             task: [as_question(row.item, store, row.names["neutral"]) for row in own]
             for task, own in exhibits.items()
         }
-        audited = Benchmark(manifest.name, questions)
+        audited = Benchmark(f"{manifest.name} {manifest.version}", questions)
         page = render_page(manifest.audit, audited, manifest.sources, manifest.tasks)
         (partial / _AUDIT_PAGE).write_bytes(page.encode())
         hashes = {"files": file_hashes(partial, shards(partial)), "content": content.hexdigest()}

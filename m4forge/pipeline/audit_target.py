@@ -56,7 +56,10 @@ def audit_target(
         cache = workspace.parts("select_and_audit") if own else Path(scratch)
         report = replace(audit, terms=terms).run(runner, cache, client, most)
         funnel = (manifest.sources, manifest.tasks) if manifest else ((), ())
-        html = render_page(report, audit.benchmark, *funnel)
+        # Many a benchmark's file is called `items` or `test`, and only its folder says which it is.
+        file = Path(target).resolve()
+        title = f"{file.parent.name}/{file.name}" if file.is_file() else report.name
+        html = render_page(report, replace(audit.benchmark, name=title), *funnel)
     # Other readings, such as one of the path-named version, say nothing of what is released.
     if Path(target).resolve() in (draft := workspace.release(DRAFT), draft / "neutral"):
         note_leaks(workspace, report)

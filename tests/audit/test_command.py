@@ -32,7 +32,9 @@ def test_a_foreign_leak_exits_1_with_json_and_a_page_and_leaves_the_target_alone
         "leaky",
     )
     assert (task["best"]["probe"], task["best"]["accuracy"]) == ("letter", 1)
-    assert "the letter B is right 100%" in (tmp_path / "workspace/audits/items.html").read_text()
+    page = (tmp_path / "workspace/audits/items.html").read_text()
+    assert "the letter B is right 100%" in page
+    assert "<title>data/items.jsonl" in page
 
     inside = command("audit", ".", *mapping, cwd=data, LC_ALL="C", TMPDIR=str(tmp_path))
     assert "the letter B" in inside.stdout

@@ -29,7 +29,10 @@ class _Comparison(Probe):
     def attempts(self, dataset: AuditDataset) -> Iterator[Attempt]:
         overall, by_option = self._gaps(dataset)
         features = Features(
-            amounts={self.gap: by_option, f"{self.gap}, if any is clear": _or_none(dataset, by_option)},
+            amounts={
+                self.gap: by_option,
+                f"{self.gap}, if any is clear": _or_none(dataset, by_option),
+            },
             facts={
                 f"the images' {self.gap}": overall,
                 f"the options' largest {self.gap}": np.fmax.reduce(by_option, axis=1),

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from filelock import FileLock
 from pydantic import Field, TypeAdapter, ValidationError
+from starlette.requests import Request
 
 from m4forge.errors import InputError
 from m4forge.store.files import replacing_file
@@ -31,8 +32,10 @@ def tokens_for(workspace: Workspace, names: Sequence[str]) -> dict[str, str]:
     return {name: tokens[name] for name in names}
 
 
-def owner_of(offered: str, tokens: Mapping[str, str]) -> str | None:
+def owner_of(request: Request, tokens: Mapping[str, str]) -> str | None:
     """Compares with every token in full, so that the time taken tells nothing."""
+    # A header, not a cookie: cookies go to every other port of localhost too.
+    offered = request.headers.get("authorization", "").removeprefix("Bearer ")
     owners = [
         name
         for name, token in tokens.items()
