@@ -1,6 +1,4 @@
 import shutil
-import threading
-from contextlib import contextmanager
 
 import httpx
 import pytest
@@ -15,6 +13,7 @@ from m4forge.exports.release import Release
 from m4forge.review.queue import ReviewQueue
 from tests.browser import chromium_tab
 from tests.evaluation.support import oracle
+from tests.review.browsing import running
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -33,16 +32,8 @@ def catalogue(release, evaluate, workspace, monkeypatch):
     return Catalogue(release.folder, workspace)
 
 
-@contextmanager
 def serving(catalogue):
-    server = BrowsingServer(catalogue)
-    thread = threading.Thread(target=server.run)
-    thread.start()
-    try:
-        yield server
-    finally:
-        server.stop()
-        thread.join()
+    return running(BrowsingServer(catalogue))
 
 
 def found(catalogue, **query):

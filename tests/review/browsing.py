@@ -76,9 +76,12 @@ def verdicts(workspace):
     return rows(workspace, "SELECT decision, reason FROM verdicts ORDER BY number")
 
 
-@contextmanager
 def serving(workspace, reviewers=("first",), **options):
-    server = ReviewServer(workspace, reviewers, **options)
+    return running(ReviewServer(workspace, reviewers, **options))
+
+
+@contextmanager
+def running(server):
     thread = threading.Thread(target=server.run)
     thread.start()
     try:
