@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from copy import deepcopy
 from dataclasses import replace
 
 import pyarrow.parquet as pq
@@ -12,9 +13,11 @@ from m4forge.exports.format import FORMATS
 from m4forge.llm import client
 from m4forge.llm.call import Call
 from m4forge.store import migrations
+from m4forge.store.workspace import Workspace
 from tests.building import build_file
 from tests.compatibility.kept import FIXTURES, VERSIONS, contents, facts_of, paths_in
 from tests.llm_double import LlmDouble, error
+from tests.review.browsing import rows as query
 
 
 def cut_to(old, new):
@@ -28,7 +31,10 @@ def cut_to(old, new):
 
 def assert_stands(kept, run):
     now = facts_of(lambda *arguments: run(*arguments, "--json"), kept.ids)
-    then = {name: getattr(kept, name) for name in now}
+    then = {name: deepcopy(getattr(kept, name)) for name in now}
+    # Ben answered both items of the quiz's two pairs of twins, and only the first of each blind.
+    for counted in then["stats"]["tasks"][1], then["stats"]["reviewers"][1]:
+        counted["human"]["answers"] -= 2
     assert cut_to(then, now) == then
 
 
@@ -54,6 +60,9 @@ def test_the_fixtures_are_small_and_name_no_machine(kept, tmp_path):
 def test_it_opens_whole_after_a_move_and_a_gc(kept, run, tmp_path):
     run("gc")
     assert_stands(kept, run)
+    twins = "SELECT count(content ->> '$.counterpart_id') FROM answers JOIN items ON id = item_id"
+    workspace = Workspace.at(tmp_path / "workspace")
+    assert query(workspace, f"SELECT count(*), ({twins}) FROM answers") == [(11, 4)]
     status = run("status", "--json")
     assert sum(task["built"] for task in status["tasks"]) == len(kept.queue)
     assert str(tmp_path / "workspace/releases/draft/neutral") in status["outputs"]

@@ -109,7 +109,7 @@ def test_255_is_void_where_other_masks_hold_classes(changes):
 
 def test_no_option_lies_on_void(tmp_path):
     change, void = (20, 20, 70, 70), (0, 100, 320, 240)
-    for n in range(6):
+    for n in range(8):
         after = photo(n, (320, 240))
         save(tmp_path / f"A/{n}.png", after)
         after.paste("red", change)
