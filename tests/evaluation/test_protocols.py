@@ -103,7 +103,7 @@ def test_scores_say_how_well_difficulty_predicted_them(evaluate, release, run, f
         item = item_in(seen, release)
         return "AB"[item.letter == "A"] if levels[item.id] == failed else item.letter
 
-    file = evaluate(script, "--task", "detailed_difference")["file"]
+    file = evaluate(script, "--task", "state_comparison")["file"]
     scores = run("score", file, "--by", "difficulty", "--json")
     assert {row["difficulty"] for row in scores if row["accuracy"] < 1} == {failed}
     assert run("score", file, "--json")[0]["difficulty_auc"] == auc

@@ -14,6 +14,9 @@ from PIL import Image
 from m4forge.pipeline.recipe_files import bundled_recipes
 from tests.building import build_file, labelled_folders, photo, save
 
+# A lone change gives one item, and each of the four answers needs two.
+PAIRS = 32
+
 
 def changed_pair(index):
     """A pair whose change lies in a cell of its own, and the change's mask."""
@@ -38,7 +41,7 @@ def magicbrush(folder):
             "instruction": "make a change",
             "target_img": cell(after),
         }
-        for index, (before, after, mask) in enumerate(map(changed_pair, range(8)))
+        for index, (before, after, mask) in enumerate(map(changed_pair, range(PAIRS)))
     ]
     table = datasets.Dataset.from_list(rows)
     for column in ("source_img", "mask_img", "target_img"):
@@ -94,8 +97,8 @@ def test_it_builds_every_task_and_calls_itself_a_reconstruction(tmp_path):
     objects = tmp_path / "data/OWSC/SI"
     labelled_folders(objects / "train", {str(identity): 3 for identity in range(4)})
     np.save(objects / "train/train_o2c.npy", np.array([0, 0, 1, 1]))
-    for index in range(16):
-        for name, array in zip(("A", "B", "label"), changed_pair(20 + index), strict=True):
+    for index in range(PAIRS):
+        for name, array in zip(("A", "B", "label"), changed_pair(PAIRS + index), strict=True):
             save(array, tmp_path / f"data/LEVIR-CD/train/{name}/train_{index}.png")
     magicbrush(tmp_path / "MagicBrush")
     paco(tmp_path)
