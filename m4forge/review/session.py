@@ -171,12 +171,14 @@ class ReviewSession:
             if self._steps.pop().lasting:
                 raise InputError(f"{step.lasting} Undo again to take back the step before it.")
             self._passed.discard(step.id)
-            return self._show_again(step.id, "Came back to the item that you skipped.")
+            self._show_again(step.id)
+            return "Came back to the item that you skipped."
         if edit and edit.before and edit.edited_at == last:
             item = self._queue.edit(edit.after.id, Draft.of(edit.before), self.reviewer, UNDONE)
-            return self._show_again(item.id, "Undid your edit.")
+            self._show_again(item.id)
+            return "Undid your edit."
         assert verdict
-        self._show_again(verdict.item_id, "", withdrawing=verdict)
+        self._show_again(verdict.item_id, withdrawing=verdict)
         self._decided = max(0, self._decided - 1)
         return "Withdrew your verdict on this item."
 
@@ -244,7 +246,7 @@ class ReviewSession:
             self._trail.append(id)
         return self._show(*turn)
 
-    def _show_again(self, id: str, message: str, withdrawing: log.Standing | None = None) -> str:
+    def _show_again(self, id: str, withdrawing: log.Standing | None = None) -> None:
         with transaction(self.workspace) as database:
             if withdrawing:
                 log.withdraw(database, self.reviewer, withdrawing)
@@ -253,7 +255,6 @@ class ReviewSession:
             card = self._card(database, item)
         self._trail = [one for one in self._trail if one != id]
         self._show(item, card, None)
-        return message
 
     def _current(self, id: str) -> Item:
         """Naming the item keeps a doubled keypress from judging the next one unseen."""

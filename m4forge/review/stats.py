@@ -115,9 +115,9 @@ def human_scores(workspace: Workspace, items: Sequence[Item]) -> dict[str, Human
         answers = list(blind_answers(database))
         votes = _votes(database, log.SCREEN_VOTES)
     tasks = {item.root: item.task for item in items}
-    scores = {}
+    scores, by_task = {}, grouped(answers, lambda answer: tasks.get(answer.root))
     for task in dict.fromkeys(tasks.values()):
-        human = _accuracy([answer for answer in answers if tasks.get(answer.root) == task])
+        human = _accuracy(by_task.get(task, ()))
         alpha = krippendorff_alpha(row[1:] for row in votes if row[0] == task)
         if human.answers or alpha is not None:
             scores[task] = HumanScore(**dict(human), alpha=alpha)

@@ -91,10 +91,10 @@ def _toggled(
     before: View, after: View, boxes: Sequence[Box], outcome: int, random: Random, fewest: int
 ) -> Offer | None:
     """Both images are the later one, in which each of several changes may be undone."""
-    undone: list[Patch] = []
+    undone, changed = list[Patch](), _changed(after)
     for box in random.sample(boxes, len(boxes)):
         if len(undone) < CANDIDATES and not any(box.overlaps(o.box.grown(_SEAM)) for o in undone):
-            patch = _undone(before, after, box)
+            patch = _undone(before, after, box, changed)
             if differs_visibly(after.pixels[patch.box.slices], patch.pixels, *_LEAST_CHANGED):
                 undone.append(patch)
     if len(undone) < fewest:
@@ -115,8 +115,8 @@ def _one_of(options: int, outcome: int, random: Random) -> int:
     return outcome % options if outcome < OUTCOMES - OUTCOMES % options else spare
 
 
-def _undone(before: View, after: View, box: Box) -> Patch:
-    frame, changed = Box.whole(after.size), _changed(after)
+def _undone(before: View, after: View, box: Box, changed: Bitmap) -> Patch:
+    frame = Box.whole(after.size)
     place, window = (box.grown(by).intersection(frame) for by in (_SEAM, 4 * _SEAM))
     inside = np.zeros_like(changed)
     inside[box.slices] = _largest_piece(changed[box.slices])
