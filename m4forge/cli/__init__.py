@@ -20,6 +20,7 @@ from m4forge.cli import (
     review,
     scoring,
     suggesting,
+    training,
 )
 from m4forge.errors import InputError, M4ForgeError, printable
 from m4forge.store.files import explaining_a_full_disk
@@ -41,6 +42,7 @@ app.add_typer(exporting.app)
 app.add_typer(publishing.app)
 app.add_typer(evaluating.app)
 app.add_typer(scoring.app)
+app.add_typer(training.app)
 app.add_typer(collecting.app)
 app.add_typer(review.app, name="review")
 

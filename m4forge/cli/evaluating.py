@@ -46,7 +46,9 @@ _ImagesIn = Annotated[
 @app.command("eval")
 def evaluate(
     target: _Target,
-    model: Annotated[str, typer.Option(help="As its endpoint names it.")],
+    model: Annotated[
+        str, typer.Option(help="As its endpoint names it, or hf:NAME to run it here.")
+    ],
     base_url: BaseUrlOption = None,
     concurrency: Annotated[int, typer.Option(min=1, help="Requests in flight.")] = 8,
     budget: BudgetOption = None,
@@ -178,7 +180,7 @@ def reward(
         reading = reading_of(None, images_in, None, split, None)
         with progress_bars("read the benchmark") as bar, opened(target, reading, place) as found:
             cases = found[0].chosen(Filters(tasks=task or (), split=split))
-            pairs = asked_pairs(cases, client, partial(bar, "ask", client.settings.model))
+            pairs = asked_pairs(cases, client, partial(bar, "ask", client.name))
         say(f"Model: {spending(client.usage)}.", err=True)
     elif Path(target).is_file():
         pairs = listed_pairs(Path(target))

@@ -68,14 +68,14 @@ def _free(file: Path) -> Path:
 
 
 def _offer(offer: "Offer", recipe: Path) -> str:
-    from m4forge.perception.checkpoints import INSTALL, has_vision
+    from m4forge.perception.checkpoints import has_vision, how_to_install
 
     minutes = max(2, offer.minutes)
     time = f"{minutes} minutes" if minutes < 120 else f"{-(-minutes // 60)} hours"
     return (
         f"Models can find the objects in these {offer.images} images, for "
         f"{', '.join(fit.task for fit in offer.tasks)}. That takes up to {time} on two cores, "
-        f"once, and less on a GPU. {'' if has_vision() else f'{INSTALL} '}"
+        f"once, and less on a GPU. {'' if has_vision() else how_to_install('vision') + ' '}"
         f"To have it done, run `m4forge build {recipe}`.\n"
     )
 

@@ -72,7 +72,7 @@ def judged(run: Run, judge: Client, progress: Progress) -> Run:
     for (at, field), values in found.items():
         if None not in values:
             answers[at] = answers[at].with_verdict(**{field: max(values)})
-    return run.with_answers(answers, judge=judge.settings.model)
+    return run.with_answers(answers, judge=judge.name)
 
 
 def with_similarities(run: Run, embedder: Client) -> Run:
@@ -89,7 +89,7 @@ def with_similarities(run: Run, embedder: Client) -> Run:
         lengths = np.linalg.norm(one) * np.linalg.norm(other)
         return answer.with_verdict(similarity=float(one @ other / (lengths or 1)))
 
-    return run.with_answers(map(compared, run.answers), embedder=embedder.settings.model)
+    return run.with_answers(map(compared, run.answers), embedder=embedder.name)
 
 
 def _said(answer: Answer) -> str:

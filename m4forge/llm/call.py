@@ -21,7 +21,8 @@ from m4forge.schemas.llm import ImageDetail, LlmSettings
 class Call:
     request: Request
     settings: LlmSettings
-    url: str
+    server: str
+    """The endpoint's URL, or the revision of a local model's weights."""
 
     @property
     def model(self) -> str:
@@ -46,7 +47,9 @@ class Call:
         limit = self.request.max_tokens + (self.settings.reasoning_tokens or 0)
         names = {"temperature", "reasoning_effort", *["detail"] * bool(self._images)}
         given = self.settings.model_dump(include=names, exclude_none=True)
-        return digest(self.url, self.model, self._system, parts, limit, given, self.request.attempt)
+        return digest(
+            self.server, self.model, self._system, parts, limit, given, self.request.attempt
+        )
 
     @cached_property
     def sketch(self) -> Sketch:
@@ -66,9 +69,13 @@ class Call:
             return completion.refused and not self.request.reply
         return is_useful is None or is_useful(outcome)
 
+    @property
+    def system_prompt(self) -> str:
+        """A small model copies a schema's words, so it is spelt out only where it must be."""
+        return self.request.system if self.settings.structured_output else self._system
+
     def body(self) -> dict[str, Any]:
-        # A small model copies a schema's words, so it is spelt out only where it must be.
-        prompt = self.request.system if self.settings.structured_output else self._system
+        prompt = self.system_prompt
         system = [{"role": "system", "content": encodable(prompt)}] if prompt else []
         parts = [_part(part, self.settings.detail) for part in self.request.content]
         user = {"role": "user", "content": parts}

@@ -9,7 +9,7 @@ from m4forge.llm.ledger import Budget
 from m4forge.llm.request import BUDGET_REACHED, CUT_SHORT, Failure, Reply, Request
 from m4forge.llm.session import Session
 from m4forge.llm.tokens import Sketch, estimate
-from m4forge.schemas.llm import LlmSettings, Usage
+from m4forge.schemas.llm import LOCAL, LlmSettings, Usage, is_local
 
 __all__ = [
     "BUDGET_REACHED",
@@ -41,6 +41,12 @@ class Client:
         return self._session.settings
 
     @property
+    def name(self) -> str:
+        """The model, as results record it: a local one with its revision, and without its path."""
+        model = self.settings.model
+        return f"{LOCAL}{self._session.checkpoint(model)}" if is_local(model) else model
+
+    @property
     def usage(self) -> Usage:
         return self._session.ledger.usage()
 
@@ -52,8 +58,13 @@ class Client:
         """Whether asking would send nothing."""
         return self._session.recall(self._call(request)) is not None
 
-    def require_key(self) -> None:
-        self._session.endpoint.key()
+    def require_access(self) -> None:
+        """To the endpoint's key, or to a local model's weights."""
+        for model in (self.settings.model, self.settings.checker):
+            if is_local(model):
+                self._session.checkpoint(model)
+            else:
+                self._session.endpoint.key()
 
     def ask_all(
         self, requests: Sequence[Request], progress: Progress | None = None
@@ -75,6 +86,10 @@ class Client:
 
         if progress:
             progress(len(results), len(distinct))
+        if local := [c for key, c in distinct.items() if key not in results and is_local(c.model)]:
+            from m4forge.llm.local import answer
+
+            answer(session, local, deliver)
         missing = [call for key, call in distinct.items() if key not in results]
         if session.ledger.budget_reached:
             # A cheaper call might still fit, but not the calls that would follow from it.
@@ -88,7 +103,7 @@ class Client:
         return [self._outcome(call, results[call.key]) for call in calls]
 
     def embed(self, texts: Sequence[str]) -> dict[str, list[float]]:
-        """From the endpoint's `/embeddings`. Those that the budget held back are left out."""
+        """Those that the budget held back are left out."""
         from m4forge.llm.embeddings import embed
 
         return embed(self._session, texts)
@@ -106,7 +121,8 @@ class Client:
         return count
 
     def _call(self, request: Request) -> Call:
-        return Call(request, self._session.settings, self._session.endpoint.url)
+        server = self._session.server_of(request.model or self.settings.model)
+        return Call(request, self.settings, server)
 
     def _outcome(self, call: Call, result: Completion | Failure) -> Reply | Failure:
         session = self._session
@@ -115,5 +131,6 @@ class Client:
         elif isinstance(result, Failure) or not call.can_use(result):
             session.ledger.count_failure(call.key)
             if isinstance(result, Completion) and result.cut:
-                session.explain_once(CUT_SHORT, "`reasoning_tokens` gives a model more room")
+                cure = "`reasoning_tokens` gives a model more room"
+                session.explain_once(CUT_SHORT, cure, call.model)
         return result if isinstance(result, Failure) else result.outcome(call.request.reply)

@@ -17,6 +17,7 @@ from m4forge.llm.request import TIMED_OUT
 from m4forge.llm.session import Session
 from m4forge.llm.tokens import CHARACTERS_PER_TOKEN, Sketch
 from m4forge.schemas.base import digest
+from m4forge.schemas.llm import is_local
 from m4forge.store.files import replacing_file
 
 _AT_A_TIME = 32
@@ -26,7 +27,13 @@ def embed(session: Session, texts: Sequence[str]) -> dict[str, list[float]]:
     vectors = {text: vector for text in texts if (vector := _kept(session, text))}
     for text in vectors:
         session.ledger.count([text], _bill(session, [text]), cached=True)
-    if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
+    new = [text for text in dict.fromkeys(texts) if text not in vectors]
+    if new and is_local(session.settings.model):
+        from m4forge.llm import local
+
+        _keep(session, new, local.vectors(session, new))
+        session.ledger.count(new, _bill(session, new), cached=False)
+    elif new:
         # The caller's thread may be running an event loop of its own.
         with ThreadPoolExecutor(1) as thread:
             thread.submit(asyncio.run, _fetch(session, new)).result()
@@ -60,8 +67,14 @@ def _kept(session: Session, text: str) -> list[float]:
         return []
 
 
+def _keep(session: Session, texts: Sequence[str], vectors: Sequence[list[float]]) -> None:
+    for text, vector in zip(texts, vectors, strict=True):
+        with replacing_file(_path(session, text)) as partial:
+            partial.write_text(json.dumps(vector))
+
+
 def _path(session: Session, text: str) -> Path:
-    key = digest(session.endpoint.url, session.settings.model, text)
+    key = digest(session.server_of(session.settings.model), session.settings.model, text)
     return session.cache.root / "embeddings" / key[:2] / f"{key}.json"
 
 
@@ -73,9 +86,7 @@ async def _fetch(session: Session, texts: Sequence[str]) -> None:
             if (vectors := await _vectors(connection, some)) is None:
                 session.ledger.budget_reached = True
                 return
-            for text, vector in zip(some, vectors, strict=True):
-                with replacing_file(_path(session, text)) as partial:
-                    partial.write_text(json.dumps(vector))
+            _keep(session, some, vectors)
 
 
 async def _vectors(connection: Connection, texts: Sequence[str]) -> list[list[float]] | None:

@@ -1,1 +1,1 @@
-"""Labels images with pretrained models. Only `networks` imports PyTorch, when a model must run."""
+"""Runs pretrained models. PyTorch is imported only when one must run."""

@@ -15,14 +15,14 @@ from m4forge.imaging.pixels import Pixels, size_of
 from m4forge.imaging.views import resize
 from m4forge.perception.batching import batched
 from m4forge.perception.checkpoints import Checkpoint
+from m4forge.perception.loading import DEVICE, load, load_weights
 from m4forge.perception.results import Detection, Segment, Vectors
 from m4forge.schemas.geometry import Box, Size
 
 _Prompts = Sequence[tuple[Pixels, Sequence[Box]]]
 
-_DEVICE = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 # On a processor, a batch of large images is no faster, and takes gigabytes.
-BATCH = 1 if _DEVICE.type == "cpu" else 8
+BATCH = 1 if DEVICE.type == "cpu" else 8
 _LEAST_SCORE = 0.3
 _BOXES_AT_ONCE, _REGIONS_AT_ONCE = 16, 32
 _SAM_SIZE, _REGION_SIZE, _SMALL_SIZE = Size(1024, 1024), Size(256, 256), Size(98, 98)
@@ -33,8 +33,8 @@ _RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
 
 class Detector:
     def __init__(self, checkpoint: Checkpoint) -> None:
-        config = _loaded(transformers.AutoConfig, checkpoint, "detector")
-        self._processor = _loaded(transformers.AutoImageProcessor, checkpoint, "detector")
+        config = load(transformers.AutoConfig, checkpoint, "detector")
+        self._processor = load(transformers.AutoImageProcessor, checkpoint, "detector")
         kind = transformers.AutoModelForObjectDetection
         self._model = _model(kind, checkpoint, "detector", **_without_timm(config))
         self._model.to(memory_format=torch.channels_last)
@@ -62,7 +62,7 @@ class Segmenter:
     """Its own processor needs torchvision, for no more than a resize."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
-        config = _loaded(transformers.AutoConfig, checkpoint, "segmenter")
+        config = load(transformers.AutoConfig, checkpoint, "segmenter")
         if not config.model_type.startswith("sam2"):
             raise InputError(f"The segmenter must be a SAM 2 model, and {checkpoint.name} is none.")
         self._model = _model(transformers.Sam2Model, checkpoint, "segmenter")
@@ -72,7 +72,7 @@ class Segmenter:
             squares = np.array([resize(pixels, _SAM_SIZE) for pixels, _ in batch])
             values = ((squares / 255 - _IMAGENET_MEAN) / _IMAGENET_SPREAD).astype(np.float32)
             with torch.inference_mode():
-                inputs = torch.from_numpy(values).permute(0, 3, 1, 2).to(_DEVICE)
+                inputs = torch.from_numpy(values).permute(0, 3, 1, 2).to(DEVICE)
                 levels = self._model.get_image_embeddings(inputs)
             for at, (pixels, boxes) in enumerate(batch):
                 own = [level[at : at + 1] for level in levels]
@@ -87,7 +87,7 @@ class Segmenter:
         with torch.inference_mode():
             outputs = self._model(
                 image_embeddings=levels,
-                input_boxes=torch.from_numpy(corners.astype(np.float32)).to(_DEVICE),
+                input_boxes=torch.from_numpy(corners.astype(np.float32)).to(DEVICE),
                 multimask_output=False,
             )
         qualities = outputs.iou_scores[0, :, 0].tolist()
@@ -97,7 +97,7 @@ class Segmenter:
 
 class Embedder:
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self._processor = _loaded(transformers.AutoImageProcessor, checkpoint, "embedder")
+        self._processor = load(transformers.AutoImageProcessor, checkpoint, "embedder")
         model = _model(transformers.AutoModel, checkpoint, "embedder")
         self._model = getattr(model, "vision_model", model)
 
@@ -121,7 +121,7 @@ class ImageEncoder:
     def __call__(self, prompts: _Prompts) -> list[Vectors]:
         regions = [resize(p[box.slices], _SMALL_SIZE) for p, boxes in prompts for box in boxes]
         scaled = (np.array(regions) / 255 - _IMAGENET_MEAN) / _IMAGENET_SPREAD
-        inputs = torch.from_numpy(scaled).permute(0, 3, 1, 2).float().to(_DEVICE)
+        inputs = torch.from_numpy(scaled).permute(0, 3, 1, 2).float().to(DEVICE)
         with torch.inference_mode():
             pooled = [self._model(batch).pooler_output for batch in inputs.split(8 * BATCH)]
         return _by_prompt(pooled, prompts)
@@ -129,7 +129,7 @@ class ImageEncoder:
 
 class TextEncoder:
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self._tokenizer = _loaded(transformers.AutoTokenizer, checkpoint, "text encoder")
+        self._tokenizer = load(transformers.AutoTokenizer, checkpoint, "text encoder")
         self._model = _model(transformers.AutoModel, checkpoint, "text encoder")
 
     def __call__(self, texts: Sequence[str]) -> Vectors:
@@ -138,7 +138,7 @@ class TextEncoder:
         for batch in batched(texts, _REGIONS_AT_ONCE):
             tokens = self._tokenizer(
                 batch, padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt"
-            ).to(_DEVICE)
+            ).to(DEVICE)
             with torch.inference_mode():
                 states = self._model(**tokens).last_hidden_state
             sums.append((states * tokens["attention_mask"][..., None]).sum(1))
@@ -155,26 +155,11 @@ def _by_prompt(batches: list[torch.Tensor], prompts: _Prompts) -> list[Vectors]:
 
 def _prepared(processor: Any, images: Sequence[Pixels]) -> Any:
     inputs = processor(list(images), return_tensors="pt", input_data_format="channels_last")
-    return inputs.to(_DEVICE)
-
-
-def _loaded(kind: Any, checkpoint: Checkpoint, role: str, **settings: Any) -> Any:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        return kind.from_pretrained(checkpoint.folder(), trust_remote_code=False, **settings)
-    except (OSError, ValueError, ImportError) as error:
-        cause = str(error).strip().splitlines()[0]
-        raise InputError(f"{checkpoint.name} cannot serve as the {role}: {cause}") from error
+    return inputs.to(DEVICE)
 
 
 def _model(kind: Any, checkpoint: Checkpoint, role: str, **settings: Any) -> Any:
-    settings |= {"use_safetensors": True, "dtype": torch.float32, "output_loading_info": True}
-    model, loading = _loaded(kind, checkpoint, role, **settings)
-    # transformers would fill those with random numbers.
-    if missing := sorted(loading["missing_keys"]):
-        raise InputError(f"{checkpoint.name} cannot serve as the {role}: it lacks {missing[0]}.")
-    return model.to(_DEVICE).eval()
+    return load_weights(kind, checkpoint, role, **settings).to(DEVICE).eval()
 
 
 def _without_timm(config: Any) -> dict[str, Any]:

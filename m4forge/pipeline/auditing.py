@@ -114,7 +114,7 @@ def with_model(
                 guesses = runner.call(
                     stage, task, partial(guess, probe, questions_of(task), most, client, progress)
                 )
-                how = HOW[probe].format(client.settings.model)
+                how = HOW[probe].format(client.name)
                 judged[task] = with_guesses(judged[task], questions_of(task), probe, how, guesses)
                 continue
             except M4ForgeError as error:

@@ -64,7 +64,7 @@ def run_build(
     client = client_for(recipe.settings, workspace)
     asks = recipe.settings.reasoning or any(task.distractors == "llm" for task in recipe.tasks)
     if client and not until and asks:
-        client.require_key()
+        client.require_access()
     with explaining_a_full_disk(), workspace.sole_build():
         workspace.cache.mkdir(exist_ok=True)
         (began := workspace.cache / "began").touch()
@@ -94,7 +94,7 @@ class _Build:
                 )
         self._editor = editor_for(recipe.settings, workspace, client)
         if self._editor:
-            self._editor.require_key()
+            self._editor.require_access()
         self._tables = open_tables(recipe.sources, recipe.settings, workspace, runner)
         for task in recipe.tasks:
             if self._editor and isinstance(task, DetailedDifference):

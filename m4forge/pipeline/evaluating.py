@@ -129,12 +129,14 @@ def run_evaluation(
     reading: Reading,
     workspace: Workspace,
     runner: Runner,
+    aside: Path | None = None,
 ) -> Evaluated:
+    """The run is kept with the benchmark's others, unless it is to be kept `aside`."""
     if protocol.ask == "free_form" and not helpers.judge:
         raise InputError("Free-form answers are scored by a judge. Name one with --judge.")
     if protocol.ask == "caption" and not any(helpers):
         raise InputError("Captions are scored by a --judge, an --embedder or both. Name one.")
-    model = client.settings.model
+    model = client.name
     with opened(target, reading, workspace) as (eval_set, store, folder):
         pose = partial(runner.progress, "prepare", "")
         cases = eval_set.chosen(filters)
@@ -145,7 +147,7 @@ def run_evaluation(
         run = runner.call(
             "ask", model, lambda: ask_all(eval_set, turns, drops, protocol, client, ask)
         )
-    file = keep(run, folder)
+    file = keep(run, folder := aside or folder)
     if any(helpers):
         keep(run := helpers.read(run, runner), folder)
     return Evaluated(run, file, tuple(eval_set.notes), helpers)

@@ -41,7 +41,7 @@ def client_with(
         if error.errors()[0]["type"] == "extra_forbidden":
             fault = f"there is no such key. {suggest(key, LlmSettings.model_fields)}"
         raise InputError(": ".join(filter(None, (flag, key, fault)))) from None
-    client.require_key()
+    client.require_access()
     return client
 
 

@@ -34,7 +34,7 @@ def reason_about(
     work = partial(client.ask_all, requests, partial(runner.progress, _STAGE, task))
     paths, drops = {}, []
     for item, reply in zip(items, runner.call(_STAGE, task, work), strict=True):
-        written = paths_in(reply, item, count, client.settings.model)
+        written = paths_in(reply, item, count, client.name)
         drops += [Drop(reason, item.id) for reason in written.drops]
         if isinstance(reply, Reply):
             paths[item.id] = written.paths

@@ -15,7 +15,7 @@ from m4forge.audit.probe import probe_names
 from m4forge.errors import InputError, suggest
 from m4forge.exports.columns import COLUMNS, PATHS
 from m4forge.llm.prompts import load_prompts
-from m4forge.perception.checkpoints import INSTALL, has_vision
+from m4forge.perception.checkpoints import has_vision, how_to_install
 from m4forge.pipeline.recipe_files import RecipeFile
 from m4forge.rules.catalogue import listing
 from m4forge.rules.own_tasks import is_own, own_task, usual_name
@@ -44,7 +44,9 @@ class CheckedRecipe:
         lines = []
         for name, source in self.sources.items():
             if source.annotate and not has_vision():
-                raise InputError(f"Source '{name}' has `annotate`, which runs models. {INSTALL}")
+                raise InputError(
+                    f"Source '{name}' has `annotate`, which runs models. {how_to_install('vision')}"
+                )
             if missing := source.missing():
                 lines += [f"  Source '{name}':", *(f"    {line}" for line in missing)]
                 cure = source.how_to_get or "correct the path; it is relative to the recipe."

@@ -41,7 +41,7 @@ def prescreen(
     opinions = [
         (
             question.id,
-            client.settings.model,
+            client.name,
             question.options[choice],
             choice == question.key,
             now(),
@@ -54,7 +54,7 @@ def prescreen(
         with transaction(queue.workspace) as database:
             database.execute(
                 "DELETE FROM opinions WHERE model = ? AND item_id IN (SELECT unnest(?))",
-                [client.settings.model, columns[0]],
+                [client.name, columns[0]],
             )
             database.execute(f"INSERT INTO opinions SELECT {', '.join(['unnest(?)'] * 5)}", columns)
     missed = sum(not is_right for *_, is_right, _ in opinions)

@@ -1,17 +1,34 @@
 """The recipe's `llm` section, and the account of what a build asked of a model."""
 
 import re
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 from m4forge.schemas.base import Model
-from m4forge.schemas.settings import RecipePath, Settings
+from m4forge.schemas.settings import RecipePath, Settings, hub_name_or_path
 
 _SECRET_SETTING = re.compile(r"(?i)(.*[_-])?((api)?key|token|secret|password|authorization)")
 # Capitals only, since many keys would pass for a name in mixed case.
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
+
+
+LOCAL = "hf:"
+"""Begins the name of a model that runs in this process."""
+
+
+def is_local(model: str) -> bool:
+    return model.startswith(LOCAL)
+
+
+def _located(model: str, info: ValidationInfo) -> str:
+    if model == LOCAL:
+        raise ValueError(f"write {LOCAL}ORG/NAME for a model on the Hub, or {LOCAL}FOLDER")
+    return LOCAL + hub_name_or_path(model.removeprefix(LOCAL), info) if is_local(model) else model
+
+
+_Model = Annotated[str, Field(min_length=1), AfterValidator(_located)]
 
 
 def url_fault(url: str) -> str | None:
@@ -39,7 +56,7 @@ class Price(Settings):
 
 ImageDetail = Literal["auto", "low", "high", "original"]
 
-_OPENAI_REASONER = re.compile(r"(?:.*/)?(?:o\d|gpt-(?!5-chat)[5-9])")
+_OPENAI_REASONER = re.compile(r"(?!hf:)(?:.*/)?(?:o\d|gpt-(?!5-chat)[5-9])")
 _REASONS_ONLY_IF_TOLD = re.compile(r"(?:.*/)?gpt-5\.[124](?!\d|-chat)")
 _USUAL_REASONING_TOKENS = 8192
 
@@ -68,9 +85,9 @@ class PromptFiles(Settings):
 class LlmSettings(Settings):
     model_config = ConfigDict(hide_input_in_errors=True)
 
-    model: str = Field(min_length=1)
-    """A vision model, as the endpoint names it."""
-    check_model: str | None = Field(None, min_length=1)
+    model: _Model
+    """A vision model, as the endpoint names it. `hf:ORG/NAME` or `hf:FOLDER` runs it here."""
+    check_model: _Model | None = None
     """Checks that no distractor is also right. Default: `model`."""
     base_url: str | None = None
     """An OpenAI-compatible endpoint. Default: $OPENAI_BASE_URL, else OpenAI's."""
@@ -114,6 +131,8 @@ class LlmSettings(Settings):
         return self.check_model or self.model
 
     def price_of(self, model: str) -> Price | None:
+        if is_local(model):
+            return Price(input=0, output=0)
         return self.prices.get(model) or _LIST_PRICES.get(model)
 
     def temperature_for(self, model: str) -> float | None:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
 
-from m4forge.schemas.llm import LlmSettings
+from m4forge.schemas.llm import LlmSettings, is_local
 from m4forge.schemas.record import SPLITS, Split
 from m4forge.schemas.settings import ModelName, Name, Reason, Settings, Texts
 
@@ -116,6 +116,17 @@ def _named(model: object) -> object:
     return {"model": model} if isinstance(model, str) else model
 
 
+def _remote(editor: LlmSettings) -> LlmSettings:
+    if is_local(editor.model):
+        raise ValueError("an `hf:` model writes only text. Name one behind an image-edit API")
+    return editor
+
+
+_Editor = Annotated[
+    LlmSettings, BeforeValidator(_named, str | LlmSettings), AfterValidator(_remote)
+]
+
+
 class Recipe(About):
     name: str = Field("benchmark", min_length=1)
     seed: int = 0
@@ -125,7 +136,7 @@ class Recipe(About):
     sources: dict[str, SerializeAsAny[SourceEntry]] = Field(min_length=1)
     tasks: tuple[SerializeAsAny[TaskEntry], ...] = Field(min_length=1)
     llm: LlmSettings | None = None
-    editor: Annotated[LlmSettings, BeforeValidator(_named, str | LlmSettings)] | None = None
+    editor: _Editor | None = None
     """A model behind OpenAI's image-edit API, which then makes `detailed_difference`'s edits."""
     vision: VisionSettings = VisionSettings()
     """The models for the sources' `annotate`."""

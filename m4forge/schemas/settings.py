@@ -30,7 +30,7 @@ def _url_or_path(location: str, info: ValidationInfo) -> str:
     return location if is_url(location) else str(_from_recipe_folder(Path(location), info))
 
 
-def _hub_name_or_path(written: str, info: ValidationInfo) -> str:
+def hub_name_or_path(written: str, info: ValidationInfo) -> str:
     path = _from_recipe_folder(Path(written), info)
     is_a_name = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(@.+)?", written) and not path.parent.is_dir()
     return written if is_a_name else str(path)
@@ -42,7 +42,7 @@ RecipePath = Annotated[Path, AfterValidator(_from_recipe_folder)]
 Location = Annotated[str, AfterValidator(_url_or_path)]
 """A URL, or a path that is written relative to the recipe."""
 
-ModelName = Annotated[str, AfterValidator(_hub_name_or_path)]
+ModelName = Annotated[str, AfterValidator(hub_name_or_path)]
 """ORG/NAME on the Hub, unless the recipe has a folder ORG beside it."""
 
 # Names become folders and dataset configs.

@@ -146,5 +146,14 @@ class Workspace:
     def leaderboards(self) -> Path:
         return self.root / "leaderboards"
 
+    @property
+    def adapters(self) -> Path:
+        """They hold no keys, so that they can be shared."""
+        return self.root / "adapters"
+
+    @property
+    def training(self) -> Path:
+        return self.root / "training"
+
     def release(self, version: str) -> Path:
         return self.root / "releases" / version

@@ -49,16 +49,16 @@ def test_only_a_remote_endpoint_needs_a_key(url, needs_key, tmp_path, monkeypatc
     client = Client(LlmSettings(model="m", base_url=url, api_key_env="MY_KEY"), tmp_path)
     if needs_key:
         with pytest.raises(InputError, match="MY_KEY"):
-            client.require_key()
+            client.require_access()
         monkeypatch.setenv("MY_KEY", KEY)
-    client.require_key()
+    client.require_access()
     assert KEY not in repr(client)
 
 
 def test_a_mangled_key_is_refused_and_not_repeated(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\n{KEY}")
     with pytest.raises(InputError, match="line break") as raised:
-        Client(LlmSettings(model="m"), tmp_path).require_key()
+        Client(LlmSettings(model="m"), tmp_path).require_access()
     assert KEY not in str(raised.value)
 
 

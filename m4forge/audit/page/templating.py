@@ -3,10 +3,10 @@
 import base64
 import hashlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from m4forge.audit.page import wording
@@ -19,19 +19,19 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-\
 
 
 def render(**values: object) -> str:
-    return sealed_page(__package__, "", {"explained": explained}, script="", **values)
+    return sealed_page([__package__], "", {"explained": explained}, script="", **values)
 
 
 def sealed_page(
-    package: str,
+    packages: Sequence[str],
     more_style: str,
     filters: Mapping[str, Callable[..., object]],
     script: str,
     **values: object,
 ) -> str:
-    """The package's `page.html.jinja` in the audit's style. It loads nothing, and runs `script`."""
+    """The first `page.html.jinja`, in the audit's style. It loads nothing, and runs `script`."""
     templates = Environment(
-        loader=PackageLoader(package),
+        loader=ChoiceLoader(list(map(PackageLoader, packages))),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

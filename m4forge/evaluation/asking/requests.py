@@ -54,7 +54,7 @@ def ask_all(
     sampling = settings.model_dump(include=set(_GREEDY))
     sampling["temperature"] = settings.temperature_for(settings.model)
     return Run(
-        model=settings.model,
+        model=client.name,
         benchmark=eval_set.benchmark,
         protocol=protocol,
         sampling={name: value for name, value in sampling.items() if value != _GREEDY[name]},

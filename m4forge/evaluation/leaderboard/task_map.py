@@ -1,15 +1,16 @@
-"""Places tasks by how models do on them: those that rank the models alike lie together."""
+"""Clusters tasks and lays them out on a plane, by models' scores or by adapters' weights."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 
 from m4forge.evaluation.leaderboard.board import Board
 
-_FEWEST = 3
+FEWEST = 3
 _LEAST_CORRELATION = 0.7
 _LABEL_WIDTH = 0.14
 
@@ -27,30 +28,49 @@ class Spot(NamedTuple):
 
 class TaskMap(NamedTuple):
     spots: list[Spot]
-    models: int
     explained: float
     """The share of the tasks' variation that two dimensions show."""
 
 
 def task_map(board: Board) -> TaskMap | None:
-    """None without three models with full runs, and three tasks that tell them apart."""
-    complete = [one for one in board.full_contenders if one.tasks_done == len(board.tasks)]
-    if len(complete) < _FEWEST:
+    """Tasks that rank the models alike lie together. It takes three of each."""
+    if len(complete := board.full_contenders) < FEWEST:
         return None
     table = np.array([[score and score.accuracy for score in one.scores] for one in complete]).T
     telling = np.ptp(table, axis=1) > 0
-    if telling.sum() < _FEWEST:
+    if telling.sum() < FEWEST:
         return None
     profiles = table[telling] - table[telling].mean(axis=1, keepdims=True)
     profiles /= np.linalg.norm(profiles, axis=1, keepdims=True)
     tree = linkage(pdist(profiles, "cosine").clip(min=0), "average")
-    clusters = fcluster(tree, 1 - _LEAST_CORRELATION, "distance").tolist()
-    left, spread, _ = np.linalg.svd(profiles - profiles.mean(axis=0), full_matrices=False)
+    tasks = [task for task, tells in zip(board.tasks, telling, strict=True) if tells]
+    return _laid_out(tasks, profiles, fcluster(tree, 1 - _LEAST_CORRELATION, "distance"))
+
+
+def map_of_cosines(tasks: Sequence[str], cosines: NDArray[np.float64]) -> TaskMap:
+    """Of three or more. Their scale depends on the training, so the tree is cut by silhouette."""
+    from sklearn.metrics import silhouette_score
+
+    distances = squareform(1 - cosines, checks=False).clip(min=0)
+    tree = linkage(distances, "average")
+    cuts = [fcluster(tree, count, "maxclust") for count in range(2, len(tasks))]
+    clusters = max(
+        (cut for cut in cuts if cut.max() > 1),
+        key=lambda cut: silhouette_score(squareform(distances), cut, metric="precomputed"),
+        default=cuts[0],
+    )
+    sizes, axes = np.linalg.eigh(cosines)
+    return _laid_out(tasks, axes * np.sqrt(sizes.clip(min=0)), clusters)
+
+
+def _laid_out(
+    tasks: Sequence[str], vectors: NDArray[np.float64], clusters: NDArray[np.int32]
+) -> TaskMap:
+    left, spread, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
     places = left[:, :2] * spread[:2]
-    # Tasks that all rank the models alike differ by rounding alone, which must not be magnified.
+    # Tasks that are all alike differ by rounding alone, which must not be magnified.
     places /= max(np.abs(places).max(), 0.1)
     numbers = {cluster: number for number, cluster in enumerate(dict.fromkeys(clusters), 1)}
-    tasks = [task for task, tells in zip(board.tasks, telling, strict=True) if tells]
     spots = [
         Spot(task, numbers[cluster], x, y, label)
         for task, cluster, (x, y), label in zip(
@@ -58,7 +78,7 @@ def task_map(board: Board) -> TaskMap | None:
         )
     ]
     variances = np.square(spread) + 1e-12
-    return TaskMap(spots, len(complete), float(variances[:2].sum() / variances.sum()))
+    return TaskMap(spots, float(variances[:2].sum() / variances.sum()))
 
 
 def _apart(places: NDArray[np.float64]) -> list[list[float]]:

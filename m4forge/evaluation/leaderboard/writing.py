@@ -29,11 +29,8 @@ def write_board(board: Board, folder: Path) -> list[Path]:
     listed = [f"# Right in all of: {models}", *(id for _, id in solved)]
     contents = {
         "leaderboard.md": markdown(board),
-        "leaderboard.html": sealed_page(
-            "m4forge.evaluation.leaderboard",
-            _template("page.css"),
-            {"points": percent, "mean_of": mean_of},
-            _template("sorting.js"),
+        "leaderboard.html": page_of(
+            __package__,
             board=board,
             method=_METHOD.format(len(board.tasks)),
             map=task_map(board),
@@ -45,6 +42,13 @@ def write_board(board: Board, folder: Path) -> list[Path]:
     for name, text in contents.items():
         write_file(folder / name, text.encode(errors="replace"))
     return [folder / name for name in contents]
+
+
+def page_of(package: str, **values: object) -> str:
+    """A package's page, in the leaderboard's style and with its parts at hand."""
+    filters = {"points": percent, "mean_of": mean_of}
+    style, script = _template("page.css"), _template("sorting.js")
+    return sealed_page([package, __package__], style, filters, script, **values)
 
 
 def summary_row(board: Board, one: Standing) -> tuple[object, ...]:

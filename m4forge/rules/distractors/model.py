@@ -67,7 +67,7 @@ def propose(
             _check(wave, client, prompts, settings.checker, attempt, halves[1])
         done += len(wave)
         report(done, len(asks))
-    return [draft.proposal(settings.model, prompts.version) for draft in drafts]
+    return [draft.proposal(client.name, prompts.version) for draft in drafts]
 
 
 def sketches(

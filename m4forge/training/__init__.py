@@ -1,0 +1,1 @@
+"""Trains LoRA adapters on a release through TRL, and compares them."""
