@@ -15,6 +15,8 @@ from m4forge.cli import (
     collecting,
     evaluating,
     exporting,
+    papers,
+    previewing,
     publishing,
     releasing,
     review,
@@ -34,6 +36,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(suggesting.app)
+app.add_typer(previewing.app)
 app.add_typer(building.app)
 app.add_typer(auditing.app)
 app.add_typer(browsing.app)
@@ -43,6 +46,7 @@ app.add_typer(publishing.app)
 app.add_typer(evaluating.app)
 app.add_typer(scoring.app)
 app.add_typer(training.app)
+app.add_typer(papers.app)
 app.add_typer(collecting.app)
 app.add_typer(review.app, name="review")
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from m4forge.cli.auditing import print_audit
-from m4forge.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
+from m4forge.cli.options import DEFAULT_WORKSPACE, JsonOption, RecipeArgument, WorkspaceOption
 from m4forge.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -36,10 +35,7 @@ def init(
 
 @app.command()
 def build(
-    recipe: Annotated[
-        str | None,
-        typer.Argument(help="A file or a bundled name. Default: ./m4forge.yaml, else demo."),
-    ] = None,
+    recipe: RecipeArgument = None,
     workers: Annotated[
         int | None, typer.Option(min=1, help="Processes for image work. Default: one a core.")
     ] = None,
@@ -56,6 +52,9 @@ def build(
         str | None,
         typer.Option(metavar="URL", help="Keep the workspace's images there, as in s3://BUCKET/x."),
     ] = None,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="Also print what was dropped, and licence remarks.")
+    ] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     json: JsonOption = False,
 ) -> None:
@@ -102,7 +101,7 @@ def build(
     if json:
         print_json(report.model_dump(mode="json"))
     else:
-        _print_report(report)
+        _print_report(report, verbose, workspace)
         say(_next_step(report, checked.settings.review.policy, workspace))
 
 
@@ -186,35 +185,26 @@ def tasks(workspace: WorkspaceOption = DEFAULT_WORKSPACE, json: JsonOption = Fal
         )
 
 
-def _print_report(report: "BuildReport") -> None:
+def _print_report(report: "BuildReport", verbose: bool, workspace: Path) -> None:
     from m4forge.cli.output import print_table, say
-    from m4forge.pipeline.summary import drop_rows, making_remarks
+    from m4forge.pipeline import summary
+    from m4forge.store.workspace import Workspace
 
     say("")
-    if dropped := [
-        (by, drop.count, drop.reason, "\n".join(drop.examples)) for by, drop in drop_rows(report)
-    ]:
+    dropped = [
+        (by, d.count, d.reason, "\n".join(d.examples)) for by, d in summary.drop_rows(report)
+    ]
+    if verbose and dropped:
         print_table(("Dropped by", "Count", "Why", "For example"), dropped)
-    print_table(
-        ("Task", "Source", "Asked", "Built", "Twins", ""),
-        (
-            (
-                t.name,
-                t.source,
-                t.requested,
-                t.built,
-                t.twins,
-                f"shortfall of {t.shortfall}" * bool(t.shortfall),
-            )
-            for t in report.tasks
-        ),
-    )
-    if remarks := list(making_remarks(report)):
+    print_table(*summary.build_table(report))
+    if remarks := list(summary.all_remarks(report) if verbose else summary.urgent_remarks(report)):
         say("\n".join([*remarks, ""]))
-    if report.audit:
-        print_audit(report.audit)
     for output in report.outputs:
         say(f"Wrote {output}")
+    if not verbose:
+        topics = ["what was dropped"] * bool(dropped) + ["licences"] * bool(report.license_warnings)
+        about = " and ".join(topics) or "the details"
+        say(f"Wrote {Workspace.at(workspace).build_report}, on {about}.")
 
 
 def _next_step(report: "BuildReport", policy: str, workspace: Path) -> str:

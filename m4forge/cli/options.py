@@ -18,6 +18,9 @@ WorkspaceOption = Annotated[
 VersionArgument = Annotated[
     str, typer.Argument(help="Such as 1.0.0; or draft, or a release's folder.")
 ]
+RecipeArgument = Annotated[
+    str | None, typer.Argument(help="A file or a bundled name. Default: ./m4forge.yaml, else demo.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON on stdout.")]
 DialectOption = Annotated[
     Literal["pixels", "qwen2vl", "internvl2", "deepseek-vl2"],

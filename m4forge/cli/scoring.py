@@ -134,6 +134,9 @@ def leaderboard(
     review: Annotated[
         bool, typer.Option("--review", help="Queue the items that strong models agree against.")
     ] = False,
+    publish: Annotated[
+        str | None, typer.Option(metavar="ORG/NAME", help="Put it on this repository's card.")
+    ] = None,
     as_recorded: _AsRecorded = False,
     against: _Against = None,
     judge: JudgeOption = None,
@@ -146,7 +149,8 @@ def leaderboard(
     from m4forge.cli.output import print_json, say
     from m4forge.evaluation.leaderboard.board import Board
     from m4forge.evaluation.leaderboard.consensus import against_the_key, solved_by_all
-    from m4forge.evaluation.leaderboard.writing import write_board
+    from m4forge.evaluation.leaderboard.writing import markdown, write_board
+    from m4forge.exports.hub.leaderboard import publish_leaderboard
     from m4forge.exports.naming import folder_name
     from m4forge.review.label_flags import flag_labels
     from m4forge.store.workspace import Workspace
@@ -172,6 +176,11 @@ def leaderboard(
         say("\n".join(f"Wrote {path}" for path in written))
     if shortcoming:
         raise M4ForgeError(shortcoming)
+    if publish:
+        say(
+            f"It is on the card at {publish_leaderboard(publish, board.name, markdown(board))}",
+            json,
+        )
 
 
 def score_rows(runs: Sequence["Marked"], by: "By" = "task") -> list[dict[str, object]]:

@@ -1,5 +1,6 @@
 """A newcomer's first command."""
 
+import shlex
 from itertools import chain
 from itertools import count as counter
 from pathlib import Path
@@ -58,8 +59,11 @@ def suggest(
         say(_offer(offer, second), json)
     if not feeds:
         raise M4ForgeError(f"It can feed no task, so {file} was not written. See `m4forge tasks`.")
-    command = "m4forge build" + f" {file}" * (file != DEFAULT_FILE)
-    say(f"Wrote {file}. State the licence, remove what you don't need, and run `{command}`.", json)
+    named = f" {shlex.quote(str(file))}" * (file != DEFAULT_FILE)
+    say(f"Wrote {file}. State the licence in it, and remove what you don't need.", json)
+    say(
+        f"Next, see the questions with `m4forge preview{named}`, then `m4forge build{named}`.", json
+    )
 
 
 def _free(file: Path) -> Path:
@@ -92,8 +96,10 @@ def _print(found: "Suggestion") -> None:
             say(f"  Check: {source.doubt}")
     say("\n".join([*found.unread, ""]))
     print_table(
-        ("Task", "Source", "Items, about", "Asks"),
-        ((fit.name, fit.source, fit.items, fit.asks) for fit in found.tasks if fit.items),
+        ("Task", "Source", "Items, about", "Asks, for example"),
+        ((fit.name, fit.source, fit.items, fit.asks) for fit in found.chosen),
     )
-    if none := [(fit.name, fit.why_none) for fit in found.tasks if not fit.items]:
+    if others := [fit.name for fit in found.tasks if fit.items and fit not in found.chosen]:
+        say(f"These use none of the labels, and are commented out: {', '.join(others)}.\n")
+    if none := [(fit.name, fit.why_none) for fit in found.tasks if not (fit.items or fit.generic)]:
         print_table(("Fits, but made no item", "Mostly because"), none)

@@ -18,7 +18,7 @@ from m4forge.errors import InputError
 
 if TYPE_CHECKING:
     from m4forge.evaluation.comparing import Comparison
-    from m4forge.pipeline.training import TrainingReport
+    from m4forge.pipeline.training_report import TrainingReport
 
 app = typer.Typer()
 
@@ -59,7 +59,8 @@ def train(
 
     from m4forge.cli.output import print_json, progress_bars, say
     from m4forge.pipeline.runner import Runner
-    from m4forge.pipeline.training import MAP, REPORT, Course
+    from m4forge.pipeline.training import Course
+    from m4forge.pipeline.training_report import MAP, REPORT, report_on
     from m4forge.store.workspace import Workspace
     from m4forge.training.settings import EPOCHS, EPOCHS_PER_TASK, Training
 
@@ -82,7 +83,7 @@ def train(
         return
     course.train(lambda line: say(line, err=True))
     with progress_bars("read the benchmark") as progress:
-        report = course.test(limit, max_tokens, Runner(progress))
+        report = report_on(course, limit, max_tokens, Runner(progress))
     if json:
         print_json(report.model_dump(mode="json"))
         return
@@ -128,7 +129,7 @@ def _print_report(report: "TrainingReport") -> None:
         if wrong := score.unreadable + score.refused:
             say(f"{name.capitalize()}: {wrong} replies named no option, and count as wrong.")
         if score.missing:
-            say(f"{name.capitalize()}: {score.missing} items got no whole reply, and are left out.")
+            say(f"{name.capitalize()}: {score.missing} items could not be asked, and are left out.")
     if "control" not in report.runs:
         say("A gain may come from learning the reply's format alone. --control tells.")
     if report.analysis and (rho := report.analysis.spearman) is not None:

@@ -9,6 +9,7 @@ from m4forge.llm.ledger import Budget
 from m4forge.llm.request import BUDGET_REACHED, CUT_SHORT, Failure, Reply, Request
 from m4forge.llm.session import Session
 from m4forge.llm.tokens import Sketch, estimate
+from m4forge.perception.checkpoints import Checkpoint
 from m4forge.schemas.llm import LOCAL, LlmSettings, Usage, is_local
 
 __all__ = [
@@ -44,7 +45,12 @@ class Client:
     def name(self) -> str:
         """The model, as results record it: a local one with its revision, and without its path."""
         model = self.settings.model
-        return f"{LOCAL}{self._session.checkpoint(model)}" if is_local(model) else model
+        return f"{LOCAL}{self.checkpoint}" if is_local(model) else model
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        """Of a local model."""
+        return self._session.checkpoint(self.settings.model)
 
     @property
     def usage(self) -> Usage:

@@ -22,9 +22,13 @@ _TEXTS = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f
 _kept, _alone = cache(loaded), Lock()
 
 
+def encoders_are_on() -> bool:
+    return os.environ.get(_SWITCH) != "0" and has_vision()
+
+
 def fetch_encoders() -> tuple[bool, list[str]]:
     """Whether they are to be used, and a note if they should be and cannot."""
-    if os.environ.get(_SWITCH) == "0" or not has_vision():
+    if not encoders_are_on():
         return False, []
     from huggingface_hub.utils.tqdm import disable_progress_bars
 

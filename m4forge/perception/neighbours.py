@@ -1,5 +1,6 @@
-"""Finds each image's near copies, and its look-alikes of another identity or state."""
+"""Finds each image's near copies, its look-alikes, and whether it sits among another label's."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,6 +15,8 @@ _SEARCHED, _KEPT = 32, 8
 # Cosines. Between the two, the pictures must also be shown to overlap.
 _SURELY_A_COPY, _MAYBE_A_COPY = 0.97, 0.6
 _MOST_ALIGNED = 4
+_FEWEST_VOTERS, _MOST_VOTERS, _OUTVOTED = 3, 5, 0.6
+_WITHIN_A_CATEGORY = ("identity", "state")
 
 
 class Entry(NamedTuple):
@@ -24,6 +27,8 @@ class Entry(NamedTuple):
     category: str | None
     identity: str | None
     state: str | None
+    emotion: str | None = None
+    action: str | None = None
 
 
 class Neighbours:
@@ -63,6 +68,28 @@ class Neighbours:
                     id for kind in (others, states) for id in [i for i in ids if i in kind][:_KEPT]
                 }
                 yield own.id, tuple(id for id in ids if id in kept)
+
+    def outvoted(self) -> Iterator[tuple[str, str, str]]:
+        """An id, a kind of label, and the other label that most of its nearest neighbours have."""
+        for kind in ("category", "emotion", "action", *_WITHIN_A_CATEGORY):
+            rivals: dict[str | None, dict[int, str]] = {}
+            for at, entry in enumerate(self._entries):
+                if label := getattr(entry, kind):
+                    among = entry.category if kind in _WITHIN_A_CATEGORY else None
+                    rivals.setdefault(among, {})[at] = label
+            for labels in rivals.values():
+                for at, other in self._outvoted(labels) if len(set(labels.values())) > 1 else ():
+                    yield self._entries[at].id, kind, other
+
+    def _outvoted(self, labels: dict[int, str]) -> Iterator[tuple[int, str]]:
+        sizes = Counter(labels.values())
+        for at, near in self._nearest(list(labels)):
+            # No more than could agree with it, or a rare label would always lose.
+            voters = min(_MOST_VOTERS, sizes[labels[at]] - 1)
+            if voters >= _FEWEST_VOTERS:
+                [(label, votes)] = Counter(labels[one] for one, _ in near[:voters]).most_common(1)
+                if label != labels[at] and votes >= _OUTVOTED * voters:
+                    yield at, label
 
     def _nearest(self, members: Sequence[int]) -> Iterator[tuple[int, list[tuple[int, float]]]]:
         from usearch.index import Index

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,8 @@ from m4forge.schemas.sample import Annotation, Sample, SourceImage
 from m4forge.sources.question_groups import leaders_of
 from m4forge.store.parts import is_whole, part_in, write_part
 from m4forge.store.workspace import Workspace
+
+_labels_of = attrgetter("category", "identity", "state", "emotion", "action")
 
 
 @dataclass(frozen=True)
@@ -113,15 +116,18 @@ class Annotator:
         for some in batched(samples, IMAGES_A_PART):
             firsts = [sample.images[0] for sample in some]
             vectors += self._models.embed([(i, [Box.whole(i.size or Size(0, 0))]) for i in firsts])
-            entries += [
-                Entry(s.id, s.images[0].location, unit_of(s), s.category, s.identity, s.state)
-                for s in some
-            ]
+            entries += [Entry(s.id, s.images[0].location, unit_of(s), *_labels_of(s)) for s in some]
             advance(len(some))
         neighbours = Neighbours(entries, np.concatenate(vectors))
         leaders, alike = leaders_of(neighbours.copies()), dict(neighbours.look_alikes())
+        doubts: dict[str, dict[str, str]] = {}
+        for id, kind, label in neighbours.outvoted():
+            doubts.setdefault(id, {})[kind] = label
         for sample in samples:
             changes: dict[str, object] = {"group": leaders.get(unit_of(sample), sample.group)}
+            # A clip's first frame need not show what its label says.
+            if sample.id in doubts and sample.has(Annotation.IMAGE):
+                changes["looks_like"] = doubts[sample.id]
             if sample.id in alike:
                 by = sample.labelled_by | {"look_alikes": str(self._models.embedder)}
                 changes |= {"look_alikes": alike[sample.id], "labelled_by": by}

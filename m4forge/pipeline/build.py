@@ -30,6 +30,7 @@ from m4forge.pipeline.retouch import retouch
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.sample_table import open_tables
 from m4forge.pipeline.select_and_audit import Probing, items_in
+from m4forge.pipeline.summary import summary_markdown
 from m4forge.pipeline.write import Draft, WriteShard
 from m4forge.review.log import Status
 from m4forge.review.paths import replace_paths
@@ -47,7 +48,12 @@ from m4forge.schemas.reasoning import Paths
 from m4forge.schemas.recipe import About
 from m4forge.schemas.report import BuildReport, TaskReport
 from m4forge.store.builds import log_build
-from m4forge.store.files import explaining_a_full_disk, remove_partials, replacing_folder
+from m4forge.store.files import (
+    explaining_a_full_disk,
+    remove_partials,
+    replacing_folder,
+    write_file,
+)
 from m4forge.store.leaks import forget_leaks
 from m4forge.store.parts import read_part
 from m4forge.store.workspace import Workspace
@@ -70,10 +76,10 @@ def run_build(
         (began := workspace.cache / "began").touch()
         remove_partials(workspace.release(DRAFT).parent)
         build = _Build(recipe, workspace, runner, client)
-        if until == "records":
-            return build.records()
-        if (report := build.draft()).outputs:
+        report = build.records() if until == "records" else build.draft()
+        if report.outputs and not until:
             began.replace(workspace.last_build)
+        write_file(workspace.build_report, f"{summary_markdown(report)}\n".encode(errors="replace"))
         return report
 
 

@@ -164,10 +164,17 @@ def opened(
         if (is_version(target) and not path.exists()) or (path / MANIFEST).is_file():
             release = Release.at(find_release(target, workspace))
             eval_set = eval_set_of_release(release, workspace.images, store)
-            is_own = release.folder == workspace.release(release.manifest.version)
+            folder = runs_folder(release, workspace)
         else:
             eval_set = eval_set_of_benchmark(read_benchmark(target, reading, Path(scratch)), store)
-            is_own = False
-        name = str(eval_set.benchmark.version) if is_own else folder_name(str(eval_set.benchmark))
+            folder = workspace.evaluations / folder_name(str(eval_set.benchmark))
         workspace.create()
-        yield eval_set, store, workspace.evaluations / name
+        yield eval_set, store, folder
+
+
+def runs_folder(release: Release, workspace: Workspace) -> Path:
+    version = release.manifest.version
+    is_own = release.folder == workspace.release(version)
+    return workspace.evaluations / (
+        version if is_own else folder_name(f"{release.manifest.name} {version}")
+    )

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from m4forge.pipeline.ingest import SAMPLES, Stored
 from m4forge.pipeline.runner import Job
 from m4forge.rules.licenses import NO_DERIVATIVES
 from m4forge.rules.model_labels import as_given_to
+from m4forge.rules.nouns import require_known_nouns
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.splits import Shares, assign_samples, interleaved, plan_by_split
 from m4forge.rules.task import Generator, Plan
@@ -66,12 +67,15 @@ class Partition(Job):
     """It lists the draws that would give this many. A whole plan may have millions."""
 
     def run(self) -> None:
-        samples, known = [], {}
-        for key, fields, objects in read_part(self.samples, *SAMPLES.names):
-            samples.append(as_given_to(self.task, Stored(fields, objects).sample()))
-            known[id(samples[-1])] = key
-        suitable, drops = self._suitable(samples)
-        splits = assign_samples(samples, self.splits, self.rng.seed)
+        stored = read_part(self.samples, *SAMPLES.names)
+        read = {key: Stored(fields, objects).sample() for key, fields, objects in stored}
+        require_known_nouns(self.task, read.values())
+        # By the source's own labels, so that all entries split it alike.
+        splits = assign_samples(list(read.values()), self.splits, self.rng.seed)
+        given = {key: as_given_to(self.task, read.pop(key)) for key in list(read)}
+        known = {id(sample): key for key, sample in given.items()}
+        _require_a_fit(self.task, given.values())
+        suitable, drops = suitable_for(self.task, given.values())
         plan = plan_by_split(self.task, suitable, splits, self.rng, self.in_review)
         most, listed = -(-self.records // (plan.outcomes * plan.records_per_draw)), Counter[int]()
 
@@ -105,27 +109,37 @@ class Partition(Job):
             if listed.total() == most * plan.outcomes:
                 return
 
-    def _suitable(self, samples: Sequence[Sample]) -> tuple[list[Sample], list[Drop]]:
-        task, suitable, drops = self.task, [], []
-        unmet = [task.unmet_need(sample) for sample in samples]
-        # A source that fits no part of a task is a slip in the recipe, not a shortfall.
-        if all(unmet):
-            needed = str(unmet[0])
-            raise InputError(
-                f"Task '{task.config}' needs {', '.join(task.described_needs())}, but source "
-                f"'{task.source}' gives no {unmet[0]}. Map a column or folder to it, or choose a "
-                "task that fits from `m4forge tasks`."
-                + _BY_MODELS
-                * (Annotation.OBJECTS in needed or Annotation.TRACKS in needed)
-            )
-        for sample, need in zip(samples, unmet, strict=True):
-            if need:
-                drops.append(Drop(f"has no {need}", sample.id))
-            elif task.alters_images() and forbids_edits(sample.license):
-                drops.append(Drop(NO_DERIVATIVES, sample.id))
-            else:
-                suitable.append(sample)
-        return suitable, drops
+
+def suitable_for(task: Generator, samples: Iterable[Sample]) -> tuple[list[Sample], list[Drop]]:
+    suitable, drops, pictured = [], [], set()
+    asks_its_own = Annotation.QUESTION not in task.labels_used
+    for sample in samples:
+        if need := task.unmet_need(sample):
+            drops.append(Drop(f"has no {need}", sample.id))
+        elif task.alters_images() and forbids_edits(sample.license):
+            drops.append(Drop(NO_DERIVATIVES, sample.id))
+        elif not (sample.question and asks_its_own):
+            suitable.append(sample)
+        elif (files := tuple(image.location for image in sample.images)) in pictured:
+            drops.append(Drop("another question about the same images", sample.id))
+        else:
+            pictured.add(files)
+            suitable.append(sample)
+    return suitable, drops
+
+
+def _require_a_fit(task: Generator, samples: Iterable[Sample]) -> None:
+    """A source that fits no part of a task is a slip in the recipe, not a shortfall."""
+    unmet = [task.unmet_need(sample) for sample in samples]
+    if all(unmet):
+        needed = str(unmet[0])
+        raise InputError(
+            f"Task '{task.config}' needs {', '.join(task.described_needs())}, but source "
+            f"'{task.source}' gives no {needed}. Map a column or folder to it, or choose a "
+            "task that fits from `m4forge tasks`."
+            + _BY_MODELS
+            * (Annotation.OBJECTS in needed or Annotation.TRACKS in needed)
+        )
 
 
 def read_draws(part: Path) -> Iterator[Planned]:

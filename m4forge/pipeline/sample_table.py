@@ -152,10 +152,19 @@ class SampleTable:
 
         return finish
 
-    def annotate(self, annotator: Annotator) -> None:
-        """Plans go by annotations, so every image is checked and labelled before the first."""
+    def annotate(self, annotator: Annotator, most: int | None) -> None:
+        """Plans go by annotations, so every image is checked and labelled before the first.
+
+        Given the `most` images to label, it forgets the samples beyond them.
+        """
         if not self._source.annotate:
             return
+        for id, _ in self._in_order() if most else ():
+            if most and most > 0:
+                most -= len(self._stored[id].bare().images)
+            else:
+                self._drop(id)
+                self._unchecked.discard(id)
         self.check(list(self._unchecked))()
         # Look-alikes come last, as objects may bring new samples.
         for kind in sorted(set(self._source.annotate), reverse=True) if len(self) else ():
@@ -264,7 +273,11 @@ class SampleTable:
 
 
 def open_tables(
-    sources: dict[str, Source], recipe: Recipe, workspace: Workspace, runner: Runner
+    sources: dict[str, Source],
+    recipe: Recipe,
+    workspace: Workspace,
+    runner: Runner,
+    most_annotated: int | None = None,
 ) -> dict[str, SampleTable]:
     """All sources are worked on at once."""
     reading = {
@@ -278,7 +291,7 @@ def open_tables(
     for finish in checking:
         finish()
     for name, table in tables.items():
-        table.annotate(Annotator(name, recipe.vision, workspace, runner))
+        table.annotate(Annotator(name, recipe.vision, workspace, runner), most_annotated)
     return tables
 
 

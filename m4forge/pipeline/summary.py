@@ -1,14 +1,14 @@
 """A build's report in words and tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from m4forge.errors import M4ForgeError
 from m4forge.exports.card import markdown_text
 from m4forge.llm.client import BUDGET_REACHED
-from m4forge.schemas.audit import AuditReport, TaskAudit
+from m4forge.schemas.audit import AuditReport, Finding, TaskAudit
 from m4forge.schemas.drops import DropCount
 from m4forge.schemas.llm import Estimate, Usage
-from m4forge.schemas.report import BuildReport
+from m4forge.schemas.report import BuildReport, TaskReport
 
 AUDIT_HEADER = ("Task", "Items", "Further", "Chance", "Best blind score", "Lead at most", "Verdict")
 
@@ -18,6 +18,48 @@ def drop_rows(report: BuildReport) -> Iterator[tuple[str, DropCount]]:
         yield from ((f"source {source.name}", drop) for drop in source.dropped)
     for task in report.tasks:
         yield from ((f"task {task.name}", drop) for drop in task.dropped)
+
+
+def build_table(report: BuildReport) -> tuple[list[str], list[list[object]]]:
+    audits = {row[0]: row for row in audit_rows(report.audit)} if report.audit else {}
+    has_twins = any(task.twins for task in report.tasks)
+    header = ["Task", "Asked", "Built", *["Twins"] * has_twins, *AUDIT_HEADER[3:] * bool(audits)]
+    rows = [
+        [t.name, t.requested, t.built, *[t.twins] * has_twins, *audits.get(t.name, ())[3:]]
+        for t in report.tasks
+    ]
+    return header, [[*row, *[""] * (len(header) - len(row))] for row in rows]
+
+
+def why_short(task: TaskReport) -> Iterator[str]:
+    if task.shortfall > 0:
+        most = max(task.dropped, key=lambda drop: drop.count, default=None)
+        why = (
+            f"The commonest reason for a drop: {most.reason}." if most else "It needs more samples."
+        )
+        yield f"There is a shortfall of {task.shortfall}. {why}"
+
+
+def urgent_remarks(report: BuildReport) -> Iterator[str]:
+    """What stands in the way of a release, lost data or verdicts, or cost money."""
+    for source in report.sources:
+        if source.dropped:
+            most = max(source.dropped, key=lambda drop: drop.count)
+            if 10 * (count := sum(drop.count for drop in source.dropped)) >= source.samples:
+                yield f"Source {source.name}: {count} drops, mostly for: {most.reason}."
+    yield from (f"{task.name}: {why}" for task in report.tasks for why in why_short(task))
+    yield from _making_remarks(report)
+    for task in report.audit.tasks if report.audit else ():
+        remarks = [*_faults(task, task.blocking), *task.notes]
+        yield from (f"{task.task}: {remark}" for remark in remarks)
+    yield from report.audit.notes if report.audit else ()
+
+
+def all_remarks(report: BuildReport) -> Iterator[str]:
+    yield from (f"{task.name}: {why}" for task in report.tasks for why in why_short(task))
+    yield from _making_remarks(report)
+    yield from report.license_warnings
+    yield from audit_remarks(report.audit) if report.audit else ()
 
 
 def audit_rows(report: AuditReport) -> Iterator[tuple[object, ...]]:
@@ -40,13 +82,17 @@ def audit_remarks(report: AuditReport) -> Iterator[str]:
     yield from report.notes
 
 
-def _remarks(task: TaskAudit) -> Iterator[str]:
-    for finding in sorted(task.leaks, key=lambda finding: -finding.accuracy):
+def _faults(task: TaskAudit, leaks: Iterable[Finding]) -> Iterator[str]:
+    for finding in sorted(leaks, key=lambda finding: -finding.accuracy):
         if not finding.echo:
             waived = f" Waived: {finding.waiver}" if finding.waiver else ""
             yield f"{finding.cue} ({finding.probe}).{waived}"
     for fault in task.faults:
         yield f"{fault.count} x {fault.reason} (such as {fault.examples[0]})."
+
+
+def _remarks(task: TaskAudit) -> Iterator[str]:
+    yield from _faults(task, task.leaks)
     if task.repaired:
         yield f"{task.repaired} guessable items were replaced."
     yield from task.notes
@@ -54,7 +100,7 @@ def _remarks(task: TaskAudit) -> Iterator[str]:
         yield f"Not shown clean. Waived: {task.waiver}"
 
 
-def making_remarks(report: BuildReport) -> Iterator[str]:
+def _making_remarks(report: BuildReport) -> Iterator[str]:
     for task in report.tasks:
         if options := task.model_options:
             yield (
@@ -73,7 +119,6 @@ def making_remarks(report: BuildReport) -> Iterator[str]:
             f"{gone.task}: {gone.count} reviewed items have left the draft, as {gone.reason}. "
             "Their verdicts are kept, and no release has changed."
         )
-    yield from report.license_warnings
     for who, usage in (("Model", report.llm), ("Editor", report.editor)):
         if usage:
             replies = f"Replies cached: {usage.cached}; failed: {usage.failed}."
@@ -94,15 +139,13 @@ def summary_markdown(report: BuildReport) -> str:
     if report.audit:
         audit = ["", row(*AUDIT_HEADER), "|---|--:|--:|--:|---|--:|---|"]
         audit += [*(row(*cells) for cells in audit_rows(report.audit)), ""]
-        audit += [f"- {markdown_text(remark)}" for remark in audit_remarks(report.audit)]
     return "\n".join(
         [
             f"# {markdown_text(report.name)}\n",
             "| Task | Source | Asked | Built | Shortfall |\n|---|---|--:|--:|--:|",
             *(row(t.name, t.source, t.requested, t.built, t.shortfall) for t in report.tasks),
-            "",
-            *(f"- {markdown_text(remark)}" for remark in making_remarks(report)),
-            *audit,
+            *(audit or [""]),
+            *(f"- {markdown_text(remark)}" for remark in all_remarks(report)),
             "\n| Dropped by | Count | Why | For example |\n|---|--:|---|---|",
             *(row(by, d.count, d.reason, "; ".join(d.examples)) for by, d in drop_rows(report)),
             "",

@@ -1,4 +1,4 @@
-"""Training, from what is named on the command line to the accuracy before and after."""
+"""Training, from what is named on the command line to the adapters."""
 
 import os
 import shutil
@@ -10,33 +10,23 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import fmean
 from typing import NamedTuple
 
-from m4forge.audit.targets import Reading
 from m4forge.errors import InputError, M4ForgeError, suggest
-from m4forge.evaluation.comparing import Comparison, compared
-from m4forge.evaluation.leaderboard.board import Board
-from m4forge.evaluation.protocol import Filters, Protocol
-from m4forge.evaluation.run_files import read_runs
-from m4forge.evaluation.scores import Marked, Score, marked
 from m4forge.exports.naming import folder_name
 from m4forge.exports.prompting import prompt_fault
 from m4forge.exports.release import Release, find_release
 from m4forge.perception.checkpoints import Checkpoint, how_to_install
-from m4forge.pipeline.evaluating import Evaluated, Helpers, greedy_client, run_evaluation
-from m4forge.pipeline.runner import Runner, usable_cores
+from m4forge.pipeline.models import client_with
+from m4forge.pipeline.runner import usable_cores
 from m4forge.rules.pools import grouped
-from m4forge.schemas.base import Model, digest
-from m4forge.schemas.llm import LOCAL, LlmSettings, is_local
+from m4forge.schemas.base import digest
+from m4forge.schemas.llm import LOCAL, is_local
 from m4forge.schemas.row import Row
 from m4forge.store.files import write_file
 from m4forge.store.workspace import Workspace
-from m4forge.training.analysis import Analysis, analysed
 from m4forge.training.examples import with_shuffled_keys, write_examples
 from m4forge.training.settings import Fit, Training
-
-REPORT, MAP = "report.json", "task-map.html"
 
 
 class Adapter(NamedTuple):
@@ -44,27 +34,6 @@ class Adapter(NamedTuple):
     rows: Sequence[Row]
     tasks: tuple[str, ...]
     """Those that it is tested on."""
-
-
-class Outcome(Model):
-    """Of one task, or of all together."""
-
-    gain: Comparison
-    """`first` is the accuracy after training, and `second` that before."""
-    over_control: Comparison | None
-    """`second` is the accuracy after training on shuffled keys."""
-    chance: float
-
-
-class TrainingReport(Model):
-    benchmark: str
-    model: str
-    training: Training
-    adapters: tuple[Path, ...]
-    outcomes: tuple[Outcome, ...]
-    runs: dict[str, Score]
-    """`before`, `after` and any `control`, for their counts of unreadable and missing replies."""
-    analysis: Analysis | None
 
 
 @dataclass(frozen=True)
@@ -97,12 +66,11 @@ class Course:
             raise InputError(f"The release has no task '{task}'. {suggest(task, release.tasks)}")
         chosen = tuple(task for task in release.tasks if not tasks or task in tasks)
         _require_splits(release, chosen, per_task)
-        if training.changes:
-            from m4forge.training.fitting import require_known_settings
+        section = {"model": model if is_local(model) else LOCAL + model}
+        checkpoint = client_with(section, workspace, "--model").checkpoint
+        from m4forge.training.fitting import require_trainable
 
-            require_known_settings(training.method, training.changes)
-        written = LlmSettings(model=model if is_local(model) else LOCAL + model).model
-        checkpoint = Checkpoint.named(written.removeprefix(LOCAL))
+        require_trainable(checkpoint, training)
         return cls(release, checkpoint, training, chosen, per_task, control, workspace)
 
     @cached_property
@@ -158,107 +126,25 @@ class Course:
 
     def train(self, say: Callable[[str], None]) -> None:
         self.workspace.create()
+        threads = os.environ.get("OMP_NUM_THREADS") or usable_cores()
         for adapter in (*self.adapters, *self.controls):
             work = self.workspace.training / "unfinished" / adapter.folder.name
             if not adapter.folder.exists():
                 say(f"Training {adapter.folder.name} on {len(adapter.rows):,} items.")
-                if not (work / "data").exists():
-                    write_examples(self.release, adapter.rows, self.training.dialect, work / "data")
-                _launch(
-                    Fit(
-                        training=self.training,
-                        model=self.model,
-                        work=work,
-                        adapter=adapter.folder,
-                        cores=usable_cores(),
-                    )
-                )
+                if not (data := work / "data").exists():
+                    write_examples(self.release, adapter.rows, self.training.dialect, data)
+                own = {"work": work, "adapter": adapter.folder, "threads": threads}
+                _launch(Fit(training=self.training, model=self.model, **own))
             shutil.rmtree(work, ignore_errors=True)
 
-    def test(self, limit: int | None, max_tokens: int | None, runner: Runner) -> TrainingReport:
-        protocol = Protocol(dialect=self.training.dialect, max_tokens=max_tokens)
 
-        def run(model: object, tasks: tuple[str, ...], aside: Path | None) -> Evaluated:
-            section = {
-                "model": f"{LOCAL}{model}",
-                "detail": "low" if self.training.low_detail else None,
-            }
-            return run_evaluation(
-                str(self.release.folder),
-                greedy_client(section, self.workspace, "--model"),
-                protocol,
-                Filters(tasks=self._tested(tasks), split="test", limit=limit),
-                Helpers(),
-                Reading(),
-                self.workspace,
-                runner,
-                aside,
-            )
-
-        def together(adapters: Sequence[Adapter]) -> Marked:
-            runs = [run(one.folder, one.tasks, self.folder / "runs").run for one in adapters]
-            return marked([runs[0].with_answers(a for one in runs for a in one.answers)])[0]
-
-        base = run(self.model.local or f"{self.model.name}@{self.model.revision}", self.tasks, None)
-        runs = {"before": marked([base.run])[0], "after": together(self.adapters)}
-        runs |= {"control": together(self.controls)} if self.control else {}
-        after = runs["after"]
-        over = {one.task: one for one in compared(after, runs["control"])} if self.control else {}
-        outcomes = [
-            Outcome(gain=gain, over_control=over.get(gain.task), chance=_chance(after, gain.task))
-            for gain in compared(after, runs["before"])
-        ]
-        report = TrainingReport(
-            benchmark=str(base.run.benchmark),
-            model=base.run.model,
-            training=self.training,
-            adapters=tuple(one.folder for one in self.adapters),
-            outcomes=tuple(outcomes),
-            runs={name: one.overall for name, one in runs.items()},
-            analysis=self._analysis(after, base) if self.per_task else None,
-        )
-        write_file(self.folder / REPORT, report.model_dump_json(indent=1).encode())
-        if report.analysis:
-            write_file(
-                self.folder / MAP, report.analysis.page(report.benchmark, report.model).encode()
-            )
-        return report
-
-    def _tested(self, tasks: Sequence[str]) -> tuple[str, ...]:
-        return tuple(task for task in tasks if "test" in _splits(self.release, [task]))
-
-    def _analysis(self, after: Marked, base: Evaluated) -> Analysis:
-        tuned = {
-            one.tasks[0]: (one.folder, score)
-            for one in self.adapters
-            if (score := after.by_task[one.tasks[0]]).accuracy is not None
-        }
-        ours = {f"{LOCAL}{folder.name}" for folder in self.workspace.adapters.iterdir()}
-        runs = [
-            run
-            for run in read_runs([str(base.file.parent)], self.workspace)
-            if run.benchmark.content == base.run.benchmark.content
-            and run.model.partition("@")[0] not in ours
-        ]
-        tested = [
-            run.with_answers(a for a in run.answers if a.item in after.credits) for run in runs
-        ]
-        models = [one.marked for one in Board(marked(tested)).full_contenders]
-        return analysed(tuned, models or marked([base.run]))
-
-
-def _chance(run: Marked, task: str | None) -> float:
-    """Of all items together, each counts alike, as in the comparison."""
-    return fmean(1 / len(m.answer.options) for m in run.marks if task in (None, m.answer.task))
-
-
-def _splits(release: Release, tasks: Sequence[str]) -> set[str]:
+def splits_of(release: Release, tasks: Sequence[str]) -> set[str]:
     return {row.item.split for task in tasks for row in release.tasks[task]}
 
 
 def _require_splits(release: Release, tasks: Sequence[str], each: bool) -> None:
     for own in [[task] for task in tasks] if each else [tasks]:
-        for split in sorted({"train", "test"} - _splits(release, own), reverse=True):
+        for split in sorted({"train", "test"} - splits_of(release, own), reverse=True):
             raise InputError(
                 f"{release.manifest.version} has no {split} items of {', '.join(own)}. Give the "
                 "recipe `splits: {train: 0.8, test: 0.2}` or release with --splits"

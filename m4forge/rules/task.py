@@ -10,20 +10,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from m4forge.imaging.encoding import ImageFormat
 from m4forge.registry import Registry
 from m4forge.rules.pools import Pool, make_pools
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.wording import blanks_in, with_images
+from m4forge.rules.wording import blanks_in, spoken, with_images
 from m4forge.schemas.base import digest
 from m4forge.schemas.drops import Drop
 from m4forge.schemas.recipe import TaskEntry
 from m4forge.schemas.record import NONE_OF_THESE, Picture, Record, Split, Strategy
 from m4forge.schemas.sample import Annotation, Sample
-from m4forge.schemas.settings import Texts
+from m4forge.schemas.settings import Reason, Texts
 
 _DRAWS_A_HARD_ITEM = 3
 
@@ -87,6 +87,8 @@ class Generator(TaskEntry):
     """What it uses if a sample has it. It is given no other label that a model has made."""
     key_is_its_edit: ClassVar[bool] = False
     """Whether its keys hold even if a model has mistaken the object that it edits."""
+    is_generic: ClassVar[bool] = False
+    """Whether labels only supply it with material, so that its questions are not about them."""
     covers: ClassVar[tuple[str, ...]] = ()
     """The published tasks that this one reproduces."""
     compares_images: ClassVar[bool] = True
@@ -126,6 +128,8 @@ class Generator(TaskEntry):
     """How twins may be made unanswerable."""
     wording: Texts | None = Field(None, min_length=1)
     """The question, or several ways to put it."""
+    nouns: dict[str, Reason] = {}
+    """The words for the source's labels, as in `{RBC: red blood cell}`."""
     context: str | None = None
     """Text to show before the question."""
     relationship: Relationship | None = None
@@ -199,6 +203,14 @@ class Generator(TaskEntry):
                 raise ValueError(f"The wording '{text}' needs the blank {{{unnamed[0]}}}.")
         return self
 
+    @field_validator("nouns")
+    @classmethod
+    def _nouns_are_words(cls, nouns: dict[str, str]) -> dict[str, str]:
+        for label, noun in nouns.items():
+            if not any(map(str.isalpha, noun)) or spoken(noun) != noun.replace("_", " "):
+                raise ValueError(f"the noun for '{label}' must be plain words on one line")
+        return nouns
+
     @abstractmethod
     def make(self, draw: Draw, studio: Studio) -> list[Record]:
         """The draw's records, or raises Skip. They may be cut short to meet the count."""
@@ -229,6 +241,11 @@ class Generator(TaskEntry):
 
     def described_needs(self) -> list[str]:
         return [" or ".join(choices) for choices in self.required()]
+
+    @property
+    def labels_used(self) -> set[Annotation]:
+        asked = {kind for choices in self.required() for kind in choices}
+        return {*asked, *self.also_uses} - {Annotation.IMAGE, Annotation.SET}
 
     def unmet_need(self, sample: Sample) -> str | None:
         for choices, described in zip(self.required(), self.described_needs(), strict=True):

@@ -24,6 +24,8 @@ class SourceEntry(Settings):
     """For images whose licence the source does not state."""
     credit: str | None = None
     """Who made the images and labels; shown on the card."""
+    citation: str | None = None
+    """Its BibTeX entry, for `m4forge paper`."""
     redistributable: bool = True
     """Set it to false if the images may not be passed on. `publish` then refuses."""
     how_to_get: str | None = None

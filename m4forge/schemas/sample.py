@@ -224,6 +224,8 @@ class Sample(Model):
     cuboids: tuple[Cuboid, ...] = ()
     look_alikes: tuple[str, ...] = ()
     """The ids of the most similar samples of another identity or state, nearest first."""
+    looks_like: dict[str, str] = {}
+    """For a label that is in doubt, such as `state`: what its nearest neighbours have instead."""
     retouches: tuple[Retouch, ...] = ()
     labelled_by: dict[Labels, str] = {}
     """The model, with its revision, that made each of these. All else is the source's."""

@@ -147,6 +147,18 @@ class Workspace:
         return self.root / "leaderboards"
 
     @property
+    def build_report(self) -> Path:
+        return self.root / "reports" / "build.md"
+
+    @property
+    def preview(self) -> Path:
+        return self.root / "reports" / "preview.html"
+
+    @property
+    def papers(self) -> Path:
+        return self.root / "papers"
+
+    @property
     def adapters(self) -> Path:
         """They hold no keys, so that they can be shared."""
         return self.root / "adapters"

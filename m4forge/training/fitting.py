@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -17,6 +16,7 @@ from filelock import FileLock, Timeout
 
 from m4forge.errors import InputError, M4ForgeError, printable, suggest
 from m4forge.exports.shipped.grpo_reward import right_format, right_option
+from m4forge.perception.checkpoints import Checkpoint
 from m4forge.perception.language import (
     at_detail,
     load_language_model,
@@ -25,28 +25,27 @@ from m4forge.perception.language import (
 )
 from m4forge.perception.loading import DEVICE
 from m4forge.store.files import replacing_folder
-from m4forge.training.settings import STATE, Fit, Method, Training
+from m4forge.training.settings import STATE, Fit, Training
 
 _CONFIGS = {"sft": "SFTConfig", "grpo": "GRPOConfig"}
 
 
-def require_known_settings(method: Method, names: Iterable[str]) -> None:
-    known = {field.name for field in fields(getattr(trl, _CONFIGS[method]))} - {"output_dir"}
-    for name in sorted(set(names) - known):
-        raise InputError(
-            f"--set: '{name}' is none of TRL's {_CONFIGS[method]}. {suggest(name, known)}"
-        )
+def require_trainable(model: Checkpoint, training: Training) -> None:
+    config = _CONFIGS[training.method]
+    known = {field.name for field in fields(getattr(trl, config))} - {"output_dir"}
+    for name in sorted(training.changes.keys() - known):
+        raise InputError(f"--set: '{name}' is none of TRL's {config}. {suggest(name, known)}")
+    require_sight(load_processor(model, training.low_detail), model)
 
 
 def fit(job: Fit) -> None:
     training = job.training
     config = _config(training, job.work)
     # accelerate leaves each process a single thread.
-    torch.set_num_threads(max(1, job.cores // config.world_size))
+    torch.set_num_threads(max(1, job.threads // config.world_size))
     # A training whose command was killed may still be running.
     with FileLock(job.work / f"{config.process_index}.lock", blocking=False):
         processor = load_processor(job.model, training.low_detail)
-        require_sight(processor, job.model)
         # With the same seed every adapter starts from the same weights, which the task map needs.
         transformers.set_seed(config.seed)
         parts = {
@@ -73,7 +72,7 @@ def _config(training: Training, work: Path) -> Any:
         "bf16": DEVICE.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False),
         # It saves memory at a third more time, and a processor is short of time.
         "activation_checkpointing": on_gpu,
-        "disable_tqdm": False,
+        "disable_tqdm": not sys.stderr.isatty(),
     }
     try:
         return getattr(trl, _CONFIGS[training.method])(str(work), **hardware | training.trl)

@@ -72,4 +72,5 @@ class Fit(Model):
     work: Path
     """Holds the examples in `data`, and gets the checkpoints."""
     adapter: Path
-    cores: int
+    threads: int
+    """For all processes together."""

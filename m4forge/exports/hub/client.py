@@ -96,6 +96,18 @@ class HubRepo:
                 if isinstance(entry, RepoFile) and entry.path != _KEPT
             }
 
+    def read(self, path: str, commit: str) -> bytes | None:
+        from huggingface_hub.errors import RemoteEntryNotFoundError
+
+        with _calling_hub(self.id), TemporaryDirectory() as cache:
+            try:
+                file = self._api.hf_hub_download(
+                    self.id, path, repo_type="dataset", revision=commit, cache_dir=cache
+                )
+            except RemoteEntryNotFoundError:
+                return None
+            return Path(file).read_bytes()
+
     def history(self) -> list[Marker]:
         """What each commit of the main branch published, tagged or not."""
         commits = self._if_offered(
@@ -180,16 +192,10 @@ class HubRepo:
                 raise
 
     def _marker(self, commit: str) -> Marker | None:
-        from huggingface_hub.errors import RemoteEntryNotFoundError
-
-        with _calling_hub(self.id), TemporaryDirectory() as cache:
-            try:
-                path = self._api.hf_hub_download(
-                    self.id, MARKER, repo_type="dataset", revision=commit, cache_dir=cache
-                )
-                return Marker.model_validate_json(Path(path).read_bytes())
-            except (RemoteEntryNotFoundError, ValidationError):
-                return None
+        try:
+            return Marker.model_validate_json(self.read(MARKER, commit) or b"")
+        except ValidationError:
+            return None
 
 
 @contextmanager

@@ -12,6 +12,14 @@ _NAME = r"\w([\w.-]{0,94}\w)?"
 _REPO_ID = re.compile(rf"(?!.*(--|\.\.|\.git$)){_NAME}/{_NAME}", re.ASCII)
 
 
+def require_repo_id(repo: str) -> None:
+    if not _REPO_ID.fullmatch(repo):
+        raise InputError(
+            f"'{repo}' is no repository id. Write ORG/NAME, each part of up to 96 letters, "
+            "digits, '_', '-' and '.'."
+        )
+
+
 @dataclass(frozen=True)
 class Request:
     repo: str
@@ -31,11 +39,7 @@ class Request:
                 "Remove --only or --withhold-answers."
             )
         for repo in [self.repo, *self.repos.values()]:
-            if not _REPO_ID.fullmatch(repo):
-                raise InputError(
-                    f"'{repo}' is no repository id. Write ORG/NAME, each part of up to 96 letters, "
-                    "digits, '_', '-' and '.'."
-                )
+            require_repo_id(repo)
         if self.repo.casefold() == self.path_named_repo.casefold():
             raise InputError("Each version needs its own repository. Give another --paths-repo.")
         for name in self.exports:

@@ -16,7 +16,7 @@ from m4forge.pipeline.recipe import check_source
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.sample_table import SampleTable, open_tables
 from m4forge.pipeline.suggest.annotated import annotated
-from m4forge.pipeline.suggest.annotating import offer_for
+from m4forge.pipeline.suggest.annotating import offer_for, with_label_checks
 from m4forge.pipeline.suggest.listing import Guess, Listing
 from m4forge.pipeline.suggest.pictures import folders, frames, pairs, videos
 from m4forge.pipeline.suggest.posed import posed
@@ -107,7 +107,7 @@ class _Survey:
         for done, alike in enumerate(tried, start=1):
             fits.append(best_fit(alike, opened, self.workspace.images, self.runner))
             self.runner.progress("try tasks", "", done, len(tried))
-        return tuple(sorted(filter(None, fits), key=lambda fit: not fit.items))
+        return tuple(sorted(filter(None, fits), key=lambda fit: (not fit.items, fit.generic)))
 
     def _opened(
         self, name: str, guess: Guess, entry: dict[str, Any]
@@ -119,7 +119,8 @@ class _Survey:
         if missing := source.missing():
             raise InputError(f"{missing[0]}.")
         defaults = Recipe.model_construct(sources={}, tasks=())
-        table = open_tables({name: source}, defaults, self.workspace, self.runner)[name]
+        # Under one name, since that seeds the pools and so would sway the estimates.
+        [table] = open_tables({"source": source}, defaults, self.workspace, self.runner).values()
         report, samples = table.report(), list(table)
         if not samples:
             why = "".join(f" {d.count} x {d.reason} ({d.examples[0]})." for d in report.dropped[:3])
@@ -129,7 +130,7 @@ class _Survey:
         found = FoundSource(
             name=name,
             what=guess.what[0].upper() + guess.what[1:],
-            entry=entry | paths,
+            entry=with_label_checks(entry, samples) | paths,
             samples=report.samples,
             annotations=tuple(kind for kind in Annotation if any(s.has(kind) for s in samples)),
             dropped=report.dropped,

@@ -23,6 +23,21 @@ _PAIRED = (
     *(("source", "target"), ("im1", "im2"), ("temp", "test"), ("1", "2")),
 )
 _SPLIT = re.compile(r"(?i)train(?:ing)?|val(?:id(?:ation)?)?|test(?:ing)?|dev|images?|photos?|data")
+_LABEL_WORDS = {
+    "{state}": re.compile(
+        r"(?i)(?:(?:un|over|under|semi|half|non|not)[ _-]?)?(?:ripe|mature|fresh|rotten|spoiled|raw"
+        r"|stale|mou?ldy|cooked|burnt|peeled|sliced|whole|open|closed|full|empty|broken|intact|wet"
+        r"|dry|clean|dirty|healthy|diseased|infected|damaged|defective|cracked|rusty|worn|folded"
+        r"|normal|abnormal|good|bad|occupied|frozen|melted|wilted|on|off)"
+    ),
+    "{emotion}": re.compile(
+        r"(?i)happy|happiness|sad|sadness|angry|anger|fear(?:ful)?|surprised?|disgust(?:ed)?"
+        r"|neutral|contempt"
+    ),
+}
+_STATES_OF = re.compile(
+    r"(?i)([a-z]+)[ _-](?:ripeness|maturity|freshness|quality|states?|stages?|conditions?)"
+)
 _FEWEST_FRAMES = 8
 _FRAMES_CORRELATE = 0.6
 _CLIP_FRAMES = 16
@@ -76,17 +91,28 @@ def folders(listing: Listing) -> Iterator[Guess]:
     if not telling:
         yield Guess("images without labels", listing.root.name, [entry])
         return
-    fields = ["{category}", *(_second_label(levels[at]) for at in telling[1:])]
+    fields = [_first_label(levels[telling[0]]), *(_second_label(levels[at]) for at in telling[1:])]
+    if fields[0] != "{category}":
+        fields[1:] = ["{category}"] * len(fields[1:])
+    if fields == ["{state}"]:
+        subject = _STATES_OF.fullmatch(listing.root.name)
+        entry["category"] = subject[1].lower() if subject else "object"
     named = dict(zip(telling, fields, strict=True))
     pattern = "/".join([*(named.get(at, "*") for at in range(depth)), "*"])
     doubt = (
         f"`pattern` takes folders such as '{levels[telling[-1]][0]}' for the {fields[-1]}. If "
-        "they name an {identity}, a {state}, an {emotion} or an {action}, say so with "
-        "`--set pattern=...`: those feed other tasks."
+        "that is wrong, say so with `--set pattern=...`: a {category}, an {identity}, a {state}, "
+        "an {emotion} and an {action} each feed other tasks."
+        + " `category` is the word for what is pictured."
+        * ("category" in entry)
     )
-    yield Guess(
-        "images in labelled folders", listing.root.name, [entry | {"pattern": pattern}], doubt
-    )
+    # A pattern that the user sets may name the category itself.
+    entries = [own | {"pattern": pattern} for own in (entry, _without(entry, "category"))]
+    yield Guess("images in labelled folders", listing.root.name, entries, doubt)
+
+
+def _without(entry: dict[str, Any], key: str) -> dict[str, Any]:
+    return {name: value for name, value in entry.items() if name != key}
 
 
 def _paired_folders(listing: Listing) -> Iterator[dict[str, Any]]:
@@ -145,6 +171,14 @@ def _is_a_sequence(files: Sequence[Path]) -> bool:
 
 def _are_labels(names: Sequence[str]) -> bool:
     return len(set(names)) > 1 and not all(map(_SPLIT.fullmatch, names))
+
+
+def _first_label(names: Sequence[str]) -> str:
+    """`green` is a state beside `ripe` and `overripe`, so half of the names will do."""
+    for field, words in _LABEL_WORDS.items():
+        if 2 * sum(bool(words.fullmatch(name)) for name in set(names)) >= len(set(names)):
+            return field
+    return "{category}"
 
 
 def _second_label(names: Sequence[str]) -> str:

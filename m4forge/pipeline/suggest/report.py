@@ -2,12 +2,14 @@
 
 import math
 import os
+import textwrap
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from m4forge.errors import printable
 from m4forge.schemas.base import Model
 from m4forge.schemas.drops import DropCount
 
@@ -31,6 +33,9 @@ class Fit(Model):
     settings: dict[str, Any]
     source: str
     asks: str
+    """A question that it made of this source, or failing that what it asks in general."""
+    generic: bool = False
+    """Whether it would ask the same of any images."""
     items: int
     """An estimate, with each sample drawn on as often as the task allows by default."""
     why_none: str | None
@@ -54,6 +59,12 @@ class Suggestion(Model):
     """What looked like a source, and why it could not be read."""
     annotate: Offer | None = None
 
+    @property
+    def chosen(self) -> list[Fit]:
+        """Those that use the labels, if there are any."""
+        fits = [fit for fit in self.tasks if fit.items]
+        return [fit for fit in fits if not fit.generic] or fits
+
 
 def recipe_text(suggestion: Suggestion, name: str, folder: Path, count: int) -> str:
     """Paths near `folder`, where the recipe is to lie, are written from there."""
@@ -63,17 +74,26 @@ def recipe_text(suggestion: Suggestion, name: str, folder: Path, count: int) -> 
     for source in suggestion.sources:
         entry = {"license": "unknown"} | source.entry
         remarks = filter(None, [f"{source.what}, {source.samples} samples.", source.doubt])
-        lines += [f"  # {' '.join(remark.split())}" for remark in remarks]
+        lines += (line for remark in remarks for line in _comment(remark))
         lines.append(f"  {_flow(source.name)}:")
         for key in sorted(entry, key=lambda key: key == "license"):
             lines.append(f"    {key}: {_flow(_relative(entry[key], folder))}")
     lines += ["", "tasks:"]
+    chosen = suggestion.chosen
     for fit in fits:
+        if fit is next((one for one in fits if one not in chosen), None):
+            lines += ["", "  # These work on any images, and use none of the labels."]
         asked = min(count, math.ceil(fit.items * _SHARE_ASKED))
         named = {"name": fit.name} if uses[fit.task] > 1 and fit.settings else {}
         entry = {"task": fit.task, **named, "source": fit.source, "count": asked, **fit.settings}
-        lines += [f"  # {fit.asks} About {fit.items} at most.", f"  - {_flow(entry)}"]
+        lines += _comment(f"{fit.asks} (About {fit.items} items at most.)")
+        lines.append(f"  {'# ' * (fit not in chosen)}- {_flow(entry)}")
     return "\n".join([*lines, ""])
+
+
+def _comment(text: str) -> list[str]:
+    lines = textwrap.wrap(printable(" ".join(text.split())), 96, break_long_words=False)
+    return [f"  # {line}" for line in lines]
 
 
 def _relative(value: object, folder: Path) -> object:

@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import ValidationError
 
 from m4forge.pipeline.generate import Made, Maker
+from m4forge.pipeline.partition import suitable_for
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.sample_table import SampleTable
 from m4forge.pipeline.suggest.report import Fit
@@ -17,6 +18,8 @@ from m4forge.rules.catalogue import Listing, catalogue
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Memo
 from m4forge.rules.task import Draw, Generator
+from m4forge.rules.tasks.subtle.attribute import SubtleAttribute
+from m4forge.rules.wording import without_images
 from m4forge.schemas.drops import Drop, count_drops
 from m4forge.schemas.sample import Sample
 from m4forge.store.images import ImageStore
@@ -81,19 +84,20 @@ def _fit(
 ) -> Fit | None:
     """On the largest source that gives any item. None if no sample has what the task needs."""
     task, fit = variant.task, None
-    suitable = {
-        name: [sample for sample in samples if not task.unmet_need(sample)]
-        for name, (_, samples) in opened.items()
-    }
+    suitable = {name: suitable_for(task, samples)[0] for name, (_, samples) in opened.items()}
+    if isinstance(task, SubtleAttribute):  # Of real pairs, it asks what subtle_existence does.
+        suitable = {name: [s for s in own if not s.change] for name, own in suitable.items()}
     for name in sorted(filter(suitable.get, suitable), key=lambda name: -len(suitable[name])):
         maker = Maker(task, KeyedRng(0, task.config), store)
-        items, reason = _estimate(maker, suitable[name], opened[name][0], runner)
+        items, reason, asked = _estimate(maker, suitable[name], opened[name][0], runner)
         fit = Fit(
             name=variant.name,
             task=variant.listing.name,
             settings=variant.settings,
             source=name,
-            asks=variant.listing.asks,
+            asks=asked or variant.listing.asks,
+            generic=task.is_generic
+            or not any(s.has(kind) for kind in task.labels_used for s in suitable[name]),
             items=items,
             why_none=None if items else reason,
         )
@@ -104,8 +108,8 @@ def _fit(
 
 def _estimate(
     maker: Maker, samples: list[Sample], table: SampleTable, runner: Runner
-) -> tuple[int, str]:
-    """With the commonest reason for a drop."""
+) -> tuple[int, str, str]:
+    """With the commonest reason for a drop, and the first question that was made."""
     plan = maker.task.plan(samples, maker.rng)
     planned = islice(chain.from_iterable(plan.rounds), _MOST_COUNTED)
     draws = maker.rng.shuffled(planned, key=lambda draw: draw.key)
@@ -142,7 +146,8 @@ def _estimate(
         if records := sum(len(one.records) for one in again):
             number *= len(_ids(again)) / records
         number = float(f"{number:.2g}")
-    return round(number), reason
+    asked = (record.render(record.question) for one in made for record in one.records)
+    return round(number), reason, without_images(next(asked, "")).strip().rpartition("\n")[2]
 
 
 def _ids(made: Sequence[Made]) -> set[str]:

@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum, auto
+from itertools import takewhile
 
 from m4forge.rules.distractors.boxes import box_in
 from m4forge.rules.distractors.numbers import Quantity
@@ -17,6 +18,26 @@ _FILLER = frozenset(
     {"a", "an", "the", "this", "that", "these", "those", "of", "in", "on", "s", "kind", "type"}
     | {"sort", "is", "are", "was", "were", "do", "does", "did"}
 )
+_AUXILIARIES = frozenset(
+    {
+        "is",
+        "are",
+        "was",
+        "were",
+        "do",
+        "does",
+        "did",
+        "has",
+        "have",
+        "can",
+        "could",
+        "would",
+        "will",
+    }
+)
+_SIDES = {"left": "right", "right": "left"}
+_LEAD = re.compile(r"(?i)(?:in|on|at) (?:the )?(?=\S)|the (?=\S)")
+_WORD = re.compile(r"[\w-]+")
 
 
 class Form(StrEnum):
@@ -24,7 +45,7 @@ class Form(StrEnum):
     """The source has options."""
     YES_NO = auto()
     EITHER = auto()
-    """The question names two alternatives."""
+    """The question names two alternatives, or the answer is left or right."""
     NUMBER = auto()
     BOX = auto()
     ORDERING = auto()
@@ -66,14 +87,43 @@ def opposite(answer: str) -> str | None:
     return other and in_style_of(answer, other)
 
 
+def is_closed(question: str) -> bool:
+    """Whether it asks for yes or no, or for one of the alternatives that it names."""
+    words = plain_form(question.replace(IMAGE_MARK, " ")).split() or [""]
+    is_a_request = words[:2] in (["can", "you"], ["could", "you"], ["would", "you"])
+    return (
+        words[0] in _AUXILIARIES
+        and _ASKING.isdisjoint(words)
+        and not (is_a_request and "or" not in words)
+    )
+
+
 def alternative(question: str, answer: str) -> str | None:
     """ "MRI", if the question is "Is this a CT or an MRI?" and the answer "CT"."""
-    pairs = re.findall(r"([\w-]+)\s+or\s+(?:(?:an?|the)\s+)?([\w-]+)", question, re.IGNORECASE)
-    for pair in pairs:
-        rivals = [one for one in pair if plain_form(one) != plain_form(answer)]
-        if len(rivals) == 1 and rivals[0].casefold() != "not":
-            return rivals[0] if answer in pair else in_style_of(answer, rivals[0])
+    side = None if re.search(r"(?i)\bor\b", question) else _SIDES.get(plain_form(answer))
+    return in_style_of(answer, side) if side else _named(question, answer)
+
+
+def _named(question: str, answer: str) -> str | None:
+    lead = _LEAD.match(answer)
+    prefix = lead[0] if lead else ""
+    meaning, count = plain_form(answer[len(prefix) :]), len(answer[len(prefix) :].split())
+    for found in re.finditer(r"(?i)\s+or\s+(?:(?:in|on|at)\s+)?(?:(?:an?|the)\s+)?", question):
+        before = _WORD.findall(question[: found.start()].rstrip(","))[-count:]
+        after = _WORD.findall(re.split(r"[,?]", question[found.end() :])[0])[:count]
+        sides = [
+            " ".join(reversed(list(takewhile(_has_content, reversed(before))))),
+            " ".join(takewhile(_has_content, after)),
+        ]
+        rivals = [side for side in sides if plain_form(side) != meaning]
+        if len(rivals) == 1 and rivals[0].casefold() not in ("", "not"):
+            as_asked = prefix or answer in sides
+            return prefix + rivals[0] if as_asked else in_style_of(answer, rivals[0])
     return None
+
+
+def _has_content(word: str) -> bool:
+    return (len(word) == 1 and word.isupper()) or word.casefold() not in _FILLER | {"it"}
 
 
 def other_images(answer: str, count: int) -> list[str]:

@@ -13,6 +13,7 @@ from functools import cached_property
 from itertools import chain, islice
 
 from m4forge.rules.distractors.forms import Form, kinds_of
+from m4forge.rules.distractors.meanings import Meanings
 from m4forge.rules.distractors.numbers import Quantity
 from m4forge.rules.distractors.sameness import overlap
 from m4forge.rules.equivalence import plain_form
@@ -37,8 +38,10 @@ class Row:
 
     @cached_property
     def answer(self) -> str:
-        """An image stands for itself by its hash or name."""
+        """An image stands for itself by its hash or name. Yes and No have one spelling."""
         last = self.sample.images[-1]
+        if self.form is Form.YES_NO and self.question.answer:
+            return self.question.answer.rstrip(".!").capitalize()
         return self.question.answer or last.sha256 or last.name
 
     @cached_property
@@ -55,6 +58,8 @@ class Row:
         shape: object = self.quantity and self.quantity.unit
         if self.form is Form.ORDERING:
             shape = "".join(sorted(self.answer))
+        elif self.form is Form.PHRASE:
+            shape = self.answer[0].isdigit()  # "4th and 5th" stands out among words.
         return [(self.form, shape, *kind) for kind in kinds_of(self.question)]
 
     @property
@@ -85,10 +90,12 @@ class Shelf:
 
 
 class Lender:
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[Row], by_meaning: bool) -> None:
+        phrased = [row for row in rows if row.form is Form.PHRASE]
+        self.meanings = Meanings(phrased) if by_meaning and phrased else None
         shelved = grouped(((kind, row) for row in rows for kind in row.kinds), lambda pair: pair[0])
         self._shelves = {kind: Shelf(row for _, row in pairs) for kind, pairs in shelved.items()}
-        phrases = grouped((row for row in rows if row.form is Form.PHRASE), lambda row: row.subject)
+        phrases = grouped(phrased, lambda row: row.subject)
         self._seen_in = {name: {row.meaning for row in own} for name, own in phrases.items()}
 
     def shelf(self, kind: Kind) -> Shelf:
@@ -114,7 +121,9 @@ class Lender:
         """The first of `others` whose answers are wrong for this row, and unlike each other."""
 
         def fits(chosen: Sequence[Row], other: Row) -> bool:
-            return self._is_wrong_for(row, other) and all(_differ(one, other) for one in chosen)
+            return self._is_wrong_for(row, other) and all(
+                self._differ(one, other) for one in chosen
+            )
 
         return self._gather(row, others, options, fits)[1:]
 
@@ -137,15 +146,19 @@ class Lender:
             accepted = map(plain_form, row.question.accepted)
             return lender.meaning != row.meaning and lender.meaning not in accepted
         # What answers another question about the same image may answer this one too.
-        return lender.meaning not in self._seen_in[row.subject] and not any(
-            _confusable(lender.answer, right) for right in (row.answer, *row.question.accepted)
+        return (
+            lender.meaning not in self._seen_in[row.subject]
+            and self._differ(row, lender)
+            and not any(_confusable(lender.answer, right) for right in row.question.accepted)
         )
 
-
-def _differ(one: Row, other: Row) -> bool:
-    if one.form is Form.PHRASE:
-        return not _confusable(one.answer, other.answer)
-    return one.meaning != other.meaning
+    def _differ(self, one: Row, other: Row) -> bool:
+        if one.form is not Form.PHRASE:
+            return one.meaning != other.meaning
+        return not (
+            _confusable(one.answer, other.answer)
+            or (self.meanings and self.meanings.same(one, other))
+        )
 
 
 def _confusable(one: str, other: str) -> bool:
@@ -156,4 +169,9 @@ def _confusable(one: str, other: str) -> bool:
         and (matcher := SequenceMatcher(None, ours, theirs)).quick_ratio() > _SAME_SPELLING
         and matcher.ratio() > _SAME_SPELLING
     )
-    return spelt_alike or overlap(one, other)
+    return spelt_alike or overlap(one, other) or _initials(ours, theirs) or _initials(theirs, ours)
+
+
+def _initials(short: str, long: str) -> bool:
+    """As `pa` is of `posterior anterior`."""
+    return len(short) > 1 and short == "".join(word[0] for word in long.split())

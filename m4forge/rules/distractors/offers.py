@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, product
+from itertools import chain
 from typing import NamedTuple
 
-from m4forge.rules.distractors.forms import Form, alternative, opposite, other_images
+from m4forge.rules.distractors.forms import Form, alternative, other_images
 from m4forge.rules.distractors.lending import Kind, Lender, Row
 from m4forge.rules.distractors.numbers import spread_ranks
 from m4forge.rules.distractors.orderings import wrong_orderings
@@ -44,9 +44,11 @@ class Offers:
     dropped: list[Drop] = field(default_factory=list)
 
 
-def make_offers(rows: Sequence[Row], options: int, by_model: bool, rng: KeyedRng) -> Offers:
+def make_offers(
+    rows: Sequence[Row], options: int, by_model: bool, by_meaning: bool, rng: KeyedRng
+) -> Offers:
     """`by_model`: open answers get their distractors from a model, and these only if it fails."""
-    pools, lender = _pools(rows, rng), Lender(rows)
+    pools, lender = _pools(rows, rng), Lender(rows, by_meaning)
     offers = Offers({row: name for name, members in pools.items() for row in members})
     shared: set[Row] = set()
     for members in pools.values():
@@ -110,16 +112,11 @@ def _lent(row: Row, lenders: Sequence[Row], *flags: str) -> Offer:
 
 
 def _balance(rows: Sequence[Row], offers: Offers) -> None:
-    """Pairs each Yes with a No to the same kind of question, or failing that to any.
-
-    The two share their options, or in a source with many "yes" and "No" the case would tell the
-    answer. Partners that are spelt alike are preferred.
-    """
+    """Pairs each Yes with a No to the same kind of question, or failing that to any."""
     waiting = sorted(rows, key=lambda row: row.luck)
-    turns = ((0, offers.fair), (1, offers.fair), (-1, offers.reserve))
-    for (level, target), spelt_alike in product(turns, (True, False)):
+    for level, target in ((0, offers.fair), (1, offers.fair), (-1, offers.reserve)):
         paired: set[Row] = set()
-        for alike in grouped(waiting, partial(_pairing, level, spelt_alike)).values():
+        for alike in grouped(waiting, partial(_pairing, level)).values():
             sides = grouped(alike, lambda row: row.meaning in ("yes", "true"))
             for yes, no in zip(sides.get(True, ()), sides.get(False, ()), strict=False):
                 target.append([Offer(yes, (no.answer,)), Offer(no, (yes.answer,))])
@@ -128,13 +125,8 @@ def _balance(rows: Sequence[Row], offers: Offers) -> None:
     offers.dropped += [Drop("left out to keep the answers balanced", r.sample.id) for r in waiting]
 
 
-def _pairing(level: int, spelt_alike: bool, row: Row) -> tuple[Kind, frozenset[str | None]]:
-    answer = row.answer if spelt_alike else row.meaning
-    return _kind(level, row), frozenset({answer, opposite(answer)})
-
-
-def _kind(level: int, row: Row) -> Kind:
-    return row.kinds[level]
+def _pairing(level: int, row: Row) -> tuple[Kind, bool]:
+    return row.kinds[level], row.meaning in ("yes", "no")
 
 
 def _numbers(rows: Sequence[Row], options: int) -> Iterator[Offer]:
@@ -180,7 +172,12 @@ def _single(row: Row, pool: Sequence[Row], lender: Lender, options: int, rng: Ke
 
 
 def _borrowed(row: Row, lender: Lender, options: int) -> Offer:
-    """From the narrowest kind of question that has enough other answers."""
+    """From the most alike questions, or the narrowest kind that has enough other answers."""
+    if lender.meanings and row.form is Form.PHRASE:
+        near = dict.fromkeys(one for kind in row.kinds[:3] for one in lender.shelf(kind).after(row))
+        size = lender.shelf(row.kinds[0]).options(options)
+        # Fewer options are better than senseless ones.
+        return _lent(row, lender.lenders(row, lender.meanings.alike(row, near), size))
     found: list[Row] = []
     for level, kind in enumerate(row.kinds):
         shelf = lender.shelf(kind)

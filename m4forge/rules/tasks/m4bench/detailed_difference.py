@@ -46,6 +46,12 @@ _REAL_QUESTIONS = (
     "Leaving other differences aside, where do the images show {change}?",
 )
 
+_UNNAMED_WHETHER = ("Apart from framing and light, has anything changed between the images?",)
+_UNNAMED_QUESTIONS = (
+    "In which region has something changed between the images? Ignore light and fine detail.",
+    "Lighting and fine detail may differ everywhere. Which region shows a clear change?",
+    "Where has something been added, removed or altered? Ignore light and fine detail.",
+)
 _TRIES = 4
 _USUAL_DRAWS = 3 * OUTCOMES
 _RETAKEN = "The framing and the light differ a little, which does not count."
@@ -180,8 +186,9 @@ class DetailedDifference(Marked):
         fields = which_or_whether(self, studio, views, boxes, right, no_difference=is_toggled)
 
         label = change.label
-        named = f"a change in the {spoken(label)}" if label else "a clear change in content"
-        questions = _REAL_QUESTIONS if len(boxes) > 1 else _REAL_WHETHER
+        named = f"a change in the {spoken(label)}" if label else "a clear change"
+        which = _REAL_QUESTIONS if label else _UNNAMED_QUESTIONS
+        questions = which if len(boxes) > 1 else _REAL_WHETHER if label else _UNNAMED_WHETHER
         return self.ask(
             studio,
             blanks={"change": named},

@@ -51,6 +51,8 @@ class SameOrDifferent(Generator):
     """The Sample field that the question is about."""
     distracting: ClassVar[str]
     """A field that should differ in a pair where it can, and equally so for Yes and No."""
+    plain_wording: ClassVar[tuple[str, ...]] = ()
+    """For samples that lack that field, where the usual wording would speak of it."""
 
     @model_validator(mode="after")
     def _twins_can_swap_the_category(self) -> Self:
@@ -101,7 +103,8 @@ class SameOrDifferent(Generator):
             views = evened(views, pairs_of(range(len(views))), studio.random)
         pictures = studio.release(views)
         category = category_noun(draw.samples[0].category)
-        template = with_images(_template(self.any_wording(studio, {"category": _BLANK})))
+        plain = self.plain_wording * (not any(getattr(s, self.distracting) for s in draw.samples))
+        template = with_images(_template(self.any_wording(studio, {"category": _BLANK}, plain)))
         sole = all(sample.complete and len(sample.objects) == 1 for sample in draw.samples)
         return [
             self.ask(

@@ -25,6 +25,7 @@ from m4forge.imaging.edits import (
 )
 from m4forge.imaging.fills import relit
 from m4forge.imaging.masks import Bitmap, decode_mask, resize_mask
+from m4forge.imaging.pixels import Pixels
 from m4forge.imaging.views import View
 from m4forge.rules.editing.toggling import CANDIDATES, FEWEST_CANDIDATES, toggled_coins
 from m4forge.rules.task import Skip, Unusable
@@ -37,6 +38,7 @@ _SHORTEST_SIDE = 22
 _LARGEST_SHARE = 0.35
 _LEAST_CHANGED = 0.03, 100
 """As a share of its box, and in pixels."""
+_STARK_STEP, _FEWEST_STARK = 60, 16
 _SEAM, _UNSEEN_STEP = 7, 4
 _MARGIN, _GRID, _TRIES = 4, 2, 6
 _MOST_UNLIKE, _ANY_LOOK = 0.5, 1e6
@@ -56,6 +58,12 @@ def change_of(sample: Sample) -> Change:
     return sample.change
 
 
+def shows_change(one: Pixels, other: Pixels, least: tuple[float, int] = _LEAST_CHANGED) -> bool:
+    """A small one will do if it is stark, as a pinhole in a circuit board is."""
+    is_stark = np.count_nonzero(smoothed_gaps(one, other) > _STARK_STEP) >= _FEWEST_STARK
+    return bool(is_stark) or differs_visibly(one, other, *least)
+
+
 def askable_boxes(before: View, after: View) -> list[Box]:
     change, size = change_of(before.sample), before.size
     boxes = [box.rescaled(change.size, size) for box in change.boxes]
@@ -65,8 +73,7 @@ def askable_boxes(before: View, after: View) -> list[Box]:
         raise Unusable("its changes are too small or too large to ask about")
     # A change that a model found has shown its outline, as a clear bottle does too.
     if "change" not in before.sample.labelled_by:
-        first, second, least = before.pixels, after.pixels, _LEAST_CHANGED
-        boxes = [b for b in boxes if differs_visibly(first[b.slices], second[b.slices], *least)]
+        boxes = [b for b in boxes if shows_change(before.pixels[b.slices], after.pixels[b.slices])]
     if not boxes:
         raise Unusable("a labelled change is too faint to see")
     return boxes
@@ -95,7 +102,7 @@ def _toggled(
     for box in random.sample(boxes, len(boxes)):
         if len(undone) < CANDIDATES and not any(box.overlaps(o.box.grown(_SEAM)) for o in undone):
             patch = _undone(before, after, box, changed)
-            if differs_visibly(after.pixels[patch.box.slices], patch.pixels, *_LEAST_CHANGED):
+            if shows_change(after.pixels[patch.box.slices], patch.pixels):
                 undone.append(patch)
     if len(undone) < fewest:
         return None

@@ -18,6 +18,12 @@ class StateInvariance(SameOrDifferent):
         "Is it the same individual {category} in both images?",
         "Is the {category} in image 2 the same one as in image 1, even if its state has changed?",
     )
+    plain_wording = (
+        "Do both images show the same {category}? The setting may differ.",
+        "Ignoring the viewpoint, is the {category} in image 2 the same one as in image 1?",
+        "Is it the same individual {category} in both images?",
+        "Is the {category} in image 2 the same one as in image 1?",
+    )
 
     def fills_a_pool(self, class_sizes: list[int]) -> bool:
         return sum(size >= 2 for size in class_sizes) >= 2

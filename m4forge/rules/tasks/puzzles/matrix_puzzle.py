@@ -47,7 +47,7 @@ class MatrixPuzzle(Generator):
 
     needs = ((Annotation.OBJECTS,),)
     unanswerable_by = ("replace_other_images",)
-    key_is_its_edit = True
+    is_generic = key_is_its_edit = True
     usual_wording = (
         "Which image belongs in the empty cell?",
         "Which option completes the third row?",

@@ -33,8 +33,8 @@ _WORDINGS = {
     ),
     "category": (
         "Which of the other images shows the same kind of thing as image 1?",
-        "Which image belongs in one category with image 1?",
-        "Image 1 shows an example of something. Which image shows another?",
+        "Which image shows something from the same category as image 1?",
+        "Look at the subject of image 1. Which other image shows one of its kind?",
     ),
     "sketch": (
         "Image 1 is a sketch. Which of the other images shows what it depicts?",

@@ -14,12 +14,11 @@ import cv2
 import numpy as np
 
 from m4forge.errors import InputError
-from m4forge.imaging.edits import differs_visibly
 from m4forge.imaging.views import View, seen_through
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Draw, Plan, Skip, Unusable
-from m4forge.rules.tasks.m4bench.real_changes import change_of
+from m4forge.rules.tasks.m4bench.real_changes import change_of, shows_change
 from m4forge.rules.tasks.subtle.base import Subtle
 from m4forge.rules.wording import spoken, whereabouts, with_images
 from m4forge.schemas.drops import Drop
@@ -32,11 +31,16 @@ _QUESTIONS = (
     "Leaving the framing aside, do the images show {change}?",
     "The two images show one place. Does comparing them reveal {change}?",
 )
+_UNNAMED_QUESTIONS = (
+    "Has anything changed between the two images? The framing may differ a little.",
+    "Apart from the framing, is there a clear difference between the two images?",
+    "The framing may differ slightly. Has anything been added, removed or altered?",
+)
 _SHOWN = Size(448, 448)
 _SMALLEST_WINDOW = 96
 _SHORTEST_SHOWN_CHANGE = 20
 _LARGEST_SHIFT = 0.06
-_LEAST_CHANGED_SHARE = 0.05
+_LEAST_CHANGED = 0.05, 350
 
 
 class MadeOrReal(Subtle):
@@ -84,12 +88,13 @@ def _from_real_pair(task: Subtle, draw: Draw, studio: Studio) -> Record:
     places = [seen_through(box, window, _SHOWN) for window in windows]
     patches = [studio.seen(one)[places[at // 2].slices] for at, one in enumerate(pictures)]
     phase_pairs = zip(patches[::2], patches[1::2], strict=True)
-    if not all(differs_visibly(one, other, _LEAST_CHANGED_SHARE) for one, other in phase_pairs):
+    if not all(shows_change(one, other, _LEAST_CHANGED) for one, other in phase_pairs):
         raise Skip("a labelled change is too faint to see")
 
     changed, first = draw.outcome == 0, random.randrange(2)
     phases = [first, first ^ changed]
-    named = f"a change in the {spoken(change.label)}" if change.label else "a change in content"
+    named = f"a change in the {spoken(change.label)}" if change.label else "a change"
+    questions = _QUESTIONS if change.label else _UNNAMED_QUESTIONS
     caption = (
         f"There is {named} {whereabouts(places[0], _SHOWN)} of image 1. Image {2 - first} is "
         "from after it."
@@ -99,7 +104,7 @@ def _from_real_pair(task: Subtle, draw: Draw, studio: Studio) -> Record:
         [pictures[phases[0]], pictures[2 + phases[1]]],
         caption if changed else "Only the framing differs.",
         float(np.mean(cv2.absdiff(*patches[:2]))) * changed,
-        question=with_images(task.any_wording(studio, {"change": named}, _QUESTIONS)),
+        question=with_images(task.any_wording(studio, {"change": named}, questions)),
         blanks={"change": named},
         candidates=YES_NO,
         answer=YES_NO[draw.outcome],

@@ -6,8 +6,9 @@ from typing import Any
 from pydantic import Field
 
 from m4forge.imaging.views import common_size, within
+from m4forge.perception.encoders import encoders_are_on
 from m4forge.rules.distractors.boxes import BOX, wrong_boxes
-from m4forge.rules.distractors.forms import Form, form_of
+from m4forge.rules.distractors.forms import Form, form_of, is_closed
 from m4forge.rules.distractors.lending import Row
 from m4forge.rules.distractors.offers import OPEN_FORMS, Offer, make_offers
 from m4forge.rules.equivalence import plain_form
@@ -50,6 +51,8 @@ class QuestionAnswering(Generator):
     """How many options an open question gets. One that has only two possible answers gets two."""
     keep_options: bool = True
     """Whether to keep the options that a source already has."""
+    by_meaning: bool = Field(default_factory=encoders_are_on)
+    """Whether the sentence encoder finds the like questions. Default: if it is installed."""
     kinds: Texts = ()
     """Takes only questions of these kinds, such as a benchmark's tasks."""
     min_images: int = Field(1, ge=1, le=MOST_IMAGES)
@@ -65,7 +68,7 @@ class QuestionAnswering(Generator):
                 dropped.append(Drop(fault, sample.id))
             else:
                 rows.append(Row(sample, question, form, rng.roll("row", sample.id) / 2**64))
-        offers = make_offers(rows, self.options, self.distractors == "llm", rng)
+        offers = make_offers(rows, self.options, self.distractors == "llm", self.by_meaning, rng)
 
         def draw(together: list[Offer]) -> Draw:
             asked = [offer.row.sample for offer in together]
@@ -181,6 +184,8 @@ def _fault(question: Question, form: Form) -> str | None:
         return "an answer or option holds an image mark"
     if not all(option.strip() for option in options) or len(set(options)) < len(options):
         return "blank or repeated options"
+    if form is Form.PHRASE and is_closed(question.text):
+        return "asks yes or no, or one of two, and its answer is neither"
     if len(options) >= len(LETTERS):
         return "more options than letters"
     if form is Form.GIVEN and any(map(names_letters, options)):
