@@ -5,6 +5,7 @@ import io
 import json
 import multiprocessing
 import os
+import re
 import shutil
 import sys
 import time
@@ -22,6 +23,7 @@ from filelock import FileLock
 
 from m4forge.cli import main
 from m4forge.errors import PullError
+from m4forge.evaluation.run import Benchmark
 from m4forge.exports.columns import KEYLESS
 from m4forge.exports.hub.marker import MARKER
 from m4forge.exports.hub.publishing import publish
@@ -30,6 +32,7 @@ from m4forge.exports.hub.withholding import write_keyless
 from m4forge.exports.release import Release
 from m4forge.review.session import ReviewSession
 from tests.building import build, command, release
+from tests.evaluation.support import run_of
 from tests.hub_double import READER, WRITER, HubDouble, Repo
 from tests.quiz import colour_and_animal_rows, write_quiz
 from tests.reviewing import judge
@@ -231,6 +234,28 @@ def test_a_cut_at_any_step_is_worth_another_try_which_repeats_nothing(hub, works
     for repo in (hub.repos[NEUTRAL], hub.repos[PATHS]):
         assert (len(repo.commits), repo.tags) == (2, {"1.0.0": repo.resolve("main")})
         assert "second/test-00000-of-00001.parquet" in repo.files()
+
+
+def test_the_leaderboard_reaches_the_card_and_the_tag_stays(hub, workspace, tmp_path):
+    def publish_board(model, version="1.0.0"):
+        on = Benchmark(name="quiz", version=version)
+        run = run_of(model, {"first": "AAB"}).model_copy(update={"benchmark": on})
+        (tmp_path / "run.json").write_text(run.model_dump_json())
+        arguments = ["leaderboard", tmp_path / "run.json", "--out", tmp_path, "--publish", NEUTRAL]
+        return hub.call(run_cli, arguments, WRITER)
+
+    assert "holds no release" in publish_board("early").err
+    hub.publish("1.0.0")
+    repo = hub.repos[NEUTRAL]
+    assert [publish_board(model).code for model in ("old-model", "new-model")] == [0, 0]
+    card, tagged = (repo.files(at)["README.md"].decode() for at in ("main", "1.0.0"))
+    assert "| new-model | 1 | 66.7 |" in card
+    assert ("old-model" in card, "Leaderboard" in tagged) == (False, False)
+    assert re.sub(r"(?s)\n<!-- m4forge leaderboard.*leaderboard -->\n", "", card) == tagged
+    assert "shows quiz 1.0.0" in publish_board("m", "1.1.0").err
+    assert hub.publish("1.0.0")["repos"][0]["action"] == "none"
+    hub.publish("1.1.0")
+    assert b"new-model" not in repo.files()["README.md"]
 
 
 def test_a_commit_that_slips_in_is_not_overwritten(hub):

@@ -154,6 +154,43 @@ def test_its_recipe_builds_all_that_it_asks_for(tmp_path):
 
 
 @pytest.mark.slow
+def test_only_the_tasks_that_use_the_labels_are_on_whatever_the_folder_is_called(tmp_path):
+    labelled_folders(tmp_path / "pear_ripeness", {"green": 9, "ripe": 9, "Over-ripe": 9})
+    found = suggest(str(tmp_path / "pear_ripeness"), {}, Runner())
+    text = recipe_text(found, "pears", tmp_path, count=200)
+    assert [one["task"] for one in yaml.safe_load(text)["tasks"]] == [
+        *("state_comparison", "subtle_state")
+    ]
+    assert all("pear" in fit.asks for fit in found.chosen)
+    everything = text.replace("# - {", "- {")
+    write(tmp_path / "all.yaml", everything)
+    assert "masked_patch" in [
+        one.task for one in load_recipe(find_recipe(tmp_path / "all.yaml")).tasks
+    ]
+
+    shutil.copytree(tmp_path / "pear_ripeness", tmp_path / "other")
+    again = suggest(str(tmp_path / "other"), {}, Runner())
+    assert [fit.items for fit in again.tasks] == [fit.items for fit in found.tasks]
+
+
+@pytest.mark.slow
+def test_estimates_count_images_and_not_the_questions_about_them(tmp_path):
+    def estimate(folder, questions):
+        pictures(folder, "0.png", "1.png", "2.png")
+        rows = [
+            {"image": f"{n % 3}.png", "question": f"Is it {n}?", "answer": ["yes", "no"][n % 2]}
+            for n in range(questions)
+        ]
+        write_lines(folder / "rows.jsonl", *rows)
+        return {fit.task: fit for fit in suggest(str(folder), {}, Runner()).tasks}
+
+    few, many = estimate(tmp_path / "a", 4), estimate(tmp_path / "b", 60)
+    assert 0 < many["transformation"].items == few["transformation"].items
+    assert (many["question_answering"].generic, many["transformation"].generic) == (False, True)
+    assert many["question_answering"].asks.startswith("Is it ")
+
+
+@pytest.mark.slow
 def test_another_mode_is_suggested_where_the_usual_one_makes_nothing(tmp_path):
     pictures(tmp_path, *(f"{at}.png" for at in range(8)))
     said = ("A box is red.", "A ball is red.", "A box is big.", "A ball is big.")

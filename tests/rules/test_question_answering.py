@@ -4,9 +4,19 @@ from collections import Counter, defaultdict
 
 import pytest
 
+from m4forge.exports.release import Release
+from m4forge.rules.distractors.forms import alternative
 from m4forge.rules.distractors.numbers import Quantity
-from tests.building import build, photo, pixels, right_option, save
-from tests.quiz import ANIMALS, COLOURS, THINGS, build_quiz, colour_and_animal_rows, picture
+from tests.building import build, command, photo, pixels, right_option, save, write_recipe
+from tests.quiz import (
+    ANIMALS,
+    COLOURS,
+    THINGS,
+    build_quiz,
+    colour_and_animal_rows,
+    picture,
+    write_quiz,
+)
 
 
 def asked(question, *answers, **more):
@@ -59,8 +69,8 @@ def test_yes_and_no_are_even_for_each_kind_of_question(tmp_path):
     built = build_quiz(tmp_path, rows)
     found = Counter((right_option(row), *sorted(row["options"])) for row in built.rows("quiz"))
     assert found == {
-        ("Yes", "Yes", "no"): 3,
-        ("no", "Yes", "no"): 3,
+        ("Yes", "No", "Yes"): 3,
+        ("No", "No", "Yes"): 3,
         ("True", "False", "True"): 2,
         ("False", "False", "True"): 2,
     }
@@ -101,7 +111,7 @@ def test_wrong_numbers_are_written_like_the_right_one(answer, neighbours):
 def test_a_question_on_which_people_disagreed_is_flagged(tmp_path):
     rows = asked("Is it raining?", "yes", accepted=["No", "Yes."]) + asked("Is it raining?", "no")
     items = build_quiz(tmp_path, rows).items().values()
-    assert {item.answer: len(item.flags) for item in items} == {"yes": 1, "no": 0}
+    assert {item.answer: len(item.flags) for item in items} == {"Yes": 1, "No": 0}
 
 
 def test_orders_alternatives_and_image_numbers(tmp_path):
@@ -218,3 +228,59 @@ def test_one_more_question_changes_few_items_and_images_stay_in_one_group(tmp_pa
     for item in after.values():
         groups[item.images[0].origin].add(item.group_id)
     assert {len(found) for found in groups.values()} == {1}
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "other"),
+    [
+        ("Is this a PA or AP film?", "PA", "AP"),
+        ("Is the pathologic part the small bowel or colon?", "Small bowel", "Colon"),
+        ("Is it in the upper lobe or the lower lobe?", "lower lobe", "upper lobe"),
+        (
+            "Is the contrast in the bowels or the vasculature?",
+            "In the bowels",
+            "In the vasculature",
+        ),
+        ("Is this CT or plain film?", "plain film", "CT"),
+        ("Which kidney has fluid around it?", "Right", "Left"),
+        ("Is it broken or not?", "broken", None),
+        ("Is it a cat or a dog?", "both", None),
+    ],
+)
+def test_the_other_alternative_is_the_one_that_the_question_names(question, answer, other):
+    assert alternative(question, answer) == other
+
+
+def test_a_yes_or_no_question_gets_no_other_options(tmp_path):
+    rows = asked("Is there contrast present in the bowel?", "In the bowel", "yes.", "NO")
+    rows += asked("Can you name the organ?", "liver", "brain", "heart", "spleen")
+    built = build_quiz(tmp_path, rows)
+    options = options_by_answer(built)
+    assert options["Yes"] == options["No"] == {"Yes", "No"}
+    assert options["liver"] == {"liver", "brain", "heart", "spleen"}
+    assert built.dropped()["asks yes or no, or one of two, and its answer is neither"].count == 1
+
+
+def test_neither_an_abbreviation_nor_an_ordinal_stands_beside_words(tmp_path):
+    rows = asked("Which view is it?", "PA", "Posterior-Anterior", "4th and 5th", "axial", "oblique")
+    rows += asked("Which view is it?", "sagittal")
+    options = options_by_answer(build_quiz(tmp_path, rows))
+    assert options["PA"] == {"PA", "axial", "oblique", "sagittal"}
+
+
+@pytest.mark.slow
+def test_the_sentence_encoder_finds_like_questions_and_answers_that_mean_the_same(tmp_path):
+    pytest.importorskip("torch")
+    rows = asked("What room is this?", "restroom") + asked("Which room is shown?", "bathroom")
+    rows += asked("Name the room.", "kitchen") + asked("What part of the house is this?", "attic")
+    rows += asked("What sport is this?", "tennis") + asked("Which game is being played?", "soccer")
+    rows += asked("What can cause a flat tyre?", "a nail")
+    task = {"task": "question_answering", "source": "s", "count": 7, "by_meaning": True}
+    recipe = write_recipe(tmp_path, {"s": write_quiz(tmp_path, rows)}, [task])
+    # In another process, as this one's Hub client is offline.
+    command("build", recipe, "--workers", 1, cwd=tmp_path, HF_HUB_OFFLINE="0")
+    released = Release.at(tmp_path / "workspace/releases/draft")
+    options = {row.item.answer: set(row.item.options) for row in released.rows}
+    assert {"kitchen"} <= options["restroom"] <= {"restroom", "kitchen", "attic"}
+    assert options["tennis"] == {"tennis", "soccer"}
+    assert "a nail" not in options

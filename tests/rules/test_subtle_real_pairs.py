@@ -3,6 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from m4forge.rules.tasks.m4bench.real_changes import shows_change
 from tests.building import build_one, photo, pixels, right_option, save
 
 MAGENTA = (255, 0, 255)
@@ -58,3 +59,10 @@ def test_a_labelled_change_that_does_not_show_makes_no_item(tmp_path):
     built = build_one(tmp_path, write_pairs(tmp_path, None), "subtle_existence", 8, max_draws=2)
     assert built.report.tasks[0].built == 0
     assert built.dropped()["a labelled change is too faint to see"].count == 12
+
+
+@pytest.mark.parametrize(("level", "is_seen"), [(255, True), (40, False)])
+def test_a_small_defect_is_seen_if_it_is_stark(level, is_seen):
+    board = np.zeros((40, 40, 3), np.uint8)
+    (pierced := board.copy())[17:23, 17:23] = level
+    assert shows_change(board, pierced) == is_seen
