@@ -21,7 +21,7 @@ from m4forge.rules.wording import without_images
 from m4forge.schemas.record import LETTERS, NO_DIFFERENCE
 from m4forge.store.workspace import Workspace
 
-DOCS = Path(__file__).parent / "tasks"
+DOCS = Path(__file__).parent / "reference"
 SEED = 1
 
 
@@ -88,7 +88,7 @@ def main(folder):
         "[their own credits](../../m4forge/recipes/photos/README.md).\n"
     )
     write_page("gallery.md", opening, others.values(), workspace)
-    opening = "# Gallery of MMIU's tasks\n\nOne item of each [preset](mmiu.md).\n"
+    opening = "# Gallery of MMIU's tasks\n\nOne item of each [preset](tasks.md#mmius-presets).\n"
     write_page("gallery-mmiu.md", opening, presets, workspace)
 
 
