@@ -1,4 +1,4 @@
-# For `prefect deploy --all` and a worker of the pool "local": see docs/running/prefect.md.
+# For `prefect deploy --all` and a worker of the pool "local": see docs/how-to/automate.md.
 name: m4forge
 
 deployments:

@@ -5,6 +5,7 @@ uv run python docs/write_reference.py
 
 import json
 from pathlib import Path
+from typing import Literal, get_args, get_origin
 
 import typer
 
@@ -41,12 +42,18 @@ def command_lines(command, name):
         yield from command_lines(inner, f"{name} {own}")
 
 
+def values_of(kind):
+    if get_origin(kind) is Literal:
+        return get_args(kind)
+    return [value for inner in get_args(kind) for value in values_of(inner)]
+
+
 def option(param):
     if param.param_type_name == "argument":
         names = f"`{param.metavar or param.name.upper()}`"
     else:
         names = ", ".join(f"`{one}`" for one in (*param.opts, *param.secondary_opts))
-    choices = ", ".join(f"`{one}`" for one in getattr(param.type, "choices", ()))
+    choices = ", ".join(f"`{one}`" for one in values_of(param.type_descriptor.annotation))
     default = "" if param.default is None or param.default is False else f"`{param.default}`"
     meaning = f"{prose(param.help)} One of {choices}." if choices else prose(param.help)
     return names, "required" if param.required else default, meaning

@@ -1,4 +1,4 @@
-"""How large input may be. docs/sources/limits.md says what happens beyond each limit."""
+"""How large input may be. docs/reference/source-formats.md says what happens beyond."""
 
 MOST_PIXELS = 160_000_000
 """Of an image, a mask, a depth map or a video's frame. Pillow itself refuses 179 million."""

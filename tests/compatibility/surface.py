@@ -27,7 +27,7 @@ PINNED = Path(__file__).with_name("surface.jsonl")
 _ROOT = Path(__file__).parents[2]
 _LISTS = ("m4forge.*", "recipe", "export formats", "dataset columns")
 
-_PYTHON_PAGES = ("running/python.md", "tasks/your-own.md", "extending.md")
+_PYTHON_PAGES = ("how-to/automate.md", "how-to/extend.md")
 
 # The other methods and attributes of the exported classes are internal.
 _METHODS = {

@@ -53,5 +53,5 @@ def test_additions_pass_and_other_changes_fail(changed, expected, monkeypatch):
 
 def test_every_exported_name_is_documented():
     docs = Path(__file__).parents[2] / "docs"
-    page = "".join((docs / name).read_text() for name in ("running/python.md", "extending.md"))
+    page = "".join((docs / name).read_text() for name in ("how-to/automate.md", "how-to/extend.md"))
     assert [name for name in m4forge.__all__ if f"`{name}" not in page] == []

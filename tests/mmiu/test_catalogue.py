@@ -8,7 +8,7 @@ from m4forge.pipeline.recipe import load_recipe
 from m4forge.pipeline.recipe_files import find_recipe
 from m4forge.rules.catalogue import _standings, catalogue
 
-DOCS = Path(__file__).parents[2] / "docs" / "tasks"
+DOCS = Path(__file__).parents[2] / "docs" / "reference"
 PRESETS = {name: one for name, one in catalogue().items() if one.preset_of}
 
 
@@ -35,7 +35,7 @@ def test_the_recipe_asks_for_200_of_each():
 
 
 def test_the_catalogue_page_names_each_ones_rule():
-    rows = re.findall(r"(?m)^\| \[(\w+)\]\S+ \| \[`(\w+)`\]", (DOCS / "mmiu.md").read_text())
+    rows = re.findall(r"(?m)^\| \[(\w+)\]\S+ \| \[`(\w+)`\]", (DOCS / "tasks.md").read_text())
     assert dict(rows) == {name: one.preset_of for name, one in PRESETS.items()}
 
 

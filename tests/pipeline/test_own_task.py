@@ -15,7 +15,7 @@ from tests.building import command
 
 pytestmark = pytest.mark.slow
 
-PAGE = (Path(__file__).parents[2] / "docs" / "tasks" / "your-own.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs" / "how-to" / "extend.md").read_text()
 TASK, TEST = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 [RECIPE] = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
 DRAWINGS = {"kind": "scenes", "count": 48, "size": [320, 240]}

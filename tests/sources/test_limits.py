@@ -1,4 +1,4 @@
-"""Each limit of docs/sources/limits.md, at its real value."""
+"""Each limit of docs/reference/source-formats.md, at its real value."""
 
 import io
 import json
