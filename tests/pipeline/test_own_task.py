@@ -16,8 +16,8 @@ from tests.building import command
 pytestmark = pytest.mark.slow
 
 PAGE = (Path(__file__).parents[2] / "docs" / "how-to" / "extend.md").read_text()
-TASK, TEST = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
-[RECIPE] = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
+TASK, TEST = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)[:2]
+RECIPE = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[0]
 DRAWINGS = {"kind": "scenes", "count": 48, "size": [320, 240]}
 
 
