@@ -31,7 +31,7 @@ def example(name, workspace):
     for recipe in (find_recipe(one).read() for one in ("demo", "subtle", "mmiu")):
         entries = (entry for entry in recipe["tasks"] if entry["task"] == name)
         tries += [(recipe["sources"][entry["source"]], entry) for entry in entries]
-    for source, entry in tries:
+    for source, entry in [*tries, ({"kind": "scenes", "layout": "group", "count": 12}, {})]:
         task = entry | {"task": name, "name": name, "source": "s", "count": 4, "unanswerable": 0}
         audit = {"further_items": 0, "repair": False}
         recipe = {"seed": SEED, "sources": {"s": source}, "tasks": [task], "audit": audit}
@@ -45,7 +45,7 @@ def example(name, workspace):
 
 def section(listing, item):
     name, needs = listing.name, ", ".join(listing.usual().described_needs())
-    covers = ", ".join(f"`{one}`" for one in listing.covers)
+    covers = ", ".join(f"`{one}`" for one in listing.covers) or "no published task"
     origin = f"A preset of `{listing.preset_of}`" if listing.preset_of else f"Covers: {covers}"
     question = without_images(
         item.render(f"{item.context * bool(listing.preset_of)}\n{item.question}")

@@ -1,6 +1,7 @@
-"""Links between the pages lead somewhere."""
+"""Links between the pages lead somewhere, and the generated pages are up to date."""
 
 import re
+import runpy
 from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -64,3 +65,9 @@ def test_broken_links_are_found(tmp_path):
         "# The `x`, y\n[1](#the-x-y) [2](a.md#z) `[3](no.md)`\n\n| a |\n|-|\n| ![4](b.png) |\n"
     )
     assert list(broken_links(page)) == ["a.md#z", "b.png"]
+
+
+def test_the_reference_is_that_of_the_code():
+    for name, text in runpy.run_path(ROOT / "docs/write_reference.py")["pages"]().items():
+        found = (ROOT / "docs/reference" / name).read_text(encoding="utf-8")
+        assert found == text, "Run docs/write_reference.py."

@@ -10,6 +10,7 @@ from m4forge.cli.options import (
     BaseUrlOption,
     ColumnOption,
     ConfigOption,
+    DetailOption,
     JsonOption,
     RevisionOption,
     WorkspaceOption,
@@ -43,6 +44,7 @@ def audit(
         str | None, typer.Option(help="A model to ask blind and with one image.")
     ] = None,
     base_url: BaseUrlOption = None,
+    detail: DetailOption = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on invalid items too.")] = False,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The HTML page. Default: in the workspace.")
@@ -58,7 +60,7 @@ def audit(
     from m4forge.store.workspace import Workspace
 
     reading = reading_of(column, images, config, split, revision)
-    llm = llm_section(model, base_url=base_url)
+    llm = llm_section(model, base_url=base_url, detail=detail)
     with progress_bars("read the benchmark") as progress:
         found, page = audit_target(
             target,

@@ -60,8 +60,9 @@ def llm_section(
     model: str | None, settings: list[str] | None = None, **flags: object
 ) -> dict[str, object] | None:
     """As in a recipe. `settings` go before the `flags`."""
-    if flags.get("base_url") and not model:
-        raise InputError("--base-url needs --model.")
+    for name in ("base_url", "detail"):
+        if flags.get(name) and not model:
+            raise InputError(f"--{name.replace('_', '-')} needs --model.")
     if settings and not model:
         raise InputError("Settings were given for a model, but not the model's name.")
     return {**flags, **settings_in(settings), "model": model} if model else None

@@ -113,7 +113,7 @@ class ReviewSession:
         """Returns the next card. An item may be rejected unanswered, but not accepted."""
         item = self._current(id)
         if decision == "accept":
-            self._require_access()
+            self._require_key()
         elif not (reason or "").strip():
             raise InputError("Give a reason for rejecting it.")
         seconds = min(time.monotonic() - self._shown_at, _LONGEST_LOOK)
@@ -185,7 +185,7 @@ class ReviewSession:
     def draft(self, id: str) -> Draft:
         """To edit. It holds the key, so the item must have been answered."""
         item = self._current(id)
-        self._require_access()
+        self._require_key()
         return Draft.of(item)
 
     def edit(self, id: str, draft: Draft, note: str | None = None) -> Card | None:
@@ -199,7 +199,7 @@ class ReviewSession:
 
     def correct(self, id: str, rewordings: Sequence[Rewording]) -> Card:
         """Rewrites steps of its reasoning paths, all or none. The item and its verdicts stay."""
-        item, key = self._current(id), self._require_access()
+        item, key = self._current(id), self._require_key()
         with transaction(self.workspace) as database:
             paths = correct(database, item, key.paths, rewordings, self.reviewer)
         self.card = Card.of(item, replace(key, paths=paths))
@@ -262,14 +262,14 @@ class ReviewSession:
             raise InputError("That item is no longer the one on the screen.")
         return self._item
 
-    def _require_access(self) -> Key:
+    def _require_key(self) -> Key:
         if self.card is None or self.card.key is None:
             raise InputError("Answer it first.")
         return self.card.key
 
     def _require_doubts_seen(self, database: DuckDBPyConnection, item: Item) -> None:
         """One may be raised while the item is on the screen, and accepting would settle it."""
-        key = self._require_access()
+        key = self._require_key()
         if unseen := tuple(
             doubt for doubt in label_flags_on(database, item) if doubt not in key.flags
         ):

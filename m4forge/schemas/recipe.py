@@ -39,7 +39,9 @@ class SourceEntry(Settings):
 class TaskEntry(Settings):
     task: str
     source: str
+    """The name of one of the recipe's `sources`."""
     count: int = Field(ge=1)
+    """How many items to make, twins included."""
     name: Name | None = None
     """The dataset config. Default: the task."""
     distractors: Literal["rule", "llm"] = "rule"
@@ -88,9 +90,11 @@ class VisionSettings(Settings):
     """Each model is ORG/NAME on the Hub, with an optional @REVISION, or a folder."""
 
     detector: ModelName = "facebook/detr-resnet-50@1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
+    """Any object detector that transformers can load."""
     segmenter: ModelName = "facebook/sam2.1-hiera-tiny@de431c4043854a71d8101e17995dfe596bf101a5"
     """Any SAM 2 model."""
     embedder: ModelName = "facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056"
+    """The image encoder that finds look-alikes and doubtful labels."""
     min_score: float = Field(0.99, ge=0.5, le=1)
     """An object that the detector is less sure of is doubtful. The default suits DETR."""
 
@@ -108,6 +112,7 @@ class About(Settings):
     description: str | None = None
     """Opens the card."""
     authors: Texts = ()
+    """Their names, for the card and the citation."""
     citation: str | None = None
     """BibTeX. Default: an entry made from the name, the version and the authors."""
     license: str | None = None
@@ -131,19 +136,27 @@ _Editor = Annotated[
 
 class Recipe(About):
     name: str = Field("benchmark", min_length=1)
+    """The benchmark's name, on its card and in its citation."""
     seed: int = 0
+    """Another number draws other items."""
     splits: Shares = {"test": 1.0}
     """The share of each source's samples that goes to `train`, `val` and `test`."""
     licenses: LicenseSettings = LicenseSettings()
+    """Which images may be used."""
     sources: dict[str, SerializeAsAny[SourceEntry]] = Field(min_length=1)
+    """Where the images and labels come from, each under a name of your choice."""
     tasks: tuple[SerializeAsAny[TaskEntry], ...] = Field(min_length=1)
+    """The entries. Each makes items of one task from one source."""
     llm: LlmSettings | None = None
+    """The model that writes distractors and reasoning paths, and that the audit tries."""
     editor: _Editor | None = None
     """A model behind OpenAI's image-edit API, which then makes `detailed_difference`'s edits."""
     vision: VisionSettings = VisionSettings()
     """The models for the sources' `annotate`."""
     audit: AuditSettings = AuditSettings()
+    """How a build audits and repairs its tasks."""
     review: ReviewSettings = ReviewSettings()
+    """What review a release needs."""
     reasoning: ReasoningSettings | None = None
     """Has the `llm` write reasoning paths. `{}` takes the defaults."""
 

@@ -8,6 +8,7 @@ import typer
 from m4forge.cli.options import (
     DEFAULT_WORKSPACE,
     BaseUrlOption,
+    DetailOption,
     JsonOption,
     WorkspaceOption,
     llm_section,
@@ -88,6 +89,7 @@ def undo(
 def prescreen(
     model: Annotated[str | None, typer.Option(help="Default: the recipe's `llm`.")] = None,
     base_url: BaseUrlOption = None,
+    detail: DetailOption = None,
     task: TaskOption = None,
     limit: Annotated[int | None, typer.Option(min=1, help="At most this many items.")] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
@@ -105,7 +107,9 @@ def prescreen(
     queue = queue_at(workspace)
     queue.require_task(task)
     draft = None if model else read_manifest(queue.workspace.release(DRAFT))
-    client, _ = model_for(llm_section(model, base_url=base_url), draft, queue.workspace)
+    client, _ = model_for(
+        llm_section(model, base_url=base_url, detail=detail), draft, queue.workspace
+    )
     if client is None:
         raise InputError("The recipe names no `llm`. Give a model with --model.")
     with progress_bars("read the queue") as progress:

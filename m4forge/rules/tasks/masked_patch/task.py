@@ -56,6 +56,7 @@ class MaskedPatch(Generator):
     grid: Extent = Size(8, 6)
     """Columns x rows."""
     candidates: int = Field(4, ge=2, lt=len(LETTERS))
+    """How many patches are offered."""
     mask: MaskShape = "rect"
     layout: Literal["composite", "separate"] = "composite"
     """One image with the patches below the photo, or each patch as an image of its own."""
