@@ -111,8 +111,12 @@ def test_the_numbers_follow_from_the_released_rows(project, paper):
         assert review[task]["Alpha"] == ("" if alpha is None else str(alpha))
     for model, letter in MODELS.items():
         assert float(results[model]["Mean"]) == pytest.approx(100 * fmean(means[model]), abs=0.01)
-        for grade in {row["difficulty"] for row in every_test} - {None}:
-            right = [row["answer"] == letter for row in every_test if row["difficulty"] == grade]
+        grades = {row.get("difficulty") for row in every_test} - {None}
+        assert grades
+        for grade in grades:
+            right = [
+                row["answer"] == letter for row in every_test if row.get("difficulty") == grade
+            ]
             assert int(by_grade["Items"][grade.capitalize()]) == len(right)
             found = float(by_grade[model][grade.capitalize()])
             assert found == pytest.approx(100 * fmean(right), abs=0.01)

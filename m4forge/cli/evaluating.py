@@ -138,7 +138,9 @@ def evaluate(
         figures = done.run.model_dump(mode="json", include={"usage", "left_out"})
         figures["judging"] = helpers.judging and helpers.judging.model_dump()
         figures["embedding"] = helpers.embedding and helpers.embedding.model_dump()
-        print_json({"file": done.file, **figures, "scores": score_rows(scored)})
+        print_json(
+            {"file": done.file, "notes": done.notes, **figures, "scores": score_rows(scored)}
+        )
     else:
         print_scores(scored)
         costs = {"Model": client.usage, "Judge": helpers.judging, "Embedder": helpers.embedding}

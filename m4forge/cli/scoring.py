@@ -244,6 +244,8 @@ def _marked(
     helpers = Helpers.of(judge, embedder, place, Budget(budget))
     with progress_bars("read the runs") as progress:
         runs = marked_runs(targets, place, Runner(progress), helpers, as_recorded, against)
+    for doubt in helpers.doubts():
+        say(doubt, err=True)
     for who, used in {"Judge": helpers.judging, "Embedder": helpers.embedding}.items():
         if used:
             say(f"{who}: {spending(used)}; {used.cached} cached, {used.failed} failed.", err=True)

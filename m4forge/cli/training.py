@@ -90,10 +90,11 @@ def train(
     _print_report(report)
     say("\n".join(f"Wrote {course.folder / name}" for name in [REPORT, *[MAP] * per_task]))
     if not per_task:
-        flags = {"--detail": detail, "--dialect": dialect != "pixels" and dialect}
-        flags["--workspace"] = workspace != DEFAULT_WORKSPACE and str(workspace)
         words = ["m4forge", "eval", version, "--model", f"hf:{report.adapters[0]}"]
-        words += (word for flag, value in flags.items() if value for word in (flag, str(value)))
+        words += ["--detail", "low"] * training.low_detail
+        words += ["--dialect", dialect] * (dialect != "pixels")
+        words += ["--max-tokens", str(max_tokens)] * bool(max_tokens)
+        words += ["--workspace", str(workspace)] * (workspace != DEFAULT_WORKSPACE)
         say(f"To put the adapter on the leaderboard: {shlex.join(words)}")
 
 

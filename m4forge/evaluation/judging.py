@@ -75,6 +75,34 @@ def judged(run: Run, judge: Client, progress: Progress) -> Run:
     return run.with_answers(answers, judge=judge.name)
 
 
+def plain_cases_missed(judge: Client) -> tuple[int, int]:
+    """And how many it was given. A small model gives a verdict whether or not it has understood."""
+    pet = {"question": "Which pet is it?", "options": {"A": "a cat", "B": "a dog"}}
+    cases: list[tuple[Request, str]] = [
+        *(
+            (_request(_READ[ask], _reading(2), **pet, reply=reply), verdict)
+            for ask, reply, verdict in (
+                ("choice", "It barks, so I would go with the second.", "B"),
+                ("choice", "Neither of them fits the picture.", NO_OPTION),
+                ("free_form", "A kitten.", "A"),
+                ("free_form", "A bicycle.", NO_OPTION),
+            )
+        ),
+        *(
+            (_request(_GRADE, _Grade, reference="The red car is gone.", reply=reply), verdict)
+            for reply, verdict in {
+                "The car vanished.": "same",
+                "A lamp is on.": "different",
+            }.items()
+        ),
+    ]
+    replies = judge.ask_all([request for request, _ in cases])
+    given = (
+        [*dict(r.parsed).values()] if isinstance(r, Reply) and r.parsed else [] for r in replies
+    )
+    return sum(own != [right] for own, (_, right) in zip(given, cases, strict=True)), len(cases)
+
+
 def with_similarities(run: Run, embedder: Client) -> Run:
     """The cosine of each caption and its reference. A refusal without words gets 0."""
     captioned = [a for a in run.answers if a.caption and not is_missing(a, "caption")]

@@ -160,7 +160,7 @@ def citation_of(manifest: Manifest, listing: Listing | None = None) -> str:
         "title": manifest.name,
         "author": " and ".join(manifest.about.authors),
         "note": f"Version {manifest.version}",
-        "url": listing and f"https://huggingface.co/datasets/{listing.repo}",
+        "url": f"https://huggingface.co/datasets/{listing.repo}" if listing else None,
     }
     key = re.sub(r"[^A-Za-z0-9]", "", manifest.name) or "benchmark"
     return (manifest.about.citation or bibtex_entry(key, fields)).strip()

@@ -40,7 +40,7 @@ def distribution(release: Release) -> dict[str, bytes]:
         for grade in (*GRADES, None):
             counts = [sum(row.difficulty == grade for row in rows) for rows in tasks.values()]
             if any(counts):
-                style = {"color": _COLOURS[grade], "label": grade or "ungraded"}
+                style: Any = {"color": _COLOURS[grade], "label": grade or "ungraded"}
                 bars = axes.barh(range(len(tasks)), counts, left=ends, **style)
                 ends = [end + count for end, count in zip(ends, counts, strict=True)]
         axes.bar_label(bars, [f"{end:,}" for end in ends], padding=3)
@@ -54,7 +54,7 @@ def distribution(release: Release) -> dict[str, bytes]:
 def example_rows(release: Release) -> list[Row]:
     """The tasks take turns, with `train` first. No image is shown that may not be passed on."""
     private = {one.name for one in release.manifest.sources if not one.redistributable}
-    ranked = []
+    ranked: list[tuple[int, Row]] = []
     for rows in release.tasks.values():
         fit = [row for row in rows if row.item.answerable and row.item.source not in private]
         fit.sort(key=lambda row: (row.item.split != "train", bool(row.item.flags), row.item.id))

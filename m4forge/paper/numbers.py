@@ -33,7 +33,9 @@ def statistics(release: Release) -> Table:
         items = [row.item for row in rows]
         counts = Counter(item.split for item in items)
         return [
-            *(name, len(items), *(counts[split] for split in splits)),
+            name,
+            len(items),
+            *(counts[split] for split in splits),
             sum(not item.answerable for item in items),
             len({picture.origin for item in items for picture in item.images}),
             fmean(len(item.images) for item in items),
@@ -56,7 +58,7 @@ def results(release: Release, runs: Sequence[Marked]) -> Table:
     tasks = list(dict.fromkeys(row.item.task for row in shown))
     chances = (fmean(1 / len(r.item.options) for r in shown if r.item.task == t) for t in tasks)
     blind = {one.task: one.best for one in (manifest.audit.tasks if manifest.audit else ())}
-    floors = {
+    floors: dict[str, list[Estimate | None]] = {
         "Chance": [Estimate(chance, None, None) for chance in chances],
         "Best blind probe": [_estimate(blind.get(task)) for task in tasks],
         "People": [_estimate(manifest.human.get(task)) for task in tasks],
@@ -107,7 +109,7 @@ def agreement(release: Release) -> Table:
             *(name, len(rows), sum(row.reviewed for row in rows)),
             sum(bool(row.item.edited_from) for row in rows),
             len({event.reviewer for event in events if event.via != "command"}),
-            human and human.alpha,
+            human.alpha if human else None,
         ]
 
     return Table(

@@ -13,7 +13,7 @@ from m4forge.evaluation.asking.cases import EvalSet
 from m4forge.evaluation.asking.foreign import eval_set_of_benchmark
 from m4forge.evaluation.asking.own import eval_set_of_release
 from m4forge.evaluation.asking.requests import ask_all, posed
-from m4forge.evaluation.judging import judged, with_similarities
+from m4forge.evaluation.judging import judged, plain_cases_missed, with_similarities
 from m4forge.evaluation.protocol import Filters, Protocol
 from m4forge.evaluation.run import Run
 from m4forge.evaluation.run_files import keep
@@ -23,7 +23,7 @@ from m4forge.llm.client import Budget, Client
 from m4forge.llm.request import CUT_SHORT
 from m4forge.pipeline.models import client_with
 from m4forge.pipeline.runner import Runner
-from m4forge.schemas.llm import Usage
+from m4forge.schemas.llm import Usage, is_local
 from m4forge.store.images import ImageStore
 from m4forge.store.workspace import Workspace
 
@@ -69,6 +69,17 @@ class Helpers(NamedTuple):
                 "only those. If they fail again, name another --judge."
             )
         return None
+
+    def doubts(self) -> list[str]:
+        """Of a local judge, which is often small, and costs nothing to test."""
+        if not (self.judge and is_local(self.judge.settings.model)):
+            return []
+        missed, total = plain_cases_missed(self.judge)
+        doubt = (
+            f"Warning: the judge got {missed} of {total} plain test cases wrong, so scores "
+            "that rest on its verdicts mean little. Name a stronger --judge."
+        )
+        return [doubt] * bool(missed)
 
     def read(self, run: Run, runner: Runner) -> Run:
         if self.judge:
@@ -150,7 +161,7 @@ def run_evaluation(
     file = keep(run, folder := aside or folder)
     if any(helpers):
         keep(run := helpers.read(run, runner), folder)
-    return Evaluated(run, file, tuple(eval_set.notes), helpers)
+    return Evaluated(run, file, (*eval_set.notes, *helpers.doubts()), helpers)
 
 
 @contextmanager

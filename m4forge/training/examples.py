@@ -23,7 +23,7 @@ def write_examples(release: Release, rows: Sequence[Row], dialect: Dialect, fold
 
 def with_shuffled_keys(rows: Sequence[Row], seed: int) -> list[Row]:
     """Each letter is the key as often as before, so all but the looking can still be learnt."""
-    keys, draw = {}, random.Random(seed)
+    keys, draw = dict[tuple[str, str], str](), random.Random(seed)
     for alike in grouped((row.item for row in rows), lambda i: (i.task, len(i.options))).values():
         places = [item.options.index(item.answer) for item in alike]
         draw.shuffle(places)

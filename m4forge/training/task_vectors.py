@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +13,12 @@ def cosines(adapters: Sequence[Path]) -> NDArray[np.float64]:
     """Between the changes B @ A of adapters of one shape. No change is ever multiplied out."""
     from safetensors import safe_open
 
-    files = [safe_open(folder / "adapter_model.safetensors", "numpy") for folder in adapters]
+    files: list[Any] = [
+        safe_open(folder / "adapter_model.safetensors", "numpy") for folder in adapters
+    ]
     products = np.zeros((len(files), len(files)))
-    for name in filter(lambda name: ".lora_A." in name, files[0].keys()):
+    names = files[0].keys()
+    for name in (name for name in names if ".lora_A." in name):
         a = [file.get_tensor(name) for file in files]
         b = [file.get_tensor(name.replace(".lora_A.", ".lora_B.")) for file in files]
         for i, j in combinations_with_replacement(range(len(files)), 2):

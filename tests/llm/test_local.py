@@ -10,8 +10,10 @@ import pytest
 from pydantic import BaseModel
 
 from m4forge import InputError
+from m4forge.evaluation.judging import plain_cases_missed
 from m4forge.llm.client import Client, Failure, Request
 from m4forge.llm.request import REJECTED
+from m4forge.pipeline.evaluating import Helpers
 from m4forge.pipeline.recipe_files import bundled_recipes
 from m4forge.schemas.llm import LlmSettings
 from tests.building import build, command
@@ -100,10 +102,21 @@ def test_a_recipe_finds_the_folder_beside_it_and_releases_no_path(model, tmp_pat
         build(tmp_path, {"s": {"kind": "demo_photos"}}, [task], editor="hf:tiny")
 
 
-def test_a_local_judge_reads_what_rules_cannot(run, tmp_path):
+def test_a_local_judge_reads_what_rules_cannot_and_a_weak_one_is_found_out(run, client, tmp_path):
     (tmp_path / "run.json").write_text(run_of("m", {"t": "A??"}).model_dump_json())
     [score] = run("score", "run.json", "--judge", save_text_model(tmp_path / "j"), "--json")
     assert score["judged"] == 2
+    [doubt] = Helpers(client(f"hf:{tmp_path / 'j'}")).doubts()
+    assert "of 6 plain test cases wrong" in doubt
+
+    verdicts = {"barks": "B", "kitten": "A", "vanished": "same", "lamp": "different"}
+
+    def sound(seen):
+        verdict = next((v for word, v in verdicts.items() if word in seen.text), "none")
+        return json.dumps({"option": verdict, "change": verdict})
+
+    with LlmDouble(sound) as server:
+        assert plain_cases_missed(client("m", base_url=server.url)) == (0, 6)
 
 
 def test_real_models_by_their_names_on_the_hub(tmp_path):

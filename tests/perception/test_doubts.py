@@ -37,7 +37,8 @@ def test_items_that_show_a_misfiled_photo_are_reviewed_first(tmp_path, weights):
     filed = [*[("cat", "cat")] * 6, *[("tulips", "tulips")] * 6, ("tulips", "cat")]
     for number, (state, name) in enumerate(filed):
         with Image.open(PHOTOS / f"{name}.jpg") as whole:
-            x, y = number % 7 % 4 * whole.width // 9, number % 7 // 4 * whole.height // 3
+            down, across = divmod(number % 6 if state == name else 7, 4)
+            x, y = across * whole.width // 7, down * whole.height // 3
             part = whole.crop((x, y, x + whole.width * 5 // 9, y + whole.height * 3 // 5))
             (tmp_path / "photos" / state).mkdir(parents=True, exist_ok=True)
             part.save(tmp_path / "photos" / state / f"{number}.png")

@@ -55,7 +55,8 @@ def test_sft_learns_to_look_and_the_control_does_not(run, draft, model, tmp_path
     assert outcome["gain"]["second"] < 0.6
     assert outcome["gain"]["first"] > 0.9
     assert outcome["gain"]["low"] > 0
-    assert 0.2 < outcome["over_control"]["second"] < 0.8
+    # It may be far below chance, as it can learn each colour's commoner wrong key.
+    assert outcome["over_control"]["second"] < 0.8
     assert report["runs"]["control"]["refused"] == report["runs"]["control"]["unreadable"] == 0
 
     asked = "eval", draft, "--task", "red", "--detail", "low", "--max-tokens", 4

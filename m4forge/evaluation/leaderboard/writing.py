@@ -1,6 +1,6 @@
 """The leaderboard as Markdown for a card, and as a page that needs nothing beside it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -46,7 +46,7 @@ def write_board(board: Board, folder: Path) -> list[Path]:
 
 def page_of(package: str, **values: object) -> str:
     """A package's page, in the leaderboard's style and with its parts at hand."""
-    filters = {"points": percent, "mean_of": mean_of}
+    filters: dict[str, Callable[..., object]] = {"points": percent, "mean_of": mean_of}
     style, script = _template("page.css"), _template("sorting.js")
     return sealed_page([package, __package__], style, filters, script, **values)
 

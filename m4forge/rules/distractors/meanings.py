@@ -42,4 +42,4 @@ class Meanings:
     def _cosines(self, row: "Row", others: Sequence["Row"]) -> np.ndarray:
         """Of the questions and of the answers. Rounded, as processors differ in the last digits."""
         theirs = self._vectors[[self._places[one] for one in others]]
-        return np.round((theirs * self._vectors[self._places[row]]).sum(axis=2), 3)
+        return np.asarray((theirs * self._vectors[self._places[row]]).sum(axis=2).round(3))

@@ -150,17 +150,23 @@ def _waves(
 def _gather(
     wave: list[_Draft], client: Client, prompts: Prompts, attempt: int, progress: Progress | None
 ) -> None:
+    def candidates(reply: Reply) -> list[str]:
+        """A small model copies the prompt's example. One match alone may be chance."""
+        said = read_candidates(reply.parsed)
+        own = [text for text in said if f'"{text}"' not in prompts.propose]
+        return own if len(said) - len(own) > 1 else said
+
     def request(draft: _Draft) -> Request:
         return replace(
             proposal_request(draft.ask, list(draft.verdicts), prompts, attempt),
-            is_useful=lambda reply: bool(draft.sifted(read_candidates(reply.parsed))),
+            is_useful=lambda reply: bool(draft.sifted(candidates(reply))),
         )
 
     drafts = [draft for draft in wave if draft.is_open and not draft.has_enough_to_check]
     for draft, reply in _replies(drafts, request, client, progress):
         draft.failure = reply.reason if isinstance(reply, Failure) else None
         if isinstance(reply, Reply):
-            draft.add(read_candidates(reply.parsed))
+            draft.add(candidates(reply))
 
 
 def _check(
