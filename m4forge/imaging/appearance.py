@@ -36,6 +36,14 @@ def colour_counts(pixels: Pixels) -> cv2.typing.MatLike:
     return cv2.calcHist([pixels], [0, 1, 2], None, [6] * 3, [0, 256] * 3)
 
 
+def hue_profile(pixels: Pixels) -> Colours:
+    """A unit vector of the hues in the middle, where grey and white count for little."""
+    hsv = cv2.cvtColor(resize(pixels, Size(64, 64)), cv2.COLOR_RGB2HSV)[8:56, 8:56]
+    hue, saturation, value = hsv.reshape(-1, 3).T.astype(float)
+    roots = np.sqrt(np.histogram(hue, 36, (0, 180), weights=saturation * value + 1)[0])
+    return np.asarray(roots / np.linalg.norm(roots), np.float32)
+
+
 def histogram_gap(one: cv2.typing.MatLike, other: cv2.typing.MatLike) -> float:
     """From 0 to 1, between two `colour_counts`."""
     return cv2.compareHist(one, other, cv2.HISTCMP_BHATTACHARYYA)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from m4forge.imaging.appearance import hue_profile
 from m4forge.imaging.duplicates import Likeness
 from m4forge.imaging.pixels import load_pixels
 from m4forge.perception.results import Vectors
@@ -16,6 +17,7 @@ _SEARCHED, _KEPT = 32, 8
 _SURELY_A_COPY, _MAYBE_A_COPY = 0.97, 0.6
 _MOST_ALIGNED = 4
 _FEWEST_VOTERS, _MOST_VOTERS, _OUTVOTED = 3, 5, 0.6
+_HUE_WEIGHT = 0.5
 _WITHIN_A_CATEGORY = ("identity", "state")
 
 
@@ -41,7 +43,7 @@ class Neighbours:
     def copies(self) -> Iterator[tuple[str, str]]:
         """Units that have a near copy in common: a crop, a mirror image or a nearby frame."""
         units = [entry.unit for entry in self._entries]
-        for at, near in self._nearest(range(len(units))):
+        for at, near in _nearest(range(len(units)), self._vectors):
             others = [(other, cosine) for other, cosine in near if units[other] != units[at]]
             for rank, (other, cosine) in enumerate(others):
                 if cosine >= _SURELY_A_COPY or (
@@ -58,7 +60,7 @@ class Neighbours:
             if entry.identity or entry.state:
                 kinds.setdefault(entry.category, []).append(at)
         for members in kinds.values():
-            for at, near in self._nearest(members):
+            for at, near in _nearest(members, self._vectors[members]):
                 own, found = self._entries[at], [self._entries[other] for other, _ in near]
                 # Half of each, or its own object in other states would crowd out the rest.
                 others = {one.id for one in found if one.identity != own.identity}
@@ -77,13 +79,18 @@ class Neighbours:
                 if label := getattr(entry, kind):
                     among = entry.category if kind in _WITHIN_A_CATEGORY else None
                     rivals.setdefault(among, {})[at] = label
-            for labels in rivals.values():
-                for at, other in self._outvoted(labels) if len(set(labels.values())) > 1 else ():
-                    yield self._entries[at].id, kind, other
+            for labels in (own for own in rivals.values() if len(set(own.values())) > 1):
+                vectors = self._vectors[list(labels)]
+                found = dict(self._outvoted(labels, vectors))
+                if kind == "state":  # States often differ in colour, which the embedder slights.
+                    hues = [hue_profile(load_pixels(self._entries[at].file)) for at in labels]
+                    coloured = np.hstack([vectors, _HUE_WEIGHT * np.array(hues)])
+                    found |= self._outvoted(labels, coloured)
+                yield from ((self._entries[at].id, kind, other) for at, other in found.items())
 
-    def _outvoted(self, labels: dict[int, str]) -> Iterator[tuple[int, str]]:
+    def _outvoted(self, labels: dict[int, str], vectors: Vectors) -> Iterator[tuple[int, str]]:
         sizes = Counter(labels.values())
-        for at, near in self._nearest(list(labels)):
+        for at, near in _nearest(list(labels), vectors):
             # No more than could agree with it, or a rare label would always lose.
             voters = min(_MOST_VOTERS, sizes[labels[at]] - 1)
             if voters >= _FEWEST_VOTERS:
@@ -91,13 +98,15 @@ class Neighbours:
                 if label != labels[at] and votes >= _OUTVOTED * voters:
                     yield at, label
 
-    def _nearest(self, members: Sequence[int]) -> Iterator[tuple[int, list[tuple[int, float]]]]:
-        from usearch.index import Index
 
-        vectors = self._vectors[list(members)]
-        index = Index(ndim=vectors.shape[1], metric="cos", dtype="f32")
-        # More threads would build another graph each time.
-        index.add(np.array(members), vectors, threads=1)
-        for at, vector in zip(members, vectors, strict=True):
-            found = index.search(vector, _SEARCHED + 1, threads=1).to_list()
-            yield at, [(other, 1 - distance) for other, distance in found if other != at]
+def _nearest(
+    members: Sequence[int], vectors: Vectors
+) -> Iterator[tuple[int, list[tuple[int, float]]]]:
+    from usearch.index import Index
+
+    index = Index(ndim=vectors.shape[1], metric="cos", dtype="f32")
+    # More threads would build another graph each time.
+    index.add(np.array(members), vectors, threads=1)
+    for at, vector in zip(members, vectors, strict=True):
+        found = index.search(vector, _SEARCHED + 1, threads=1).to_list()
+        yield at, [(other, 1 - distance) for other, distance in found if other != at]

@@ -46,7 +46,7 @@ def rows_of(release):
 @pytest.fixture
 def silent_model(kept, monkeypatch):
     """Fails every request. Its replies are looked up as those of the model that was asked then."""
-    monkeypatch.setattr(client, "Call", lambda *fields: replace(Call(*fields), url=kept.url))
+    monkeypatch.setattr(client, "Call", lambda *fields: replace(Call(*fields), server=kept.url))
     with LlmDouble(lambda seen: error(400)) as server:
         yield server
 

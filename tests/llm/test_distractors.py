@@ -58,6 +58,13 @@ def test_forms_of_the_answer_and_right_options_are_removed(ask, run):
     assert all(seen.images == [ask.images[0].read_bytes()] for seen in server.requests)
 
 
+def test_copies_of_the_prompt_s_example_are_no_distractors(ask, run):
+    proposed = ["a cello", "a bow", "a ukulele", "a tennis racket", "dog", "fox", "rabbit"]
+    with LlmDouble(sensible(propose=lambda _: proposed)) as server:
+        [proposal] = run(server, [ask])
+    assert (sorted(proposal.distractors), proposal.usable) == (["dog", "fox", "rabbit"], 3)
+
+
 def test_doubts_flag_an_item_and_leave_it_whole(ask, run):
     def script(seen):
         if seen.kind == "propose":

@@ -1,6 +1,7 @@
 """Labels that their neighbours contradict."""
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from m4forge.perception.neighbours import Entry, Neighbours
@@ -12,21 +13,35 @@ from tests.perception.test_annotate import weights  # noqa: F401  (a fixture)
 PHOTOS = bundled_recipes()["demo"].parent / "photos"
 
 
-def outvoted(places):
-    """`places` has a category, a state and a cluster for each image."""
-    noise = np.random.default_rng(0).normal(0, 0.05, (len(places), 8))
-    vectors = np.eye(8)[[cluster for *_, cluster in places]] + noise
-    entries = [Entry(str(n), "", str(n), c, None, s) for n, (c, s, _) in enumerate(places)]
-    return list(Neighbours(entries, vectors.astype(np.float32)).outvoted())
+@pytest.fixture
+def outvoted(tmp_path):
+    def outvoted(places, colours=()):
+        """`places` has a category, a state and a cluster for each image."""
+        noise = np.random.default_rng(0).normal(0, 0.05, (len(places), 8))
+        vectors, entries = np.eye(8)[[cluster for *_, cluster in places]] + noise, []
+        for n, (category, state, _) in enumerate(places):
+            file = tmp_path / f"{n}.png"
+            Image.new("RGB", (8, 8), colours[n] if colours else "grey").save(file)
+            entries.append(Entry(str(n), str(file), str(n), category, None, state))
+        return list(Neighbours(entries, vectors.astype(np.float32)).outvoted())
+
+    return outvoted
 
 
-def test_only_the_one_among_another_label_s_is_doubted():
+def test_a_state_is_doubted_for_its_colour_where_the_embedder_sees_nothing_amiss(outvoted):
+    places = [("banana", "green", 0)] * 6 + [("banana", "black", 1)] * 6
+    places.append(("banana", "black", 2))  # As far from both.
+    colours = ["green"] * 6 + ["brown"] * 6
+    assert ("12", "state", "green") in outvoted(places, [*colours, "green"])
+
+
+def test_only_the_one_among_another_label_s_is_doubted(outvoted):
     clean = [("banana", "green", 0)] * 6 + [("banana", "black", 1)] * 6
     assert outvoted(clean) == []
     assert outvoted([*clean, ("banana", "black", 0)]) == [("12", "state", "green")]
 
 
-def test_a_rare_label_is_not_outvoted_and_states_are_compared_within_a_category():
+def test_a_rare_label_is_not_outvoted_and_states_are_compared_within_a_category(outvoted):
     many = [("banana", "green", 0)] * 8
     assert outvoted([*many, *[("banana", "black", 0)] * 3]) == []
     others = [("pear", "cut", 0)] * 2 + [("pear", "cut", 1)] * 2

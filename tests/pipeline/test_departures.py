@@ -2,7 +2,7 @@
 
 import pytest
 
-from m4forge.pipeline.summary import making_remarks
+from m4forge.pipeline.summary import urgent_remarks
 from tests.building import build
 
 pytestmark = pytest.mark.slow
@@ -28,6 +28,6 @@ def test_accepted_items_that_leave_are_announced_once(tmp_path, entry, settings,
 
     report = build(tmp_path, SOURCES, [ENTRY | entry], **settings).report
     said = f"detailed_difference: 2 reviewed items have left the draft, as {reason}."
-    remarks = [one for one in making_remarks(report) if "reviewed" in one]
+    remarks = [one for one in urgent_remarks(report) if "reviewed" in one]
     assert [one[: len(said)] for one in remarks] == [said] * bool(reason)
     assert not build(tmp_path, SOURCES, [ENTRY | entry], **settings).report.departures

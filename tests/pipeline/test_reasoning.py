@@ -15,7 +15,7 @@ from m4forge.exports.hub.withholding import write_keyless
 from m4forge.exports.release import Release, read_manifest
 from m4forge.pipeline.estimate import estimate_calls
 from m4forge.pipeline.recipe import check_recipe
-from m4forge.pipeline.summary import making_remarks, require_success
+from m4forge.pipeline.summary import require_success, urgent_remarks
 from m4forge.review.paths import Rewording
 from m4forge.store.workspace import Workspace
 from tests.building import Built, release, right_option
@@ -85,7 +85,7 @@ def test_the_model_sees_images_and_no_letters_and_drops_are_counted(server, firs
     for seen in server.requests[:COUNT]:
         assert (len(seen.images), seen.data["options"]) == (1, sorted(seen.data["options"]))
     remark = "quiz: 16 of 24 reasoning paths were kept; 8 x ends on another answer."
-    assert remark in making_remarks(first.report)
+    assert remark in urgent_remarks(first.report)
     frozen = Release.at(first.workspace.release("1.0.0"))
     version = frozen.rows[0].reasoning[0].prompt
     assert frozen.manifest.prompts[version] == {"reason": server.requests[0].system}

@@ -34,7 +34,7 @@ class SameKind(Marked):
     blanks = ("box",)
     usual_wording = (
         "Which box in image 2 contains the same kind of thing as {box} in image 1?",
-        "Image 1 is a close-up. Which box in image 2 marks something of the same type as {box}?",
+        "Image 1 is a close-up. Which box in image 2 marks the same type of object as {box} does?",
         "Look at what is in {box} in image 1. Which box in image 2 shows another of its kind?",
     )
 
