@@ -97,9 +97,11 @@ def test_the_numbers_follow_from_the_released_rows(project, paper):
         [audit] = [one for one in manifest["audit"]["tasks"] if one["task"] == task]
         shares = {
             "Chance": fmean(1 / len(row["options"]) for row in test),
-            "Best blind probe": audit["best"]["accuracy"],
+            "Best blind probe": (audit["best_alone"] or audit["best"])["accuracy"],
             "People": manifest["human"][task]["accuracy"],
         }
+        if simple := [one["accuracy"] for one in audit["findings"] if one["role"] == "baseline"]:
+            shares["Best simple comparison"] = max(simple)
         for model, letter in MODELS.items():
             shares[model] = fmean(row["answer"] == letter for row in test)
             means[model].append(shares[model])
@@ -174,7 +176,7 @@ def test_what_an_author_filled_in_is_never_overwritten(run, project, tmp_path):
     for _ in range(2):
         assert "datasheet.md.new" in run(*arguments, "--run", one)
         assert (tmp_path / "out/datasheet.md").read_text() == "mine"
-    assert list(table(tmp_path / "out", "results"))[3:] == ["[other]"]
+    assert list(table(tmp_path / "out", "results"))[4:] == ["[other]"]
     assert "other items" in run("paper", "draft", *arguments[2:], "--run", one, code=2)
     inside = project.workspace.release("1.0.0") / "paper"
     assert "never changes" in run(*arguments[:-1], inside, code=2)

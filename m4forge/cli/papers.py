@@ -58,5 +58,5 @@ def paper(
     if not own:
         say(f"No model has run on it. For their rows, run `m4forge eval {version} --model MODEL`.")
     if not any(score.accuracy is not None for score in manifest.human.values()):
-        say("Nobody answered its items blind in review, so the row for people is empty.")
+        say("No reviewer answered an item before seeing its key, so the row for people is empty.")
     say(f"Next, search datasheet.md and references.bib for {BLANK}.")

@@ -67,7 +67,7 @@ def example_rows(release: Release) -> list[Row]:
 def examples(release: Release, rows: Sequence[Row]) -> dict[str, bytes]:
     images, column = EmbeddedImages(release), _PAGE_WIDTH / 2
     width = column - 0.2
-    sheets = [draw_sheet(row.item, images.of(row), 1100) for row in rows]
+    sheets = [draw_sheet(row.item, images.of(row), 720) for row in rows]
     texts = [list(_lines(row)) for row in rows]
     tall = [min(1.5, width * sheet.height / sheet.width) for sheet in sheets]
     needed = [own + _LINE * (len(lines) + 3) for own, lines in zip(tall, texts, strict=True)]

@@ -46,7 +46,7 @@ def statistics(release: Release) -> Table:
     header = ["Task", "Items", *map(str.capitalize, splits), "Unanswerable", "Source images"]
     return Table(
         "statistics",
-        "The items of each task. Images, options and the question's words are means an item.",
+        "The items of each task. The last three columns are averages per item.",
         [*header, "Images", "Options", "Words"],
         [*map(cells, release.tasks, release.tasks.values()), cells(ALL, release.rows)],
         rules=[len(release.tasks)],
@@ -57,10 +57,21 @@ def results(release: Release, runs: Sequence[Marked]) -> Table:
     manifest, shown = release.manifest, tested(release.rows)
     tasks = list(dict.fromkeys(row.item.task for row in shown))
     chances = (fmean(1 / len(r.item.options) for r in shown if r.item.task == t) for t in tasks)
-    blind = {one.task: one.best for one in (manifest.audit.tasks if manifest.audit else ())}
+    audits = manifest.audit.tasks if manifest.audit else ()
+    # A small task is judged among further items, which are not in the release.
+    blind = {one.task: one.best_alone or one.best for one in audits}
+    simple = {
+        one.task: max(
+            (found for found in one.findings if found.role == "baseline"),
+            key=lambda found: found.accuracy,
+            default=None,
+        )
+        for one in audits
+    }
     floors: dict[str, list[Estimate | None]] = {
         "Chance": [Estimate(chance, None, None) for chance in chances],
         "Best blind probe": [_estimate(blind.get(task)) for task in tasks],
+        "Best simple comparison": [_estimate(simple.get(task)) for task in tasks],
         "People": [_estimate(manifest.human.get(task)) for task in tasks],
     }
     rows: list[list[Cell]] = [[name, *own, _mean(own)] for name, own in floors.items()]
@@ -70,11 +81,17 @@ def results(release: Release, runs: Sequence[Marked]) -> Table:
             [_title(one, release), *scores, _estimate(one.overall) if all(scores) else None]
         )
     caption = (
-        "Accuracy in percent, with 95% intervals. Chance and models are on the test items. The "
-        "blind probe is the best of the audit's programs, none of which compares the images. "
-        "People are reviewers who answered before they saw the key. Those two are on all splits. "
-        "The mean is over tasks."
+        "Accuracy in percent, and its mean over tasks. The 95% intervals allow for items that "
+        "share images. Chance and the models are scored on the test split, and the other rows on "
+        "all splits. The blind probe is the best of many programs that never compare the images, "
+        "so luck puts it somewhat above chance. A simple comparison is a program that does compare "
+        "them, such as by their pixels. People are reviewers who answered before they saw the key."
     )
+    if further := [one.task for one in audits if one.further]:
+        caption += (
+            f" For {', '.join(further)}, the simple comparison may include further items that "
+            "were made for the audit and are not released."
+        )
     if len(tasks) <= max(len(rows), 6):
         return Table("results", caption, ["", *tasks, "Mean"], rows, rules=[len(floors)])
     header, *turned = zip(["Task", *tasks, "Mean"], *rows, strict=True)
@@ -96,7 +113,7 @@ def difficulty(release: Release, runs: Sequence[Marked]) -> Table:
         rows.append([_title(one, release), *scores])
     caption = (
         "Accuracy in percent on the test items of each difficulty, with 95% intervals. An item's "
-        "grade says how many simple comparisons of its images solve it."
+        "grade goes by the simple comparisons that solve it, so hard means only that they fail."
     )
     return Table("difficulty", caption, ["", *map(str.capitalize, GRADES)], rows, rules=[1])
 

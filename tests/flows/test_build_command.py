@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler
 import pytest
 from PIL import Image
 
-from tests.building import build_file, command, photo, write_recipe
+from tests.building import build_file, command, labelled_folders, photo, write_recipe
 from tests.sources.support import serving
 
 pytestmark = pytest.mark.slow
@@ -87,3 +87,18 @@ def test_pulls_are_retried_cached_and_limited_to_what_is_needed(tmp_path):
     assert printed.split() == ["8", "8"]
     assert 8 < len(asked) < 20
     assert asked.total() == len(asked) + 2
+
+
+def test_drops_and_licences_are_left_to_verbose_and_the_report(tmp_path):
+    labelled_folders(tmp_path / "photos", {"all": 4})
+    (tmp_path / "photos/broken.png").write_text("no image")
+    task = {"task": "masked_patch", "source": "s", "count": 4, "grid": "4x4"}
+    recipe = write_recipe(tmp_path, {"s": {"kind": "folders", "root": "photos"}}, [task])
+    quiet, loud = (
+        command("build", recipe, "--workers", 1, *flag, cwd=tmp_path).stdout
+        for flag in ((), ("--verbose",))
+    )
+    report = (tmp_path / "workspace/reports/build.md").read_text()
+    for words in ("broken.png", "no stated licence"):
+        assert (words in quiet, words in loud, words in report) == (False, True, True)
+    assert (quiet.count("Task "), "Source s: 1 drops" in quiet) == (1, True)

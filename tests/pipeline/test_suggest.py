@@ -161,7 +161,7 @@ def test_only_the_tasks_that_use_the_labels_are_on_whatever_the_folder_is_called
     assert [one["task"] for one in yaml.safe_load(text)["tasks"]] == [
         *("state_comparison", "subtle_state")
     ]
-    assert all("pear" in fit.asks for fit in found.chosen)
+    assert all("Are the pears in the two images" in fit.asks for fit in found.chosen)
     everything = text.replace("# - {", "- {")
     write(tmp_path / "all.yaml", everything)
     assert "masked_patch" in [
@@ -176,11 +176,13 @@ def test_only_the_tasks_that_use_the_labels_are_on_whatever_the_folder_is_called
 @pytest.mark.slow
 def test_estimates_count_images_and_not_the_questions_about_them(tmp_path):
     def estimate(folder, questions):
-        pictures(folder, "0.png", "1.png", "2.png")
+        for number in range(3):
+            save(photo(number, (320, 240)), folder / f"{number}.png")
         rows = [
             {"image": f"{n % 3}.png", "question": f"Is it {n}?", "answer": ["yes", "no"][n % 2]}
             for n in range(questions)
         ]
+        rows[0]["question"] = "Is/Are the lungs clear?"
         write_lines(folder / "rows.jsonl", *rows)
         return {fit.task: fit for fit in suggest(str(folder), {}, Runner()).tasks}
 
@@ -188,6 +190,8 @@ def test_estimates_count_images_and_not_the_questions_about_them(tmp_path):
     assert 0 < many["transformation"].items == few["transformation"].items
     assert (many["question_answering"].generic, many["transformation"].generic) == (False, True)
     assert many["question_answering"].asks.startswith("Is it ")
+    assert many["question_answering"].settings == {"skip": ["is/are"]}
+    assert many["question_answering"].items == 58
 
 
 @pytest.mark.slow

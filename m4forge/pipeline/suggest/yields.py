@@ -14,6 +14,7 @@ from m4forge.pipeline.partition import suitable_for
 from m4forge.pipeline.runner import Runner
 from m4forge.pipeline.sample_table import SampleTable
 from m4forge.pipeline.suggest.report import Fit
+from m4forge.pipeline.suggest.wording import wording_for
 from m4forge.rules.catalogue import Listing, catalogue
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Memo
@@ -88,12 +89,14 @@ def _fit(
     if isinstance(task, SubtleAttribute):  # Of real pairs, it asks what subtle_existence does.
         suitable = {name: [s for s in own if not s.change] for name, own in suitable.items()}
     for name in sorted(filter(suitable.get, suitable), key=lambda name: -len(suitable[name])):
-        maker = Maker(task, KeyedRng(0, task.config), store)
+        settings = variant.settings | wording_for(task.task, suitable[name])
+        worded = variant.listing.usual(name=variant.name, **settings)
+        maker = Maker(worded, KeyedRng(0, task.config), store)
         items, reason, asked = _estimate(maker, suitable[name], opened[name][0], runner)
         fit = Fit(
             name=variant.name,
             task=variant.listing.name,
-            settings=variant.settings,
+            settings=settings,
             source=name,
             asks=asked or variant.listing.asks,
             generic=task.is_generic

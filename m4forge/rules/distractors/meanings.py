@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 # Cosines. "Black" and "white" reach the first too, but a lost option costs less than a second key.
 _SAME_ANSWER = 0.75
 _LIKE_QUESTION = 0.7
-_RELATED_QUESTION, _RELATED_ANSWER = 0.45, 0.4
+_RELATED_QUESTION, _RELATED_ANSWER = 0.6, 0.4
 
 
 class Meanings:

@@ -46,11 +46,11 @@ _REAL_QUESTIONS = (
     "Leaving other differences aside, where do the images show {change}?",
 )
 
-_UNNAMED_WHETHER = ("Apart from framing and light, has anything changed between the images?",)
+_UNNAMED_WHETHER = ("Apart from framing and lighting, has anything changed between the images?",)
 _UNNAMED_QUESTIONS = (
-    "In which region has something changed between the images? Ignore light and fine detail.",
-    "Lighting and fine detail may differ everywhere. Which region shows a clear change?",
-    "Where has something been added, removed or altered? Ignore light and fine detail.",
+    "In which region do the two images clearly differ?",
+    "Compare the two images. Which region shows a clear change?",
+    "In which region has something been added, removed or altered?",
 )
 _TRIES = 4
 _USUAL_DRAWS = 3 * OUTCOMES

@@ -21,7 +21,7 @@ class StateInvariance(SameOrDifferent):
     plain_wording = (
         "Do both images show the same {category}? The setting may differ.",
         "Ignoring the viewpoint, is the {category} in image 2 the same one as in image 1?",
-        "Is it the same individual {category} in both images?",
+        "Is this the same {category} in both images?",
         "Is the {category} in image 2 the same one as in image 1?",
     )
 

@@ -34,7 +34,7 @@ _WORDINGS = {
     "category": (
         "Which of the other images shows the same kind of thing as image 1?",
         "Which image shows something from the same category as image 1?",
-        "Look at the subject of image 1. Which other image shows one of its kind?",
+        "Which other image shows the same type of subject as image 1?",
     ),
     "sketch": (
         "Image 1 is a sketch. Which of the other images shows what it depicts?",

@@ -11,6 +11,7 @@ from m4forge.rules.distractors.boxes import BOX, wrong_boxes
 from m4forge.rules.distractors.forms import Form, form_of, is_closed
 from m4forge.rules.distractors.lending import Row
 from m4forge.rules.distractors.offers import OPEN_FORMS, Offer, make_offers
+from m4forge.rules.distractors.style import in_style_of
 from m4forge.rules.equivalence import plain_form
 from m4forge.rules.options import is_catch_all, names_letters, order_fault
 from m4forge.rules.rng import KeyedRng
@@ -55,6 +56,8 @@ class QuestionAnswering(Generator):
     """Whether the sentence encoder finds the like questions. Default: if it is installed."""
     kinds: Texts = ()
     """Takes only questions of these kinds, such as a benchmark's tasks."""
+    skip: Texts = ()
+    """Leaves out the questions that contain one of these texts, in capitals or not."""
     min_images: int = Field(1, ge=1, le=MOST_IMAGES)
     """Questions about fewer images are left out."""
     max_images: int = Field(MOST_IMAGES, ge=1, le=MOST_IMAGES)
@@ -111,6 +114,8 @@ class QuestionAnswering(Generator):
     def _unwanted(self, sample: Sample, question: Question, form: Form) -> str | None:
         if self.kinds and question.kind not in self.kinds:
             return "is of none of the `kinds`"
+        if any(text.casefold() in question.text.casefold() for text in self.skip):
+            return "has one of the texts to `skip`"
         if is_twin(sample) and form is not Form.GIVEN:
             return "is unanswerable only beside its own options"
         shown = len(sample.images) + (self.options - 1) * (form is Form.IMAGE)
@@ -138,6 +143,8 @@ class QuestionAnswering(Generator):
             )
             if not distractors:
                 raise Skip("its box leaves no room for a wrong one")
+        if row.form is Form.PHRASE and self.by_meaning:
+            distractors = [in_style_of(row.answer, text) for text in distractors]
         by_model = self.distractors == "llm" and row.form in OPEN_FORMS
         settled = row.form is Form.GIVEN and _are_their_letters(row.question.options)
         # Several catch-alls follow the others in the source's order, whichever of them is right.
