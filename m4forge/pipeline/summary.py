@@ -113,7 +113,7 @@ def _making_remarks(report: BuildReport) -> Iterator[str]:
             dropped = "".join(f"; {drop.count} x {drop.reason}" for drop in paths.dropped)
             yield f"{task.name}: {paths.kept} of {paths.asked} reasoning paths were kept{dropped}."
         if task.flagged:
-            yield f"{task.name}: {task.flagged} items are in `m4forge review list --flagged`."
+            yield f"{task.name}: {task.flagged} flagged. See `m4forge review list --flagged`."
     for gone in report.departures:
         yield (
             f"{gone.task}: {gone.count} reviewed items have left the draft, as {gone.reason}. "

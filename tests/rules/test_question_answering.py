@@ -236,6 +236,9 @@ def test_one_more_question_changes_few_items_and_images_stay_in_one_group(tmp_pa
         ("Is this a PA or AP film?", "PA", "AP"),
         ("Is the pathologic part the small bowel or colon?", "Small bowel", "Colon"),
         ("Is it in the upper lobe or the lower lobe?", "lower lobe", "upper lobe"),
+        ("Which liver lobe is the lesion in?", "Right lobe", "Left lobe"),
+        ("Which hand holds the cup?", "the left hand", "the right hand"),
+        ("Where is the lesion?", "Right lobe", None),
         (
             "Is the contrast in the bowels or the vasculature?",
             "In the bowels",

@@ -100,8 +100,14 @@ def is_closed(question: str) -> bool:
 
 def alternative(question: str, answer: str) -> str | None:
     """ "MRI", if the question is "Is this a CT or an MRI?" and the answer "CT"."""
-    side = None if re.search(r"(?i)\bor\b", question) else _SIDES.get(plain_form(answer))
-    return in_style_of(answer, side) if side else _named(question, answer)
+    if re.search(r"(?i)\bor\b", question):
+        return _named(question, answer)
+    # "Right lobe" tells no more than "right", if the question is which lobe.
+    asked = set(plain_form(question).split()) - set(_SIDES)
+    news = [word for word in plain_form(answer).split() if word not in asked]
+    if len(news) != 1 or news[0] not in _SIDES:
+        return None
+    return re.sub(rf"(?i)\b{news[0]}\b", lambda side: in_style_of(side[0], _SIDES[news[0]]), answer)
 
 
 def _named(question: str, answer: str) -> str | None:

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
 
 # Cosines. "Black" and "white" reach the first too, but a lost option costs less than a second key.
 _SAME_ANSWER = 0.75
-_LIKE_QUESTION = 0.7
-_RELATED_QUESTION, _RELATED_ANSWER = 0.6, 0.4
+_LIKE_QUESTION = 0.5
+_LIKE_TOGETHER = 1.0
+"""The less alike two questions are, the more alike their answers must be."""
 
 
 class Meanings:
@@ -33,9 +34,7 @@ class Meanings:
         if not (near := [one for one in others if one.question.kind == row.question.kind]):
             return []
         questions, answers = self._cosines(row, near).T
-        fits = (questions >= _LIKE_QUESTION) | (
-            (questions >= _RELATED_QUESTION) & (answers >= _RELATED_ANSWER)
-        )
+        fits = (questions >= _LIKE_QUESTION) & (questions + answers >= _LIKE_TOGETHER)
         order = np.argsort(-(questions + answers), kind="stable")
         return [near[at] for at in order if fits[at] or near[at].kinds[0] == row.kinds[0]]
 

@@ -33,7 +33,7 @@ class SameKind(Marked):
     proves_twins = False
     blanks = ("box",)
     usual_wording = (
-        "Which box in image 2 contains the same kind of object as {box} in image 1?",
+        "Which box in image 2 contains the same kind of object as the one in {box} in image 1?",
         "Look at the object in {box} in image 1. Which box in image 2 contains an object of "
         "the same type?",
         "Image 1 is a close-up of the object in {box}. Which box in image 2 contains an object of "

@@ -144,7 +144,11 @@ class QuestionAnswering(Generator):
             if not distractors:
                 raise Skip("its box leaves no room for a wrong one")
         if row.form is Form.PHRASE and self.by_meaning:
-            distractors = [in_style_of(row.answer, text) for text in distractors]
+            # Capitals may be acronyms, and a lent answer is as odd as a key in any case.
+            distractors = [
+                text if text.isupper() or row.answer.isupper() else in_style_of(row.answer, text)
+                for text in distractors
+            ]
         by_model = self.distractors == "llm" and row.form in OPEN_FORMS
         settled = row.form is Form.GIVEN and _are_their_letters(row.question.options)
         # Several catch-alls follow the others in the source's order, whichever of them is right.
