@@ -130,7 +130,7 @@ def test_the_three_forms_of_a_table_agree(paper):
     value = f"{float(table(paper, 'results')['[other]']['patches']):.1f}"
     for suffix in ("md", "tex"):
         lines = (paper / "tables" / f"results.{suffix}").read_text().splitlines()
-        [line] = [line for line in lines if "other" in line]
+        [line] = [line for line in lines if re.search(r"\[}?other", line)]
         assert re.split(r" [|&] ", line)[2].startswith(f"{value} ")
     assert "'=A&B_5%" in (paper / "tables/results.csv").read_text()
     empty = Table("t", "", ["", "a"], [["x", None], ["y", Estimate(0.5, None, None)]])

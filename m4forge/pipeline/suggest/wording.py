@@ -21,8 +21,8 @@ def wording_for(task: str, samples: Sequence[Sample]) -> dict[str, Any]:
         return {}
     # The plural also fits a photo of a whole bunch.
     things = plural(category_noun(samples[0].category))
-    words = {"wording": f"Are the {things} in the two images in the same state?"}
-    *states, last = sorted({'"' + spoken(sample.state or "") + '"' for sample in samples})
+    question = f"Are the {things} in the two images in the same state"
+    *states, last = sorted({spoken(sample.state or "") for sample in samples})
     if task == "state_comparison" and 0 < len(states) < _MOST_STATES_NAMED:
-        words["context"] = f"The possible states are {', '.join(states)} and {last}."
-    return {key: text.replace("{", "{{").replace("}", "}}") for key, text in words.items()}
+        question += f" ({', '.join(states)} or {last})"
+    return {"wording": question.replace("{", "{{").replace("}", "}}") + "?"}

@@ -36,8 +36,7 @@ class SameKind(Marked):
         "Which box in image 2 contains the same kind of object as the one in {box} in image 1?",
         "Look at the object in {box} in image 1. Which box in image 2 contains an object of "
         "the same type?",
-        "Image 1 is a close-up of the object in {box}. Which box in image 2 contains an object of "
-        "the same kind?",
+        "Image 1 shows an object in {box}. Which box in image 2 contains one of the same kind?",
     )
 
     @property
