@@ -19,8 +19,7 @@ def test_questions_use_the_recipe_s_words_and_keys_stay_right(folder):
     items = build_one(folder, SOURCE, "subtle_state", 8, **words).items().values()
     assert len(items) == 8
     for item in items:
-        assert "Is the apple as ripe in both?" in item.question
-        assert '"green" or "s1"' in item.question
+        assert "Is the apple as ripe in both (green or s1)?" in item.question
         first, second = (picture.sample.split("/")[1] for picture in item.images)
         assert (item.answer == "Yes") == (first == second)
 

@@ -116,7 +116,8 @@ class LabelledDifference(Subtle):
         # Without the two labels, "the same" could be meant more or less finely.
         labels = sorted({self._label(sample) for sample in quartet})
         if all(map(_is_a_word, labels)):
-            question += ' In each image, the {} is either "{}" or "{}".'.format(self.kind, *labels)
+            asked = question.rstrip("?.")
+            question = f"{asked} ({' or '.join(labels)}){question[len(asked) :]}"
         return [
             self._record(
                 shown,
