@@ -17,12 +17,16 @@ from m4forge.schemas.geometry import Box
 Colours = NDArray[np.complexfloating]
 """CIELAB's a* and b*."""
 
-_LEAST_SLACK, _MOST_SLACK = 2, 6
+_LEAST_SLACK, _MOST_SLACK = 3, 16
 """Pixels by which paint may lie outside its mask. Larger things are outlined more loosely."""
+_RIM = 2
+"""Pixels in which paint and ground are mixed."""
+_LEAST_RADIUS = 4
+"""Of a disc that the paint must fill somewhere. JPEG blurs the colour of what is thinner."""
 _VIVID, _DIMMEST_WORN = 15, 28
 _HEAD, _LEAST_STATURE, _LARGEST_SPECK = 0.2, 1.5, 0.06
 _LEAST_COVER, _LEAST_WORN_COVER = 0.25, 0.15
-_MOST_SPILL, _MOST_PATCHY, _MOST_LEFT = 0.25, 0.42, 0.12
+_MOST_SPILL, _MOST_PATCHY, _MOST_SEAM = 0.45, 0.42, 0.1
 # Hues of skin, hair and leather, in degrees, and the chroma that no skin has.
 _SKIN, _BEYOND_SKIN = (0, 100), 46
 
@@ -59,15 +63,11 @@ class Coat:
     def on(cls, photo: Pixels, mask: Bitmap, is_exact: bool, is_worn: bool) -> Self | None:
         """Its main colour. None if that is grey, which would take paint flatly, or has no edge."""
         frame, outline = Box.whole(size_of(photo)), bounding_box(mask)
-        # Beside clothes there is skin, and other people's clothes.
-        slack = 0 if is_exact or is_worn else min(outline.width, outline.height) // 15
-        slack = min(max(_LEAST_SLACK, slack), _MOST_SLACK)
+        slack = int(np.clip(math.sqrt(outline.area) / 6, _LEAST_SLACK, _MOST_SLACK))
         window = outline.grown(slack + 5).intersection(frame)
         pixels, mask = photo[window.slices], mask[window.slices]
         # JPEG keeps colour in blocks, which a new colour would bring out.
         lab = lab_of(np.asarray(cv2.bilateralFilter(pixels, 5, 25, 2), np.uint8))
-        reach = mask if is_exact else grown(mask, slack)
-        around = grown(reach, 4) & ~reach
         # Hair is dark, and teeth are white.
         body = mask & (np.arange(len(mask)) >= _HEAD * len(mask) * is_worn)[:, None]
         if (weight := _vivid(lab, mask, body, is_worn)) is None:
@@ -77,6 +77,8 @@ class Coat:
             return None
         lightness, a, b = np.median(lab[core], axis=0).tolist()
         paint = Paint(lightness, math.hypot(a, b), math.degrees(math.atan2(b, a)))
+        own = mask if is_exact else _to_its_edges(pixels, mask, weight, slack)
+        around = grown(own, _RIM + 4) & ~grown(own, _RIM)
         is_patchy = (mask & ~core & (weight > 0.15)).sum() > _MOST_PATCHY * core.sum()
         # Then it is the light's colour, or the paint would end at the mask's crude edge.
         spills = not around.any() or weight[around].mean() > _MOST_SPILL
@@ -84,17 +86,17 @@ class Coat:
             return None
         nearby = photo[outline.grown(60).intersection(frame).slices][::3, ::3]
         light = float(np.clip(np.quantile(lab_of(nearby)[..., 0], 0.97) / 92, 0.5, 1))
-        painted = _without_specks(weight * _limit(weight, mask, reach, around, slack))
-        # The old colour would be left as a rim, a corner or a fold.
-        likeness = (lab[..., 1] + 1j * lab[..., 2]) / paint.colour
-        is_alike = (likeness.real > 0.5) & (np.abs(likeness.imag) < 0.6 * likeness.real)
-        left = is_alike & (painted < 0.6) & grown(painted > 0.8, 5)
-        if left.sum() > _MOST_LEFT * core.sum() and not is_exact:
+        # Where the ground is alike, the paint must not run on into it.
+        alike = grown(around & (weight > 0.4), _RIM + 3)
+        painted = _evened(weight, lab) * soft(np.where(alike | is_exact, own, grown(own, _RIM)))
+        painted = _without_specks(painted) if is_worn else painted
+        is_thin = grown(painted < 0.5, _LEAST_RADIUS).all()
+        if not is_exact and (is_thin or _seam(lab, painted, paint) > _MOST_SEAM):
             return None
         reached = bounding_box(painted > 0.2).shifted(window.x1, window.y1)
-        box = Box.around([outline.grown(_LEAST_SLACK), reached]).grown(1).intersection(frame)
-        own = box.shifted(-window.x1, -window.y1).slices
-        return cls(box, pixels[own], painted[own], paint, light)
+        box = Box.around([outline, reached]).grown(_RIM + 1).intersection(window)
+        cut = box.shifted(-window.x1, -window.y1).slices
+        return cls(box, pixels[cut], painted[cut], paint, light)
 
     def dyed(self, paint: Paint) -> Patch:
         """With the paint's hue, and with its own strength and brightness if those suit the paint.
@@ -106,14 +108,15 @@ class Coat:
         value *= self.light
         if paint.chroma >= _VIVID:
             hsv[..., 0] = (hsv[..., 0] + hue - own_hue) % 360
-            hsv[..., 1] *= min(1.08, 1.4 * strength / own_strength)
-            hsv[..., 2] *= min(1.05, 1.25 * value / own_value)
+            hsv[..., 1] *= min(1.0, 1.15 * strength / own_strength)
+            lit = np.quantile(hsv[..., 2][self.weight > 0.5], 0.8)
+            hsv[..., 2] *= min(1.0, 1.25 * value / lit)
         else:
             amount = (hsv[..., 1] / own_strength).clip(0, 1)
             hsv[..., 1] *= 0.12
             hsv[..., 2] *= 1 + (np.clip(value / own_value, 0.3, 1.5) - 1) * amount
         rgb = 255 * cv2.cvtColor(hsv.clip(0, (360, 1, 1)).astype(np.float32), cv2.COLOR_HSV2RGB)
-        return Patch(self.box, blend(self.pixels, rgb, self.weight))
+        return self._laid(rgb)
 
     def repainted(self, paint: Paint) -> Patch:
         """With just this lightness and hue, so that either can change without the other."""
@@ -124,7 +127,21 @@ class Coat:
         colour = colour * paint.colour / own.colour
         shift = (paint.lightness / own.lightness - 1) * np.minimum(lightness, 1.2 * own.lightness)
         painted = _displayable((lightness + shift * amount.clip(0, 1)).clip(0, 100), colour)
-        return Patch(self.box, blend(self.pixels, painted, self.weight))
+        return self._laid(painted)
+
+    def _laid(self, new: NDArray[np.number]) -> Patch:
+        """A pixel on the rim changes as the paint beside it does, by its share of that paint."""
+        solid, bare = ~grown(self.weight < 0.8, 1), ~grown(self.weight > 0.5, _RIM)
+        old, blended = self.pixels.astype(np.float32), blend(self.pixels, new, self.weight)
+        (paint, has_paint), (ground, has_ground) = _nearby(old, solid), _nearby(old, bare)
+        span, step = paint - ground, old - ground
+        contrast = (span**2).sum(axis=2)
+        share = ((step * span).sum(axis=2) / (contrast + 1)).clip(0, 1)
+        misfit = np.linalg.norm(step - share[..., None] * span, axis=2)
+        unmixed = old + share[..., None] * _nearby(new - old, solid)[0]
+        is_rim = ~solid & ~bare & has_paint & has_ground
+        trust = is_rim * ramp(contrast, 400, 1600) * ramp(misfit, 24, 10)
+        return Patch(self.box, blend(blended, unmixed, trust))
 
 
 def main_hue(colours: Colours) -> float:
@@ -153,23 +170,51 @@ def _vivid(lab: Floats, mask: Bitmap, body: Bitmap, is_worn: bool) -> Floats | N
         return None if is_dim or is_portrait or is_flushed else weight
     full = float(np.median(chroma[vivid]))
     weight = ramp(gap, 50, 30) * ramp(chroma, 0.1 * full, max(0.3 * full, 0.6 * _VIVID))
-    # A navy coat over a blue shirt is another garment.
-    usual = float(np.quantile(lab[..., 0][vivid], 0.7))
-    return weight * ramp(lab[..., 0], 0.3 * usual, 0.5 * usual) if is_worn else weight
+    # A bright strap on a dull case is another thing.
+    return weight * ramp(chroma, 2.2 * full + 14, 2.2 * full + 4)
 
 
-def _limit(weight: Floats, mask: Bitmap, reach: Bitmap, around: Bitmap, slack: int) -> Floats:
-    """Paint goes on to its own edge, but where the ground is alike it stops inside the mask."""
-    alike = grown(around & (weight > 0.4), slack + 3)
-    return soft(np.where(alike, ~grown(~mask, 1), reach))
+def _evened(weight: Floats, lab: Floats) -> Floats:
+    """In the dark, hue is mostly noise, and the paint would lie in speckles."""
+    dark = ramp(lab[..., 0], 22, 10)
+    return np.asarray(weight + dark * (cv2.GaussianBlur(weight, (0, 0), 2.5) - weight), np.float32)
+
+
+def _to_its_edges(pixels: Pixels, mask: Bitmap, weight: Floats, slack: int) -> Bitmap:
+    """The mask's crude outline, moved to where the paint ends in the photo."""
+    seeds = np.zeros(mask.shape, np.int32)
+    seeds[~grown(mask, slack) | (~mask & ~grown(weight > 0.3, 1))] = 1
+    seeds[~grown(~mask, _RIM)] = 2
+    # OpenCV takes the outermost pixels for a boundary.
+    padded = np.pad(pixels, ((1, 1), (1, 1), (0, 0)), "edge")
+    return np.asarray(cv2.watershed(padded, np.pad(seeds, 1, "edge"))[1:-1, 1:-1] != 1)
+
+
+def _seam(lab: Floats, painted: Floats, paint: Paint) -> float:
+    """The share of the coat's outline beyond which its colour goes on, to be left as a scrap."""
+    likeness = (lab[..., 1] + 1j * lab[..., 2]) / paint.colour
+    is_alike = (likeness.real > 0.5) & (np.abs(likeness.imag) < 0.4 * likeness.real)
+    covered = grown(painted > 0.5, _RIM)
+    rim = grown(covered, 2) & ~covered
+    return float((is_alike & rim).sum() / max(1, rim.sum()))
+
+
+def _nearby(values: NDArray[np.number], where: Bitmap) -> tuple[Floats, Bitmap]:
+    """Around each pixel, the mean of those `where`, and whether there are any."""
+    total, count = (
+        cv2.GaussianBlur(one.astype(np.float32), (0, 0), 1.5)
+        for one in (values * where[..., None], where)
+    )
+    return np.asarray(total / (count[..., None] + 1e-6), np.float32), count > 1e-3
 
 
 def _without_specks(weight: Floats) -> Floats:
     """Spectacles and badges may have the colour of a shirt."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats((weight > 0.3).astype(np.uint8))
+    thick = ~grown(weight < 0.3, 1)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(thick.astype(np.uint8))
     areas = np.r_[0, stats[1:, cv2.CC_STAT_AREA]]
     large = (areas > _LARGEST_SPECK * areas.max())[np.asarray(labels, int)]
-    return weight * soft(grown(large, 3))
+    return weight * soft(grown(large, 4))
 
 
 def _displayable(lightness: Floats, colour: Colours) -> Pixels:
