@@ -23,7 +23,9 @@ _RIM = 2
 """Pixels in which paint and ground are mixed."""
 _LEAST_RADIUS = 4
 """Of a disc that the paint must fill somewhere. JPEG blurs the colour of what is thinner."""
-_VIVID, _DIMMEST_WORN = 15, 28
+_VIVID, _DIMMEST_WORN, _ODD_HUE = 15, 28, 14
+_BURNT_OUT = 88
+"""A lightness above which no shading is left."""
 _HEAD, _LEAST_STATURE, _LARGEST_SPECK = 0.2, 1.5, 0.06
 _LEAST_COVER, _LEAST_WORN_COVER = 0.25, 0.15
 _MOST_SPILL, _MOST_PATCHY, _MOST_SEAM = 0.45, 0.42, 0.1
@@ -77,12 +79,15 @@ class Coat:
             return None
         lightness, a, b = np.median(lab[core], axis=0).tolist()
         paint = Paint(lightness, math.hypot(a, b), math.degrees(math.atan2(b, a)))
-        own = mask if is_exact else _to_its_edges(pixels, mask, weight, slack)
+        if paint.chroma < _VIVID or (paint.lightness > _BURNT_OUT and not is_exact):
+            return None
+        likeness = (lab[..., 1] + 1j * lab[..., 2]) / paint.colour
+        own = mask if is_exact else _to_its_edges(pixels, mask, weight, likeness, slack)
         around = grown(own, _RIM + 4) & ~grown(own, _RIM)
         is_patchy = (mask & ~core & (weight > 0.15)).sum() > _MOST_PATCHY * core.sum()
         # Then it is the light's colour, or the paint would end at the mask's crude edge.
         spills = not around.any() or weight[around].mean() > _MOST_SPILL
-        if paint.chroma < _VIVID or ((is_patchy or spills) and not is_exact):
+        if (is_patchy or spills) and not is_exact:
             return None
         nearby = photo[outline.grown(60).intersection(frame).slices][::3, ::3]
         light = float(np.clip(np.quantile(lab_of(nearby)[..., 0], 0.97) / 92, 0.5, 1))
@@ -91,7 +96,7 @@ class Coat:
         painted = _evened(weight, lab) * soft(np.where(alike | is_exact, own, grown(own, _RIM)))
         painted = _without_specks(painted) if is_worn else painted
         is_thin = grown(painted < 0.5, _LEAST_RADIUS).all()
-        if not is_exact and (is_thin or _seam(lab, painted, paint) > _MOST_SEAM):
+        if not is_exact and (is_thin or _seam(likeness, painted) > _MOST_SEAM):
             return None
         reached = bounding_box(painted > 0.2).shifted(window.x1, window.y1)
         box = Box.around([outline, reached]).grown(_RIM + 1).intersection(window)
@@ -180,19 +185,22 @@ def _evened(weight: Floats, lab: Floats) -> Floats:
     return np.asarray(weight + dark * (cv2.GaussianBlur(weight, (0, 0), 2.5) - weight), np.float32)
 
 
-def _to_its_edges(pixels: Pixels, mask: Bitmap, weight: Floats, slack: int) -> Bitmap:
+def _to_its_edges(
+    pixels: Pixels, mask: Bitmap, weight: Floats, likeness: Colours, slack: int
+) -> Bitmap:
     """The mask's crude outline, moved to where the paint ends in the photo."""
+    # A red tag on an orange case, or only a highlight: it goes with what it runs into.
+    is_odd = (np.abs(likeness) > 0.7) & (np.abs(np.angle(likeness, deg=True)) > _ODD_HUE)
     seeds = np.zeros(mask.shape, np.int32)
-    seeds[~grown(mask, slack) | (~mask & ~grown(weight > 0.3, 1))] = 1
-    seeds[~grown(~mask, _RIM)] = 2
+    seeds[~grown(mask, slack) | (~mask & ~grown((weight > 0.3) & ~is_odd, 1))] = 1
+    seeds[~grown(~mask | (is_odd & (weight > 0.3)), _RIM)] = 2
     # OpenCV takes the outermost pixels for a boundary.
     padded = np.pad(pixels, ((1, 1), (1, 1), (0, 0)), "edge")
     return np.asarray(cv2.watershed(padded, np.pad(seeds, 1, "edge"))[1:-1, 1:-1] != 1)
 
 
-def _seam(lab: Floats, painted: Floats, paint: Paint) -> float:
+def _seam(likeness: Colours, painted: Floats) -> float:
     """The share of the coat's outline beyond which its colour goes on, to be left as a scrap."""
-    likeness = (lab[..., 1] + 1j * lab[..., 2]) / paint.colour
     is_alike = (likeness.real > 0.5) & (np.abs(likeness.imag) < 0.4 * likeness.real)
     covered = grown(painted > 0.5, _RIM)
     rim = grown(covered, 2) & ~covered

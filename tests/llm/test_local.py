@@ -121,7 +121,7 @@ def test_a_local_judge_reads_what_rules_cannot_and_a_weak_one_is_found_out(run, 
 
 def test_real_models_by_their_names_on_the_hub(tmp_path):
     """In other processes, as this one's Hub client is offline."""
-    rows = [("cat.jpg", "A cat"), ("rocket.jpg", "A rocket"), ("coffee.jpg", "A cup of coffee")]
+    rows = [(f"{thing}.jpg", thing) for thing in ("cat", "rocket", "coffee")]
     options = [answer for _, answer in rows]
     items = [
         {
@@ -137,7 +137,20 @@ def test_real_models_by_their_names_on_the_hub(tmp_path):
     asked = "eval", "items.jsonl", "--images-in", PHOTOS, *model, "--json"
     done = command(*asked, cwd=tmp_path, HF_HUB_OFFLINE="0")
     assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout)["scores"][0]["accuracy"] == 1
+    score = json.loads(done.stdout)["scores"][0]
+    assert (score["missing"], score["unreadable"], score["refused"]) == (0, 0, 0)
+
+    # So small a model names what it sees, but often gives another option's letter.
+    online = os.environ | {"HF_HUB_OFFLINE": "0"}
+    look = (
+        "import pathlib, sys; from m4forge.llm.client import Client, LlmSettings, Request\n"
+        f"own = LlmSettings(model={model[1]!r}, detail='low', temperature=0)\n"
+        "asked = [Request('', (pathlib.Path(f), 'What is this?')) for f in sys.argv[1:]]\n"
+        "for reply in Client(own, pathlib.Path('c')).ask_all(asked): print(reply.text)"
+    )
+    words = [sys.executable, "-c", look, *(item["image"] for item in items)]
+    seen = subprocess.check_output(words, env=online, cwd=tmp_path, text=True).lower().splitlines()
+    assert all(thing in line for thing, line in zip(options, seen, strict=True))
 
     embed = (
         "import pathlib, numpy; from m4forge.llm.client import Client, LlmSettings\n"
@@ -146,6 +159,5 @@ def test_real_models_by_their_names_on_the_hub(tmp_path):
         "a, b, c = map(numpy.array, Client(own, pathlib.Path('c')).embed(texts).values())\n"
         "print(a @ b - a @ c)"
     )
-    online = os.environ | {"HF_HUB_OFFLINE": "0"}
     lead = subprocess.check_output([sys.executable, "-c", embed], env=online, cwd=tmp_path)
     assert float(lead) > 0.3

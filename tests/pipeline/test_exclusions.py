@@ -25,7 +25,7 @@ def built(tmp_path_factory):
 def test_listed_items_go_with_their_twins_and_the_rest_is_balanced(built, tmp_path):
     items = built.items().values()
     original = next(item for item in items if item.answerable and item.counterpart_id)
-    yes = [item.id for item in items if item.answer == "yes" and not item.counterpart_id][:5]
+    yes = [item.id for item in items if item.answer == "Yes" and not item.counterpart_id][:5]
     (file := tmp_path / "easy.txt").write_text("\n".join([original.id, *yes, "0123abc"]))
     arguments = ["1.0.0", "--without", str(file), "--workspace", str(built.workspace.root)]
     arguments += ["--waive", "quiz=A small test."]
@@ -39,10 +39,10 @@ def test_listed_items_go_with_their_twins_and_the_rest_is_balanced(built, tmp_pa
     )
     assert {drop.reason: drop.count for drop in frozen.manifest.tasks[0].dropped}[LISTED] == 7
     assert "7 items were left out because the authors listed them" in card(frozen)
-    closed = (row.item for row in frozen.rows if set(row.item.options) == {"yes", "no"})
+    closed = (row.item for row in frozen.rows if set(row.item.options) == {"Yes", "No"})
     answers = Counter(item.answer for item in closed)
     assert UNBALANCES in {drop.reason for drop in frozen.manifest.tasks[0].dropped}
-    assert answers["no"] - answers.total() / 2 <= 1
+    assert answers["No"] - answers.total() / 2 <= 1
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-8"])

@@ -26,7 +26,7 @@ def built_with(server, folder, rows, llm=None, model_items=0, **settings):
 @pytest.mark.slow
 def test_options_are_model_made_recorded_and_never_paid_for_twice(tmp_path):
     rows = colour_and_animal_rows(12) + [
-        {"question": "Is it red?", "answer": a} for a in ("yes", "no")
+        {"question": "Is it red?", "answer": a} for a in ("Yes", "No")
     ]
     with LlmDouble() as server:
         built = built_with(server, tmp_path, rows)

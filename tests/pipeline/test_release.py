@@ -386,9 +386,9 @@ def test_the_spelling_of_yes_and_no_tells_nothing_and_costs_no_item(tmp_path):
     answers = ["yes"] * 8 + ["no"] * 2 + ["Yes"] * 3 + ["No"] * 9
     built = build_quiz(tmp_path, [{"question": "Is it?", "answer": a} for a in answers], UNREVIEWED)
     items = [row.item for row in release(built).rows]
-    assert Counter(item.answer for item in items) == Counter(answers)
+    assert Counter(item.answer for item in items) == {"Yes": 11, "No": 11}
     shown = Counter(option for item in items for option in item.options)
-    assert shown == {answer: 2 * count for answer, count in Counter(answers).items()}
+    assert shown == {"Yes": 22, "No": 22}
 
 
 def test_a_release_that_fails_leaves_the_letters_of_the_last(quiz, monkeypatch):
