@@ -8,6 +8,7 @@ import pytest
 
 from m4forge import Sample
 from m4forge.imaging.masks import bounding_box, encode_mask
+from m4forge.imaging.paints import Paint
 from m4forge.imaging.views import View
 from m4forge.rules.editing.edits import visible_edit
 from m4forge.rules.editing.slots import find_slots
@@ -56,6 +57,44 @@ def test_new_paint_keeps_the_shading_and_spares_glass_and_ground(seed):
     assert not changed.any()
     shades = after[122:168, 160].max(axis=1)
     assert shades[0] > 1.25 * shades[-1]
+
+
+def redness(image):
+    return image[..., 0].astype(int) - image[..., 1:].max(axis=2)
+
+
+def painted_blue(image, outline):
+    paint = Paint(44, 44, 277)
+    return inventory(image, suitcase=outline).things[0].coat.dyed(paint).on(image)
+
+
+def test_paint_goes_on_to_the_edge_where_the_mask_falls_short():
+    assert redness(painted_blue(scene(), np.s_[120:170, 150:241])).max() < 30
+
+
+def test_a_piece_that_a_strap_cuts_off_is_painted_too():
+    image = scene()
+    image[120:170, 241:245] = GLASS
+    assert redness(painted_blue(image, BODY)).max() < 30
+
+
+def test_a_blurred_edge_keeps_no_rim_of_the_old_colour():
+    image = np.full((336, 448, 3), (40, 130, 60), np.uint8)
+    image[BODY] = RED
+    image = cv2.GaussianBlur(image, (0, 0), 1)
+    assert painted_blue(image, BODY)[124:166, ..., 0].max() < 75
+
+
+def test_paint_that_would_end_in_the_middle_of_a_surface_is_not_laid():
+    image = scene()
+    image[120:170, 250:330] = image[120:170, 249:250]
+    assert edited("recolour", image, suitcase=BODY) is None
+
+
+def test_what_is_burnt_out_is_not_painted():
+    image = np.full((336, 448, 3), GLASS, np.uint8)
+    image[BODY] = 255, 250, 180
+    assert edited("recolour", image, cup=BODY) is None
 
 
 def test_a_car_gets_only_colours_that_cars_have():

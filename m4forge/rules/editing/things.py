@@ -1,12 +1,13 @@
 """The labelled things in a photo, and which of them can be repainted or lifted out of it."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from m4forge.imaging.coats import coat_on
 from m4forge.imaging.edits import Patch, colour_steps, grown
 from m4forge.imaging.fills import Hole
 from m4forge.imaging.masks import (
@@ -56,6 +57,7 @@ class Thing:
     given_mask: Bitmap | None
     is_exact: bool
     """Whether its outline is right to the pixel, as a generator's is."""
+    others: Callable[["Thing"], Bitmap]
 
     @property
     def noun(self) -> str:
@@ -91,7 +93,9 @@ class Thing:
             or self.box.area > _LARGEST_PAINTED_SHARE * self.mask.size
         ):
             return None
-        coat = Coat.on(self.photo, self.mask, self.is_exact, wears_its_colour(self.noun))
+        coat = coat_on(
+            self.photo, self.mask, self.others(self), self.is_exact, wears_its_colour(self.noun)
+        )
         # If dull, paint cannot be told from glass and chrome, nor a coat from dirt and shade.
         is_dull = coat and coat.paint.chroma < _DULLEST and not self.is_exact
         return None if is_dull and self.family in ("vehicle", "animal") else coat
@@ -128,6 +132,7 @@ class Inventory:
                 box,
                 resize_mask(decode_mask(label.mask, original), view.size) if label.mask else None,
                 is_exact=view.sample.complete,
+                others=self.others,
             )
             for label in view.sample.objects
             if (box := label.box.rescaled(original, view.size).intersection(self.frame)).area

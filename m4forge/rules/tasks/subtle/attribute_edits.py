@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple, Self, get_args
 import cv2
 import numpy as np
 
+from m4forge.imaging.coats import main_hue
 from m4forge.imaging.edits import grown, lab_of
 from m4forge.imaging.masks import Bitmap
-from m4forge.imaging.paints import Coat, Paint, main_hue
+from m4forge.imaging.paints import Coat, Paint
 from m4forge.imaging.pixels import Pixels
 from m4forge.imaging.views import resize
 from m4forge.rules.editing.cutouts import Cutout, clearly_changed

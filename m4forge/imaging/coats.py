@@ -1,0 +1,139 @@
+"""Finds an object's coat of paint or dye, if another colour could be laid on it unnoticed."""
+
+import cmath
+import math
+
+import cv2
+import numpy as np
+
+from m4forge.imaging.edits import Floats, colour_steps, grown, lab_of, ramp, soft
+from m4forge.imaging.masks import Bitmap, bounding_box
+from m4forge.imaging.paints import RIM, VIVID, Coat, Colours, Paint
+from m4forge.imaging.pixels import Pixels, size_of
+from m4forge.schemas.geometry import Box
+
+_LEAST_SLACK, _MOST_SLACK = 3, 16
+"""Pixels by which paint may lie outside its mask. Larger things are outlined more loosely."""
+_LEAST_RADIUS = 4
+"""Of a disc that the paint must fill somewhere. JPEG blurs the colour of what is thinner."""
+_DIMMEST_WORN, _BURNT_OUT, _GLARING = 28, 88, 45
+_HEAD, _LEAST_STATURE, _LARGEST_SPECK = 0.2, 1.5, 0.06
+_LEAST_COVER, _LEAST_WORN_COVER = 0.25, 0.15
+_MOST_SPILL, _MOST_PATCHY, _MOST_LEFT = 0.45, 0.42, 0.1
+_LEAST_EDGE, _LONGEST_CUT, _LARGEST_SCRAP = 16, 8, 70
+# Hues of skin, hair and leather, in degrees, and the chroma that no skin has.
+_SKIN, _BEYOND_SKIN = (0, 100), 46
+
+
+def coat_on(
+    photo: Pixels, mask: Bitmap, others: Bitmap, is_exact: bool, is_worn: bool
+) -> Coat | None:
+    """Its main colour. None if that is grey, which would take paint flatly, or has no edge."""
+    frame, outline = Box.whole(size_of(photo)), bounding_box(mask)
+    slack = int(np.clip(math.sqrt(outline.area) / 6, _LEAST_SLACK, _MOST_SLACK))
+    window = outline.grown(slack + 5).intersection(frame)
+    pixels, mask, others = photo[window.slices], mask[window.slices], others[window.slices]
+    # JPEG keeps colour in blocks, which a new colour would bring out.
+    lab = lab_of(np.asarray(cv2.bilateralFilter(pixels, 5, 25, 2), np.uint8))
+    # Hair is dark, and teeth are white.
+    body = mask & (np.arange(len(mask)) >= _HEAD * len(mask) * is_worn)[:, None]
+    if (weight := _vivid(lab, mask, body, is_worn)) is None:
+        return None
+    core = mask & (weight > 0.8)
+    if core.sum() < (_LEAST_WORN_COVER if is_worn else _LEAST_COVER) * mask.sum():
+        return None
+    lightness, a, b = np.median(lab[core], axis=0).tolist()
+    paint = Paint(lightness, math.hypot(a, b), math.degrees(math.atan2(b, a)))
+    own = mask if is_exact else _to_its_edges(pixels, mask, others, weight, slack)
+    around = grown(own, RIM + 4) & ~grown(own, RIM)
+    # Where the ground is alike, the paint must not run on into it.
+    alike = grown(around & (weight > 0.4), RIM + 3)
+    painted = _evened(weight, lab) * soft(np.where(alike | is_exact, own, grown(own, RIM)))
+    painted = _without_specks(painted) if is_worn else painted
+
+    is_patchy = (mask & ~core & (weight > 0.15)).sum() > _MOST_PATCHY * core.sum()
+    is_the_light = not around.any() or weight[around].mean() > _MOST_SPILL
+    if paint.chroma < VIVID or not (painted > 0.5).any():
+        return None
+    if not is_exact and (is_patchy or is_the_light or _would_show(pixels, lab, painted, paint)):
+        return None
+    nearby = photo[outline.grown(60).intersection(frame).slices][::3, ::3]
+    light = float(np.clip(np.quantile(lab_of(nearby)[..., 0], 0.97) / 92, 0.5, 1))
+    reached = bounding_box(painted > 0.2).shifted(window.x1, window.y1)
+    box = Box.around([outline, reached]).grown(RIM + 1).intersection(window)
+    cut = box.shifted(-window.x1, -window.y1).slices
+    return Coat(box, pixels[cut], painted[cut], paint, light)
+
+
+def main_hue(colours: Colours) -> float:
+    """In radians."""
+    hues = np.angle(colours)
+    weights, edges = np.histogram(hues, 12, (-math.pi, math.pi), weights=np.abs(colours))
+    near = np.cos(hues - edges[weights.argmax()] - math.pi / 12) > 0.8
+    return float(np.angle(colours[near].sum()))
+
+
+def _vivid(lab: Floats, mask: Bitmap, body: Bitmap, is_worn: bool) -> Floats | None:
+    colour = lab[..., 1] + 1j * lab[..., 2]
+    chroma, degrees = np.abs(colour), np.angle(colour, deg=True)
+    may_be_skin = is_worn & (degrees > _SKIN[0]) & (degrees < _SKIN[1])
+    vivid = mask & (chroma > np.where(may_be_skin, _BEYOND_SKIN, VIVID))
+    if not vivid.any():
+        return None
+    hue = main_hue(colour[vivid])
+    gap = np.abs(np.angle(colour * cmath.rect(1, -hue), deg=True))
+    if is_worn and _SKIN[0] - 25 < math.degrees(hue) < _SKIN[1] + 25:
+        weight = ramp(gap, 26, 14) * ramp(chroma, _BEYOND_SKIN - 20, _BEYOND_SKIN - 8)
+        # By a fire or a lamp, a face is as red as any shirt. In a portrait, it reaches far down.
+        is_dim = np.median(lab[..., 0][vivid]) < _DIMMEST_WORN
+        is_portrait = mask.shape[0] < _LEAST_STATURE * mask.shape[1]
+        is_flushed = weight[mask & ~body].sum() > 0.06 * (mask & ~body).sum()
+        return None if is_dim or is_portrait or is_flushed else weight
+    full = float(np.median(chroma[vivid]))
+    weight = ramp(gap, 50, 30) * ramp(chroma, 0.1 * full, max(0.3 * full, 0.6 * VIVID))
+    # A bright strap on a dull case is another thing.
+    return weight * ramp(chroma, 2.2 * full + 14, 2.2 * full + 4)
+
+
+def _evened(weight: Floats, lab: Floats) -> Floats:
+    """In the dark, hue is mostly noise, and the paint would lie in speckles."""
+    dark = ramp(lab[..., 0], 22, 10)
+    return np.asarray(weight + dark * (cv2.GaussianBlur(weight, (0, 0), 2.5) - weight), np.float32)
+
+
+def _to_its_edges(
+    pixels: Pixels, mask: Bitmap, others: Bitmap, weight: Floats, slack: int
+) -> Bitmap:
+    """The mask's crude outline, moved to where the paint ends in the photo."""
+    seeds = np.zeros(mask.shape, np.int32)
+    seeds[~grown(mask, slack) | (~mask & ~(grown(weight > 0.3, 1) & grown(~others, RIM)))] = 1
+    seeds[~grown(~mask, RIM)] = 2
+    # OpenCV takes the outermost pixels for a boundary.
+    padded = np.pad(pixels, ((1, 1), (1, 1), (0, 0)), "edge")
+    return np.asarray(cv2.watershed(padded, np.pad(seeds, 1, "edge"))[1:-1, 1:-1] != 1)
+
+
+def _would_show(pixels: Pixels, lab: Floats, painted: Floats, paint: Paint) -> bool:
+    """Whether it is too thin, has no shading, leaves scraps, or ends in the midst of a surface."""
+    covered, colour = painted > 0.5, lab[..., 1] + 1j * lab[..., 2]
+    likeness = colour / paint.colour
+    # How far its hue is from the paint's, where the colour is about as strong.
+    gap = np.where(likeness.real > 0.5, np.abs(np.angle(likeness, deg=True)), 180)
+    beyond = grown(covered, RIM + 2) & ~grown(covered, RIM)
+    is_even = (colour_steps(pixels, 5) < _LEAST_EDGE) & (np.abs(colour) > VIVID + 5)
+    return bool(
+        grown(~covered, _LEAST_RADIUS).all()
+        or paint.lightness > _BURNT_OUT
+        or (beyond & (gap < 22)).sum() > _MOST_LEFT * beyond.sum()
+        or (beyond & (gap < 30) & (np.abs(colour) > _GLARING)).sum() > _LARGEST_SCRAP
+        or (is_even & covered & grown(~covered, 1)).sum() > _LONGEST_CUT
+    )
+
+
+def _without_specks(weight: Floats) -> Floats:
+    """Spectacles and badges may have the colour of a shirt."""
+    thick = ~grown(weight < 0.3, 1)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(thick.astype(np.uint8))
+    areas = np.r_[0, stats[1:, cv2.CC_STAT_AREA]]
+    large = (areas > _LARGEST_SPECK * areas.max())[np.asarray(labels, int)]
+    return weight * soft(grown(large, 4))
