@@ -4,7 +4,8 @@
 
 It builds `detailed_difference`, and cuts the edited box out of both images of 300 changed pairs.
 The probe is shown both, and its folds are by photo. It exits with 1 if that is right over 70% of
-the time. As a control, the probe also tells each original from itself saved once more as a JPEG.
+the time. As controls, the probe also tells each original from itself saved once more as a JPEG, and
+tells the recoloured regions by their median colours alone.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 
 from m4forge import build
+from m4forge.imaging.edits import lab_of
 from m4forge.imaging.pixels import load_pixels
 from m4forge.perception.checkpoints import Checkpoint
 from m4forge.perception.networks import Embedder
@@ -46,6 +48,19 @@ def saved_again(pixels, boxes):
     """Off the first encoding's grid of blocks, on which a second would change nothing."""
     Image.fromarray(pixels[1:, 1:]).save(file := io.BytesIO(), "JPEG", quality=95)
     return np.pad(Image.open(file), ((1, 0), (1, 0), (0, 0)), "edge"), boxes
+
+
+def colour_step(pair):
+    """In lightness, chroma and hue, of the pixels that changed."""
+    before, after = (lab_of(pixels[box.slices]) for pixels, [box] in pair)
+    gaps = np.linalg.norm(after - before, axis=2)
+
+    def described(lab):
+        lightness, a, b = np.median(lab[gaps >= gaps.max() / 3], axis=0)
+        turns = np.exp(1j * np.arctan2(b, a) * np.array([1, 2]))
+        return np.r_[lightness / 20, np.hypot(a, b) / 15, turns.real, turns.imag]
+
+    return described(after) - described(before)
 
 
 def told_apart(steps, photos):
@@ -81,6 +96,9 @@ def main():
         print(f"{kind}: {right[np.array(kinds) == kind].sum()} of {count}")
     saved = np.concatenate(embed([saved_again(*original) for original, _ in regions]))
     print(f"control, saved again at quality 95: {told_apart(saved - originals, photos).mean():.1%}")
+    dyed = np.array(kinds) == "recolour"
+    steps = np.array(list(map(colour_step, regions)))[dyed]
+    print(f"control, by colours alone: {told_apart(steps, np.array(photos)[dyed]).mean():.1%}")
     sys.exit(bool(right.mean() > TARGET))
 
 
