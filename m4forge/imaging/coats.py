@@ -17,9 +17,10 @@ _LEAST_SLACK, _MOST_SLACK = 3, 16
 _LEAST_RADIUS = 4
 """Of a disc that the paint must fill somewhere. JPEG blurs the colour of what is thinner."""
 _DIMMEST_WORN, _BURNT_OUT, _GLARING = 28, 88, 45
-_HEAD, _LEAST_STATURE, _LARGEST_SPECK = 0.2, 1.5, 0.06
+_HEAD, _FACE, _LEAST_STATURE, _LARGEST_SPECK = 0.2, 0.28, 1.5, 0.06
 _LEAST_COVER, _LEAST_WORN_COVER = 0.25, 0.15
 _MOST_SPILL, _MOST_PATCHY, _MOST_LEFT = 0.45, 0.42, 0.1
+_STRONG, _MOST_SECOND = 35, 0.15
 _LEAST_EDGE, _LONGEST_CUT, _LARGEST_SCRAP = 16, 8, 70
 # Hues of skin, hair and leather, in degrees, and the chroma that no skin has.
 _SKIN, _BEYOND_SKIN = (0, 100), 46
@@ -48,14 +49,20 @@ def coat_on(
     around = grown(own, RIM + 4) & ~grown(own, RIM)
     # Where the ground is alike, the paint must not run on into it.
     alike = grown(around & (weight > 0.4), RIM + 3)
-    painted = _evened(weight, lab) * soft(np.where(alike | is_exact, own, grown(own, RIM)))
-    painted = _without_specks(painted) if is_worn else painted
+    painted = _evened(weight, core, lab, paint, is_worn) * soft(
+        np.where(alike | is_exact, own, grown(own, RIM))
+    )
+    painted = _without_specks(painted, mask) if is_worn else painted
 
     is_patchy = (mask & ~core & (weight > 0.15)).sum() > _MOST_PATCHY * core.sum()
     is_the_light = not around.any() or weight[around].mean() > _MOST_SPILL
+    # Two strong colours make a flag or a livery, which comes in no others.
+    second = mask & (np.hypot(lab[..., 1], lab[..., 2]) > _STRONG) & (weight < 0.1)
+    is_a_flag = not is_worn and second.sum() > _MOST_SECOND * mask.sum()
+    is_unfit = is_patchy or is_the_light or is_a_flag
     if paint.chroma < VIVID or not (painted > 0.5).any():
         return None
-    if not is_exact and (is_patchy or is_the_light or _would_show(pixels, lab, painted, paint)):
+    if not is_exact and (is_unfit or _would_show(pixels, lab, painted, paint)):
         return None
     nearby = photo[outline.grown(60).intersection(frame).slices][::3, ::3]
     light = float(np.clip(np.quantile(lab_of(nearby)[..., 0], 0.97) / 92, 0.5, 1))
@@ -75,8 +82,7 @@ def main_hue(colours: Colours) -> float:
 
 def _vivid(lab: Floats, mask: Bitmap, body: Bitmap, is_worn: bool) -> Floats | None:
     colour = lab[..., 1] + 1j * lab[..., 2]
-    chroma, degrees = np.abs(colour), np.angle(colour, deg=True)
-    may_be_skin = is_worn & (degrees > _SKIN[0]) & (degrees < _SKIN[1])
+    chroma, may_be_skin = np.abs(colour), is_worn & _is_skin_hued(colour)
     vivid = mask & (chroma > np.where(may_be_skin, _BEYOND_SKIN, VIVID))
     if not vivid.any():
         return None
@@ -95,8 +101,17 @@ def _vivid(lab: Floats, mask: Bitmap, body: Bitmap, is_worn: bool) -> Floats | N
     return weight * ramp(chroma, 2.2 * full + 14, 2.2 * full + 4)
 
 
-def _evened(weight: Floats, lab: Floats) -> Floats:
-    """In the dark, hue is mostly noise, and the paint would lie in speckles."""
+def _is_skin_hued(colours: Colours) -> Bitmap:
+    degrees = np.angle(colours, deg=True)
+    return np.asarray((degrees > _SKIN[0]) & (degrees < _SKIN[1]))
+
+
+def _evened(weight: Floats, core: Bitmap, lab: Floats, paint: Paint, is_worn: bool) -> Floats:
+    """The hue strays in highlights and fine patterns, and in the dark it is mostly noise."""
+    colour = lab[..., 1] + 1j * lab[..., 2]
+    gap = np.abs(np.angle(colour * paint.colour.conjugate(), deg=True))
+    enclosed = soft(~grown(~grown(core, 3), 3)) * ~(is_worn & _is_skin_hued(colour))
+    weight = np.maximum(weight, enclosed * ramp(gap, 90, 65) * ramp(np.abs(colour), 3, 9))
     dark = ramp(lab[..., 0], 22, 10)
     return np.asarray(weight + dark * (cv2.GaussianBlur(weight, (0, 0), 2.5) - weight), np.float32)
 
@@ -130,10 +145,11 @@ def _would_show(pixels: Pixels, lab: Floats, painted: Floats, paint: Paint) -> b
     )
 
 
-def _without_specks(weight: Floats) -> Floats:
-    """Spectacles and badges may have the colour of a shirt."""
+def _without_specks(weight: Floats, mask: Bitmap) -> Floats:
+    """Spectacles may have the colour of a shirt. Lower down, a speck may be its far sleeve."""
     thick = ~grown(weight < 0.3, 1)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(thick.astype(np.uint8))
     areas = np.r_[0, stats[1:, cv2.CC_STAT_AREA]]
     large = (areas > _LARGEST_SPECK * areas.max())[np.asarray(labels, int)]
-    return weight * soft(grown(large, 4))
+    is_low = (np.arange(len(mask)) >= _FACE * len(mask))[:, None]
+    return weight * soft(grown(large, 4) | (mask & is_low))

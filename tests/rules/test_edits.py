@@ -91,6 +91,16 @@ def test_paint_that_would_end_in_the_middle_of_a_surface_is_not_laid():
     assert edited("recolour", image, suitcase=BODY) is None
 
 
+def test_a_flag_keeps_its_colours_and_a_near_animal_its_fur():
+    image = scene()
+    image[120:170, 150:180] = 30, 60, 190
+    assert edited("recolour", image, umbrella=BODY) is None
+    image, near = scene(), np.s_[100:220, 140:300]
+    image[near] = RED
+    assert edited("recolour", image, cat=near) is None
+    assert edited("recolour", image, suitcase=near) is not None
+
+
 def test_what_is_burnt_out_is_not_painted():
     image = np.full((336, 448, 3), GLASS, np.uint8)
     image[BODY] = 255, 250, 180

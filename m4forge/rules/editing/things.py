@@ -43,6 +43,7 @@ _MOST_CLUTTER = 15
 _MOST_SYMMETRY = 0.84
 _DULLEST = 22
 _LARGEST_PAINTED_SHARE = 0.4
+_LARGEST_ANIMAL = 100
 _ALIVE = frozenset({"person", "animal"})
 # Built in, worn, see-through or holding flowers: these are only a piece of what surrounds them.
 _INSEPARABLE = {"sink", "oven", "toilet", "dining table", "bed", "vase"}
@@ -91,6 +92,8 @@ class Thing:
             not (self.label.is_clear and self.mask.any())
             or min(self.box.width, self.box.height) < _THINNEST * (1 + touches_edge(self.mask))
             or self.box.area > _LARGEST_PAINTED_SHARE * self.mask.size
+            # Its eyes and nose would be seen to have the colour of its fur.
+            or (self.family == "animal" and self.girth > _LARGEST_ANIMAL and not self.is_exact)
         ):
             return None
         coat = coat_on(
