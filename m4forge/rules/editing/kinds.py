@@ -49,7 +49,7 @@ _FAMILY_OF = {kind: family for family, kinds in _KINDS_BY_FAMILY.items() for kin
 _OWN_KINDS = {"hot dog", "corn dog", "sea horse", "teddy bear", "tennis ball", "sports ball"}
 _PEOPLE = {"person", "man", "woman", "child"}
 _LETTERED = {"sign", "book", "clock", "tv", "monitor", "laptop", "keyboard", "phone", "remote"}
-_LETTERED |= {"meter", "bus", "train", "truck", "airplane", "tag", "patch"}
+_LETTERED |= {"meter", "bus", "train", "truck", "airplane", "boat", "tag", "patch"}
 _FIXED = {"sign", "toilet", "hydrant", "light", "meter"}
 # No second one stands beside these, and two people are never quite alike.
 _SINGULAR = _PEOPLE | _LETTERED | _FIXED | {"refrigerator", "microwave", "badge"}
