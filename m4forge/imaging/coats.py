@@ -15,7 +15,7 @@ from m4forge.schemas.geometry import Box
 _LEAST_SLACK, _MOST_SLACK = 3, 16
 """Pixels by which paint may lie outside its mask. Larger things are outlined more loosely."""
 _LEAST_RADIUS = 4
-"""Of a disc that the paint must fill somewhere. JPEG blurs the colour of what is thinner."""
+"""Of a disc that the paint must fill somewhere. What is thinner blurs, and is overlooked."""
 _DIMMEST_WORN, _BURNT_OUT, _GLARING = 28, 88, 45
 _HEAD, _FACE, _LEAST_STATURE, _LARGEST_SPECK = 0.2, 0.28, 1.5, 0.06
 _LEAST_COVER, _LEAST_WORN_COVER = 0.25, 0.15
@@ -59,7 +59,8 @@ def coat_on(
     # Two strong colours make a flag or a livery, which comes in no others.
     second = mask & (np.hypot(lab[..., 1], lab[..., 2]) > _STRONG) & (weight < 0.1)
     is_a_flag = not is_worn and second.sum() > _MOST_SECOND * mask.sum()
-    is_unfit = is_patchy or is_the_light or is_a_flag
+    is_thin = grown(~(mask & (weight > 0.5)), _LEAST_RADIUS).all()
+    is_unfit = is_thin or is_patchy or is_the_light or is_a_flag
     if paint.chroma < VIVID or not (painted > 0.5).any():
         return None
     if not is_exact and (is_unfit or _would_show(pixels, lab, painted, paint)):
@@ -129,7 +130,7 @@ def _to_its_edges(
 
 
 def _would_show(pixels: Pixels, lab: Floats, painted: Floats, paint: Paint) -> bool:
-    """Whether it is too thin, has no shading, leaves scraps, or ends in the midst of a surface."""
+    """Whether it has no shading, leaves scraps, or ends in the midst of a surface."""
     covered, colour = painted > 0.5, lab[..., 1] + 1j * lab[..., 2]
     likeness = colour / paint.colour
     # How far its hue is from the paint's, where the colour is about as strong.
@@ -137,8 +138,7 @@ def _would_show(pixels: Pixels, lab: Floats, painted: Floats, paint: Paint) -> b
     beyond = grown(covered, RIM + 2) & ~grown(covered, RIM)
     is_even = (colour_steps(pixels, 5) < _LEAST_EDGE) & (np.abs(colour) > VIVID + 5)
     return bool(
-        grown(~covered, _LEAST_RADIUS).all()
-        or paint.lightness > _BURNT_OUT
+        paint.lightness > _BURNT_OUT
         or (beyond & (gap < 22)).sum() > _MOST_LEFT * beyond.sum()
         or (beyond & (gap < 30) & (np.abs(colour) > _GLARING)).sum() > _LARGEST_SCRAP
         or (is_even & covered & grown(~covered, 1)).sum() > _LONGEST_CUT

@@ -101,6 +101,12 @@ def test_a_flag_keeps_its_colours_and_a_near_animal_its_fur():
     assert edited("recolour", image, suitcase=near) is not None
 
 
+def test_a_few_thin_spines_are_too_little_to_notice():
+    image = scene()
+    image[120:170, 150:250][:, np.arange(100) % 9 > 5] = GLASS
+    assert edited("recolour", image, book=BODY) is None
+
+
 def test_what_is_burnt_out_is_not_painted():
     image = np.full((336, 448, 3), GLASS, np.uint8)
     image[BODY] = 255, 250, 180
