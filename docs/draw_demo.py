@@ -13,8 +13,8 @@ from m4forge.rules.options import is_catch_all
 from m4forge.store.workspace import Workspace
 
 SHOWN = (
-    ("photo_difference", "tulips"),
     ("photo_difference", "brushes"),
+    ("photo_difference", "galaxies"),
     ("photo_difference", "coins"),
     ("spatial_perception", ""),
     ("instance_comparison", ""),

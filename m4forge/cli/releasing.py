@@ -69,6 +69,7 @@ def release(
         _print_release(frozen)
         for output in outputs_of(frozen.folder):
             say(f"Wrote {output}")
+        say(f"Next, run a model with `m4forge eval {version}`, or `m4forge publish {version}`.")
 
 
 @app.command()
