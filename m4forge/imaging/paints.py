@@ -65,7 +65,7 @@ class Coat:
             # What a reflection adds to the old hue would turn the new one any which way.
             hsv[..., 0] = (hue + _HUE_KEPT * ((hsv[..., 0] - own_hue + 180) % 360 - 180)) % 360
             hsv[..., 1] *= min(1.0, 1.15 * strength / own_strength)
-            lit = np.quantile(hsv[..., 2][self.weight > 0.5], 0.8)
+            lit = float(np.quantile(hsv[..., 2][self.weight > 0.5], 0.8))
             hsv[..., 2] *= min(1.0, 1.25 * value / lit)
         else:
             amount = (hsv[..., 1] / own_strength).clip(0, 1)

@@ -133,6 +133,14 @@ def test_skin_is_not_painted_nor_a_red_that_a_portrait_s_face_may_share():
     assert edited("recolour", image, person=upright) is not None
 
 
+def test_a_thin_arm_across_a_green_shirt_keeps_its_colour():
+    image, upright, arm = scene(), np.s_[60:200, 320:380], np.s_[140:145, 330:370]
+    image[upright], image[60:90, 320:380], image[arm] = (60, 150, 70), GLASS, (205, 175, 130)
+    after = edited("recolour", image, person=upright)
+    assert cv2.absdiff(image, after)[170, 350].max() > 40
+    assert cv2.absdiff(image, after)[142, 335:365].max() < 12
+
+
 def test_a_removal_takes_the_shadow_too():
     assert np.abs(edited("remove", scene(), car=BODY).astype(int) - GROUND).max() < 8
 
