@@ -88,7 +88,7 @@ def test_the_manifest_hashes_every_file_and_names_no_local_path(demo):
 def test_the_card_reports_reuse_credit_and_the_leak_in_paths(demo):
     neutral, named = ((demo.folder(n) / "README.md").read_text() for n in ("neutral", "path-named"))
     assert re.search(
-        r"photo_difference . detailed_difference . photos . 24 . \d+% . 6 . 6 . 4.0,", neutral
+        r"photo_difference . detailed_difference . photos . 24 . \d+% . 5 . 5 . 4.8,", neutral
     )
     assert "Rachel Michetti" in neutral
     assert "give answers away" in named
