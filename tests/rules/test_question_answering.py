@@ -238,6 +238,7 @@ def test_one_more_question_changes_few_items_and_images_stay_in_one_group(tmp_pa
         ("Is it in the upper lobe or the lower lobe?", "lower lobe", "upper lobe"),
         ("Which liver lobe is the lesion in?", "Right lobe", "Left lobe"),
         ("Which hand holds the cup?", "the left hand", "the right hand"),
+        ("Which lobe is it in?", "left_lobe", "right_lobe"),
         ("Where is the lesion?", "Right lobe", None),
         (
             "Is the contrast in the bowels or the vasculature?",

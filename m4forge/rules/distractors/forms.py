@@ -107,7 +107,8 @@ def alternative(question: str, answer: str) -> str | None:
     news = [word for word in plain_form(answer).split() if word not in asked]
     if len(news) != 1 or news[0] not in _SIDES:
         return None
-    return re.sub(rf"(?i)\b{news[0]}\b", lambda side: in_style_of(side[0], _SIDES[news[0]]), answer)
+    side = re.search(rf"(?i)(?<![a-z]){news[0]}(?![a-z])", answer)
+    return answer.replace(side[0], in_style_of(side[0], _SIDES[news[0]])) if side else None
 
 
 def _named(question: str, answer: str) -> str | None:
