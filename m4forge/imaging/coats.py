@@ -45,6 +45,8 @@ def coat_on(
         return None
     lightness, a, b = np.median(lab[core], axis=0).tolist()
     paint = Paint(lightness, math.hypot(a, b), math.degrees(math.atan2(b, a)))
+    if paint.chroma < VIVID:
+        return None
     own = mask if is_exact else _to_its_edges(pixels, mask, others, weight, slack)
     around = grown(own, RIM + 4) & ~grown(own, RIM)
     # Where the ground is alike, the paint must not run on into it.
@@ -53,6 +55,8 @@ def coat_on(
         np.where(alike | is_exact, own, grown(own, RIM))
     )
     painted = _without_specks(painted, mask) if is_worn else painted
+    if not (painted > 0.5).any():
+        return None
 
     is_patchy = (mask & ~core & (weight > 0.15)).sum() > _MOST_PATCHY * core.sum()
     is_the_light = not around.any() or weight[around].mean() > _MOST_SPILL
@@ -61,8 +65,6 @@ def coat_on(
     is_a_flag = not is_worn and second.sum() > _MOST_SECOND * mask.sum()
     is_thin = grown(~(mask & (weight > 0.5)), _LEAST_RADIUS).all()
     is_unfit = is_thin or is_patchy or is_the_light or is_a_flag
-    if paint.chroma < VIVID or not (painted > 0.5).any():
-        return None
     if not is_exact and (is_unfit or _would_show(pixels, lab, painted, paint)):
         return None
     nearby = photo[outline.grown(60).intersection(frame).slices][::3, ::3]
