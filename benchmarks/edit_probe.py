@@ -31,7 +31,7 @@ from m4forge.schemas.geometry import Box
 from m4forge.schemas.recipe import VisionSettings
 from m4forge.store.workspace import Workspace
 
-PAIRS, TARGET = 300, 0.7
+PAIRS, SHUFFLES, TARGET = 300, 20, 0.7
 
 
 def pairs_in(workspace):
@@ -64,21 +64,29 @@ def colour_step(pair):
 
 
 def told_apart(steps, photos):
-    steps, right = steps / steps.std(), np.zeros(len(steps), bool)
-    for taught, tested in GroupKFold(5).split(steps, groups=photos):
-        both = np.concatenate([steps[taught], -steps[taught]])
-        probe = LogisticRegression(fit_intercept=False, max_iter=2000)
-        right[tested] = probe.fit(both, np.arange(len(both)) < len(taught)).predict(steps[tested])
-    return right
+    """For each pair, the share of the shuffles in which the probe is right."""
+    steps, right = steps / steps.std(), np.zeros(len(steps))
+    # With so few photos, one deal of them into folds moves the score by several points.
+    for shuffle in range(SHUFFLES):
+        folds = GroupKFold(5, shuffle=True, random_state=shuffle)
+        for taught, tested in folds.split(steps, groups=photos):
+            both = np.concatenate([steps[taught], -steps[taught]])
+            probe = LogisticRegression(fit_intercept=False, max_iter=2000)
+            right[tested] += probe.fit(both, np.arange(len(both)) < len(taught)).predict(
+                steps[tested]
+            )
+    return right / SHUFFLES
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("images", type=Path)
     parser.add_argument("labels", type=Path)
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     source = {"images": options.images.resolve(), "annotations": options.labels.resolve()}
     recipe = {
+        "seed": options.seed,
         "sources": {"photos": {"kind": "coco", **source}},
         "tasks": [{"task": "detailed_difference", "source": "photos", "count": PAIRS * 2}],
         "audit": {"repair": False, "further_items": 0},
@@ -93,7 +101,7 @@ def main():
     right = told_apart(edited - originals, photos)
     print(f"{len(right)} pairs from {len(set(photos))} photos: {right.mean():.1%} are told apart")
     for kind, count in Counter(kinds).most_common():
-        print(f"{kind}: {right[np.array(kinds) == kind].sum()} of {count}")
+        print(f"{kind}: {right[np.array(kinds) == kind].mean():.1%} of {count}")
     saved = np.concatenate(embed([saved_again(*original) for original, _ in regions]))
     print(f"control, saved again at quality 95: {told_apart(saved - originals, photos).mean():.1%}")
     dyed = np.array(kinds) == "recolour"

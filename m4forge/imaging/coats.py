@@ -6,9 +6,18 @@ import math
 import cv2
 import numpy as np
 
-from m4forge.imaging.edits import Floats, colour_steps, grown, lab_of, ramp, soft
+from m4forge.imaging.edits import (
+    Colours,
+    Floats,
+    colour_steps,
+    colours_in,
+    grown,
+    lab_of,
+    ramp,
+    soft,
+)
 from m4forge.imaging.masks import Bitmap, bounding_box
-from m4forge.imaging.paints import RIM, VIVID, Coat, Colours, Paint
+from m4forge.imaging.paints import RIM, VIVID, Coat, Paint
 from m4forge.imaging.pixels import Pixels, size_of
 from m4forge.schemas.geometry import Box
 
@@ -20,7 +29,7 @@ _DIMMEST_WORN, _BURNT_OUT, _GLARING = 28, 88, 45
 _HEAD, _FACE, _LEAST_STATURE, _LARGEST_SPECK = 0.2, 0.28, 1.5, 0.06
 _LEAST_COVER, _LEAST_WORN_COVER = 0.25, 0.15
 _MOST_SPILL, _MOST_PATCHY, _MOST_LEFT = 0.45, 0.42, 0.1
-_STRONG, _MOST_SECOND = 35, 0.15
+_STRONG, _MOST_SECOND, _STRONGEST_CAST = 35, 0.15, 25
 _LEAST_EDGE, _LONGEST_CUT, _LARGEST_SCRAP = 16, 8, 70
 # Hues of skin, hair and leather, in degrees, and the chroma that no skin has.
 _SKIN, _BEYOND_SKIN = (0, 100), 46
@@ -44,7 +53,7 @@ def coat_on(
     if core.sum() < (_LEAST_WORN_COVER if is_worn else _LEAST_COVER) * mask.sum():
         return None
     lightness, a, b = np.median(lab[core], axis=0).tolist()
-    paint = Paint(lightness, math.hypot(a, b), math.degrees(math.atan2(b, a)))
+    paint = Paint.of(lightness, complex(a, b))
     if paint.chroma < VIVID:
         return None
     own = mask if is_exact else _to_its_edges(pixels, mask, others, weight, slack)
@@ -61,18 +70,22 @@ def coat_on(
     is_patchy = (mask & ~core & (weight > 0.15)).sum() > _MOST_PATCHY * core.sum()
     is_the_light = not around.any() or weight[around].mean() > _MOST_SPILL
     # Two strong colours make a flag or a livery, which comes in no others.
-    second = mask & (np.hypot(lab[..., 1], lab[..., 2]) > _STRONG) & (weight < 0.1)
+    second = mask & (np.abs(colours_in(lab)) > _STRONG) & (weight < 0.1)
     is_a_flag = not is_worn and second.sum() > _MOST_SECOND * mask.sum()
     is_thin = grown(~(mask & (weight > 0.5)), _LEAST_RADIUS).all()
     is_unfit = is_thin or is_patchy or is_the_light or is_a_flag
     if not is_exact and (is_unfit or _would_show(pixels, lab, painted, paint)):
         return None
-    nearby = photo[outline.grown(60).intersection(frame).slices][::3, ::3]
-    light = float(np.clip(np.quantile(lab_of(nearby)[..., 0], 0.97) / 92, 0.5, 1))
+    light = _light_in(photo[outline.grown(60).intersection(frame).slices][::3, ::3], is_exact)
     reached = bounding_box(painted > 0.2).shifted(window.x1, window.y1)
     box = Box.around([outline, reached]).grown(RIM + 1).intersection(window)
     cut = box.shifted(-window.x1, -window.y1).slices
     return Coat(box, pixels[cut], painted[cut], paint, light)
+
+
+def reaches_skin(hue: float) -> bool:
+    """Whether a coat of this hue, in degrees, would take in skin beside it."""
+    return _SKIN[0] - 25 < hue < _SKIN[1] + 25
 
 
 def main_hue(colours: Colours) -> float:
@@ -83,15 +96,25 @@ def main_hue(colours: Colours) -> float:
     return float(np.angle(colours[near].sum()))
 
 
+def _light_in(pixels: Pixels, is_drawn: bool) -> Paint:
+    """As bright as the brightest there, and with the cast of the lighter greys."""
+    lab = lab_of(pixels).reshape(-1, 3)
+    lightness, colour = lab[:, 0], colours_in(lab)
+    middle, brightest = np.quantile(lightness, (0.6, 0.97))
+    greys = lab[(lightness >= middle) & (lightness < 97) & (np.abs(colour) < _STRONGEST_CAST)]
+    cast = 0 if is_drawn or len(greys) < 10 else complex(*np.median(greys[:, 1:], axis=0))
+    return Paint.of(np.clip(brightest / 0.92, 50, 100), cast)
+
+
 def _vivid(lab: Floats, mask: Bitmap, body: Bitmap, is_worn: bool) -> Floats | None:
-    colour = lab[..., 1] + 1j * lab[..., 2]
+    colour = colours_in(lab)
     chroma, may_be_skin = np.abs(colour), is_worn & _is_skin_hued(colour)
     vivid = mask & (chroma > np.where(may_be_skin, _BEYOND_SKIN, VIVID))
     if not vivid.any():
         return None
     hue = main_hue(colour[vivid])
     gap = np.abs(np.angle(colour * cmath.rect(1, -hue), deg=True))
-    if is_worn and _SKIN[0] - 25 < math.degrees(hue) < _SKIN[1] + 25:
+    if is_worn and reaches_skin(math.degrees(hue)):
         weight = ramp(gap, 26, 14) * ramp(chroma, _BEYOND_SKIN - 20, _BEYOND_SKIN - 8)
         # By a fire or a lamp, a face is as red as any shirt. In a portrait, it reaches far down.
         is_dim = np.median(lab[..., 0][vivid]) < _DIMMEST_WORN
@@ -111,7 +134,7 @@ def _is_skin_hued(colours: Colours) -> Bitmap:
 
 def _evened(weight: Floats, core: Bitmap, lab: Floats, paint: Paint, is_worn: bool) -> Floats:
     """The hue strays in highlights and fine patterns, and in the dark it is mostly noise."""
-    colour = lab[..., 1] + 1j * lab[..., 2]
+    colour = colours_in(lab)
     gap = np.abs(np.angle(colour * paint.colour.conjugate(), deg=True))
     enclosed = soft(~grown(~grown(core, 3), 3)) * ~(is_worn & _is_skin_hued(colour))
     weight = np.maximum(weight, enclosed * ramp(gap, 90, 65) * ramp(np.abs(colour), 3, 9))
@@ -125,6 +148,9 @@ def _to_its_edges(
     """The mask's crude outline, moved to where the paint ends in the photo."""
     seeds = np.zeros(mask.shape, np.int32)
     seeds[~grown(mask, slack) | (~mask & ~(grown(weight > 0.3, 1) & grown(~others, RIM)))] = 1
+    # What has its colour but runs on beyond reach is another thing, as a stem in a vase is.
+    _, pieces = cv2.connectedComponents(((weight > 0.3) & ~grown(mask, RIM)).astype(np.uint8))
+    seeds[(pieces > 0) & np.isin(pieces, pieces[~grown(mask, slack)])] = 1
     seeds[~grown(~mask, RIM)] = 2
     # OpenCV takes the outermost pixels for a boundary.
     padded = np.pad(pixels, ((1, 1), (1, 1), (0, 0)), "edge")
@@ -133,7 +159,7 @@ def _to_its_edges(
 
 def _would_show(pixels: Pixels, lab: Floats, painted: Floats, paint: Paint) -> bool:
     """Whether it has no shading, leaves scraps, or ends in the midst of a surface."""
-    covered, colour = painted > 0.5, lab[..., 1] + 1j * lab[..., 2]
+    covered, colour = painted > 0.5, colours_in(lab)
     likeness = colour / paint.colour
     # How far its hue is from the paint's, where the colour is about as strong.
     gap = np.where(likeness.real > 0.5, np.abs(np.angle(likeness, deg=True)), 180)

@@ -11,6 +11,8 @@ from m4forge.imaging.pixels import Pixels
 from m4forge.schemas.geometry import Box
 
 Floats = NDArray[np.float32]
+Colours = NDArray[np.complexfloating]
+"""CIELAB's a* and b*."""
 
 _NOTICEABLE_COLOUR_STEP = 24
 _FEWEST_CHANGED = 350
@@ -45,6 +47,10 @@ def smoothed_gaps(one: Pixels, other: Pixels) -> Floats:
 
 def lab_of(pixels: Pixels) -> Floats:
     return np.asarray(cv2.cvtColor(pixels.astype(np.float32) / 255, cv2.COLOR_RGB2Lab), np.float32)
+
+
+def colours_in(lab: Floats) -> Colours:
+    return np.asarray(lab[..., 1] + 1j * lab[..., 2])
 
 
 def grown(mask: Bitmap, by: int) -> Bitmap:

@@ -3,19 +3,16 @@
 import cmath
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from m4forge.imaging.edits import Floats, Patch, blend, grown, lab_of, ramp
+from m4forge.imaging.edits import Colours, Floats, Patch, blend, colours_in, grown, lab_of, ramp
 from m4forge.imaging.masks import Bitmap
 from m4forge.imaging.pixels import Pixels
 from m4forge.schemas.geometry import Box
-
-Colours = NDArray[np.complexfloating]
-"""CIELAB's a* and b*."""
 
 VIVID = 15
 """The chroma below which a colour is a grey."""
@@ -23,18 +20,27 @@ RIM = 2
 """Pixels in which paint and ground are mixed."""
 
 _HUE_KEPT = 0.3
+_STRONGER, _BRIGHTER = 1.15, 1.4
+"""By how much a dyed coat may exceed its paint."""
 
 
 class Paint(NamedTuple):
-    """In CIELAB, as it looks in full light."""
+    """In CIELAB."""
 
     lightness: float
     chroma: float
     degrees: float
 
+    @classmethod
+    def of(cls, lightness: float, colour: complex) -> Self:
+        return cls(float(lightness), float(abs(colour)), math.degrees(cmath.phase(colour)))
+
     @property
     def colour(self) -> complex:
         return cmath.rect(self.chroma, math.radians(self.degrees))
+
+    def turn_from(self, other: "Paint") -> float:
+        return abs((self.degrees - other.degrees + 180) % 360 - 180)
 
     @property
     def hsv(self) -> list[float]:
@@ -50,8 +56,21 @@ class Coat:
     weight: Floats
     """How much of each of the box's pixels is this paint."""
     paint: Paint
-    light: float
-    """From 0 to 1: how bright its surroundings are at their brightest."""
+    light: Paint
+    """What white would look like in its place."""
+
+    def lit(self, paint: Paint) -> Paint:
+        """A cast shifts a dark colour less than white."""
+        cast = self.light.colour * (paint.lightness + 16) / 116
+        return Paint.of(paint.lightness * self.light.lightness / 100, paint.colour + cast)
+
+    def strain(self, paint: Paint) -> float:
+        """How much duller, darker or lighter this paint would make it. A new hue costs nothing."""
+        (_, strength, value), (_, own_strength, own_value) = paint.hsv, self.paint.hsv
+        dulling = own_strength / (_STRONGER * strength)
+        dimming = own_value / (_BRIGHTER * value)
+        lightening = paint.lightness / self.paint.lightness
+        return math.log(max(1, dulling) * max(1, dimming)) + abs(math.log(lightening))
 
     def dyed(self, paint: Paint) -> Patch:
         """With the paint's hue, and with its own strength and brightness if those suit the paint.
@@ -60,13 +79,12 @@ class Coat:
         """
         hsv = np.asarray(cv2.cvtColor(self.pixels / np.float32(255), cv2.COLOR_RGB2HSV), np.float32)
         (hue, strength, value), (own_hue, own_strength, own_value) = paint.hsv, self.paint.hsv
-        value *= self.light
         if paint.chroma >= VIVID:
             # What a reflection adds to the old hue would turn the new one any which way.
             hsv[..., 0] = (hue + _HUE_KEPT * ((hsv[..., 0] - own_hue + 180) % 360 - 180)) % 360
-            hsv[..., 1] *= min(1.0, 1.15 * strength / own_strength)
+            hsv[..., 1] *= min(1.0, _STRONGER * strength / own_strength)
             lit = float(np.quantile(hsv[..., 2][self.weight > 0.5], 0.8))
-            hsv[..., 2] *= min(1.0, 1.25 * value / lit)
+            hsv[..., 2] *= min(1.0, _BRIGHTER * value / lit)
         else:
             amount = (hsv[..., 1] / own_strength).clip(0, 1)
             hsv[..., 1] *= 0.12
@@ -77,7 +95,7 @@ class Coat:
     def repainted(self, paint: Paint) -> Patch:
         """With just this lightness and hue, so that either can change without the other."""
         lab, own = lab_of(self.pixels), self.paint
-        lightness, colour = lab[..., 0], lab[..., 1] + 1j * lab[..., 2]
+        lightness, colour = lab[..., 0], colours_in(lab)
         # Highlights and edges have less of the paint, and change less.
         amount = cv2.GaussianBlur((colour / own.colour).real.astype(np.float32), (0, 0), 0.6)
         colour = colour * paint.colour / own.colour

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from m4forge import Sample
+from m4forge.imaging.edits import colours_in, lab_of
 from m4forge.imaging.masks import bounding_box, encode_mask
 from m4forge.imaging.paints import Paint
 from m4forge.imaging.views import View
@@ -89,6 +90,45 @@ def test_paint_that_would_end_in_the_middle_of_a_surface_is_not_laid():
     image = scene()
     image[120:170, 250:330] = image[120:170, 249:250]
     assert edited("recolour", image, suitcase=BODY) is None
+
+
+def test_a_stem_of_the_vase_s_colour_keeps_it():
+    image = scene()
+    image[60:120, 198:201] = RED
+    painted = painted_blue(image, BODY)
+    assert redness(painted[122:170]).max() < 30 < redness(painted[60:116, 198:201]).min()
+
+
+@pytest.mark.parametrize(
+    ("colour", "person", "is_painted"),
+    [
+        (RED, np.s_[20:320, 60:151], False),
+        (RED, np.s_[20:320, 20:110], True),
+        ((40, 70, 170), np.s_[20:320, 60:151], True),
+    ],
+)
+def test_what_a_person_holds_is_not_painted_if_skin_may_pass_for_it(colour, person, is_painted):
+    painted = edited("recolour", scene(colour), skateboard=BODY, person=person)
+    assert (painted is not None) == is_painted
+
+
+def test_new_paint_has_the_cast_of_the_light():
+    def lit_blue(ground):
+        image = scene()
+        image[(image == GROUND).all(axis=2)] = ground
+        return inventory(image, suitcase=BODY).things[0].coat.lit(Paint(44, 44, 277)).colour
+
+    assert abs(lit_blue((200, 200, 200)) - Paint(44, 44, 277).colour) < 1
+    assert lit_blue((215, 200, 170)).imag > lit_blue((200, 200, 200)).imag + 6
+
+
+@pytest.mark.parametrize("kind", ["suitcase", "person"])
+def test_nothing_is_made_grey_nor_clothes_the_colour_of_skin(kind):
+    for seed in range(12):
+        painted = edited("recolour", scene((40, 70, 170)), seed=seed, **{kind: BODY})
+        paint = Paint.of(50, colours_in(lab_of(painted[150:160, 160:240])).mean())
+        assert paint.chroma > 15
+        assert kind != "person" or not 50 < paint.degrees < 110
 
 
 def test_a_flag_keeps_its_colours_and_a_near_animal_its_fur():

@@ -1,14 +1,17 @@
 """Two objects of one category. Keys are worked out again from the released pixels."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import product
 
 import numpy as np
+import pytest
 
 from m4forge.imaging.masks import bounding_box, decode_mask, encode_mask, resize_mask
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.tasks.m4bench.instance_comparison import InstanceComparison
+from m4forge.rules.tasks.m4bench.landmarks import Landmark
+from m4forge.rules.tasks.m4bench.part_colours import Colour
 from m4forge.rules.tasks.m4bench.parts import kind_of
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import UNCONFIRMED
@@ -16,6 +19,7 @@ from m4forge.schemas.sample import Object, Part, Sample, SourceImage
 from tests.building import build_one, photo, pixels, right_option, save
 
 NAME = "instance_comparison"
+PARTS, THREE_BOXES = ("rim", "body", "handle"), ("Box A", "Box B", "Box C")
 
 
 def colour_of(kind, image, picture, sample):
@@ -52,17 +56,21 @@ def test_each_option_is_right_once_on_one_first_image(demo):
     assert whole.count(False) <= 1 < len(whole)
 
 
-def mugs(folder, names, broken=()):
-    """Sixteen, of three parts. Their pixels come in two greys, whatever `names` says of them."""
+def mugs(folder, names, broken=(), drift=0, **settings):
+    """Sixteen, of three parts. Their pixels come in two greys, whatever `names` says of them.
+
+    With `drift` there are eight, and of any two that differ in one part, one is so much lighter.
+    """
     parts = {"rim": (60, 40, 200, 40), "body": (60, 100, 130, 150), "handle": (210, 110, 50, 110)}
     images, annotations = [], []
-    for number, shades in enumerate(list(product((0, 1), (0, 1), (0, 1))) * 2):
+    for number, shades in enumerate(list(product((0, 1), (0, 1), (0, 1))) * (1 if drift else 2)):
         image, own = photo(number, (320, 320)), {"image_id": number, "obj_ann_id": 10 * number}
         annotations.append(own | {"id": 10 * number, "category_id": 9, "bbox": [60, 40, 200, 210]})
         for at, ((x, y, width, height), shade) in enumerate(
             zip(parts.values(), shades, strict=True)
         ):
-            image[y : y + height, x : x + width] = 128 if names else 40 + 180 * shade
+            grey = 128 if names else 20 + 180 * shade + drift * (sum(shades) % 2)
+            image[y : y + height, x : x + width] = grey
             outline = [[x, y, x + width, y, x + width, y + height, x, y + height]]
             part = {"id": 10 * number + at + 1, "category_id": at, "segmentation": outline}
             annotations.append(own | part | {"attribute_ids": [shade, 2]})
@@ -78,7 +86,7 @@ def mugs(folder, names, broken=()):
         "attributes": [{"id": at, "name": name} for at, name in enumerate([*names, "ceramic"])],
     }
     (folder / "mugs.json").write_text(json.dumps(document))
-    return build_one(folder, {"kind": "coco", "annotations": "mugs.json"}, NAME, 16)
+    return build_one(folder, {"kind": "coco", "annotations": "mugs.json"}, NAME, 16, **settings)
 
 
 def test_the_source_s_attributes_go_before_pixels_and_need_no_flag(tmp_path):
@@ -102,6 +110,54 @@ def test_colours_that_people_confuse_are_not_asked_about(tmp_path):
 def test_a_key_that_was_measured_on_a_photo_waits_for_a_person(tmp_path):
     flags = [item.flags for item in mugs(tmp_path, []).items().values()]
     assert flags == [(UNCONFIRMED,)] * 16
+
+
+def test_without_a_clear_match_it_asks_only_which_part_differs_most(tmp_path):
+    built = mugs(tmp_path, [], drift=42)
+    winners = defaultdict(list)
+    for item in built.items().values():
+        assert (item.options, "most in colour" in item.question) == (THREE_BOXES, True)
+        one, other = (int(picture.sample.partition(".")[0]) for picture in item.images)
+        [place] = (at for at in range(3) if (one ^ other) >> (2 - at) & 1)
+        assert item.evidence["parts"][item.options.index(item.answer)] == PARTS[place]
+        winners[item.images[0].file].append(item.answer)
+    assert Counter(len(set(won)) for won in winners.values()) == {3: 5, 1: 1}
+
+
+@pytest.mark.parametrize("settings", [{"wording": "Which part differs?"}, {"marks": "text"}])
+def test_a_recipe_s_own_form_is_never_asked_without_no_difference(tmp_path, settings):
+    assert mugs(tmp_path, [], drift=42, **settings).report.tasks[0].built == 0
+
+
+def colour(*rows):
+    """Of a part that has a tenth of its pixels in each row's colour."""
+    image = np.repeat(np.array(rows, np.uint8), 10, axis=0)[:, None].repeat(20, axis=1)
+    part = Landmark(None, "part", 0, 0, True, Box(0, 0, 20, 100), np.ones((100, 20), bool))
+    return Colour.of(part, image)
+
+
+BLACK, GREY, WHITE, RED = (15, 15, 15), (130, 130, 130), (235, 235, 235), (190, 25, 30)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_plain"),
+    [
+        ([BLACK] * 10, [WHITE] * 10, True),
+        ([BLACK] * 6 + [RED] * 4, [BLACK] * 10, True),  # a red bumper with a grille
+        ([WHITE] * 9 + [RED], [WHITE] * 10, False),  # a number plate
+        ([BLACK] * 7 + [WHITE] * 3, [WHITE] * 10, False),  # a reflection of the sky
+        ([RED] * 10, [(120, 30, 30)] * 10, False),  # shade
+    ],
+)
+def test_only_another_paint_is_a_plain_difference(one, other, is_plain):
+    assert colour(*one).gap_to(colour(*other)).is_plain == is_plain
+
+
+def test_white_and_silver_are_no_match_but_far_less_than_black_and_white():
+    white, silver, black, grey = (colour(*[one] * 10) for one in (WHITE, (190,) * 3, BLACK, GREY))
+    assert not white.gap_to(silver).is_none
+    assert white.gap_to(black).dwarfs(white.gap_to(silver))
+    assert not white.gap_to(black).dwarfs(white.gap_to(grey))
 
 
 def test_an_image_that_proves_broken_after_planning_costs_its_pool_nothing(tmp_path, monkeypatch):

@@ -1,6 +1,5 @@
 """The edits that a thing in a photo can take without looking edited."""
 
-import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +8,7 @@ from random import Random
 from typing import Literal, get_args
 
 from m4forge.imaging.edits import Patch, differs_visibly
-from m4forge.imaging.paints import Paint
+from m4forge.imaging.paints import VIVID, Paint
 from m4forge.imaging.views import View
 from m4forge.rules.editing.cutouts import Cutout
 from m4forge.rules.editing.free_spots import FreeSpots
@@ -27,7 +26,7 @@ _LEAST_CHANGED = {
     "replace": (0.2, 350),
     "flip": (0.07, 200),
 }
-_PAINTS_TRIED, _LEAST_LIGHTNESS = 3, 24
+_LEAST_LIGHTNESS, _LEAST_TURN = 24, 40
 _MARGINS = 4
 _DONORS_TRIED, _SMALLEST_REPLACEMENT = 4, 0.75
 _MOST_DARKENING, _MOST_LIGHTENING = 0.4, 1.7
@@ -100,22 +99,19 @@ def _if_visible(kind: str, thing: Thing, variant: str, make: _Make) -> Edit | No
 
 
 def _recoloured(thing: Thing, paints: Sequence[Paint], random: Random) -> _Ways:
-    """Of a few colours, the nearest to its own in strength and lightness comes first."""
+    """Of a random third of the colours, the one that strains it least comes first."""
     if not (paints and (coat := thing.coat)):
         return
     own = coat.paint
-
-    def strain(paint: Paint) -> float:
-        lightening = math.log(paint.lightness * coat.light / own.lightness)
-        return abs(paint.chroma - own.chroma) / 40 + abs(lightening)
-
     fitting = [
         paint
-        for paint in random.sample(paints, len(paints))
-        if _MOST_DARKENING <= paint.lightness * coat.light / own.lightness <= _MOST_LIGHTENING
-        and max(own.lightness, paint.lightness * coat.light) >= _LEAST_LIGHTNESS
+        for paint in map(coat.lit, random.sample(paints, len(paints)))
+        if _MOST_DARKENING <= paint.lightness / own.lightness <= _MOST_LIGHTENING
+        and max(own.lightness, paint.lightness) >= _LEAST_LIGHTNESS
     ]
-    for paint in dict.fromkeys([*sorted(fitting[:_PAINTS_TRIED], key=strain), *fitting]):
+    # Nothing grey is painted, so a marked grey thing would be known for the edited one.
+    vivid = [one for one in fitting if one.chroma >= VIVID and one.turn_from(own) > _LEAST_TURN]
+    for paint in dict.fromkeys([*sorted(vivid[::3], key=coat.strain), *vivid, *fitting]):
         yield str(list(map(round, paint))), partial(coat.dyed, paint)
 
 

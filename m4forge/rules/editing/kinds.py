@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from m4forge.imaging.paints import Paint
 
+# As they look in full, white light.
 _PAINTS = {
     "red": Paint(45, 62, 32),
     "maroon": Paint(30, 40, 22),
@@ -22,7 +23,7 @@ _PAINTS = {
     "white": Paint(84, 2, 90),
 }
 # A colour that is common stands more than once.
-_ANY = " ".join([*_PAINTS, *["blue"] * 2, *["red"] * 3, *["orange", "yellow", "navy"] * 2])
+_ANY = " ".join([*_PAINTS, "blue", "blue", "navy", "azure", "red"])
 _PALETTES = {
     "red red maroon blue blue navy grey black white": "car van truck pickup motorcycle scooter",
     "red red orange yellow green blue blue white": "bus train boat kayak canoe airplane tractor",
@@ -30,8 +31,10 @@ _PALETTES = {
     "red orange yellow purple pink": "flower tulip rose",
     "brown grey black white": "cow horse sheep cat dog",
     "red maroon pine blue navy brown grey": "chair couch sofa armchair bench stool ottoman",
+    # Clothes that are dyed orange, pink or brown come out like bare skin.
+    "red maroon green pine azure blue blue navy purple grey black": "person man woman child",
     _ANY: """
-        person man woman child backpack bag handbag purse wallet suitcase umbrella tie scarf hat cap
+        backpack bag handbag purse wallet suitcase umbrella tie scarf hat cap
         helmet shirt jacket coat dress sweater skirt shoe sneaker glove bicycle skateboard snowboard
         surfboard skis frisbee kite balloon toy bottle cup mug vase kettle teapot bucket
         basket box crate bin can book pillow cushion towel blanket candle pen brush

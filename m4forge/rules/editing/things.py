@@ -1,13 +1,13 @@
 """The labelled things in a photo, and which of them can be repainted or lifted out of it."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from m4forge.imaging.coats import coat_on
+from m4forge.imaging.coats import coat_on, reaches_skin
 from m4forge.imaging.edits import Patch, colour_steps, grown
 from m4forge.imaging.fills import Hole
 from m4forge.imaging.masks import (
@@ -58,7 +58,7 @@ class Thing:
     given_mask: Bitmap | None
     is_exact: bool
     """Whether its outline is right to the pixel, as a generator's is."""
-    others: Callable[["Thing"], Bitmap]
+    inventory: "Inventory"
 
     @property
     def noun(self) -> str:
@@ -96,12 +96,15 @@ class Thing:
             or (self.family == "animal" and self.girth > _LARGEST_ANIMAL and not self.is_exact)
         ):
             return None
-        coat = coat_on(
-            self.photo, self.mask, self.others(self), self.is_exact, wears_its_colour(self.noun)
-        )
+        others, is_worn = self.inventory.others(self), wears_its_colour(self.noun)
+        coat = coat_on(self.photo, self.mask, others, self.is_exact, is_worn)
+        if not coat or self.is_exact:
+            return coat
         # If dull, paint cannot be told from glass and chrome, nor a coat from dirt and shade.
-        is_dull = coat and coat.paint.chroma < _DULLEST and not self.is_exact
-        return None if is_dull and self.family in ("vehicle", "animal") else coat
+        is_dull = coat.paint.chroma < _DULLEST and self.family in ("vehicle", "animal")
+        # Its mask may take in the hand that holds it.
+        is_held = not is_worn and reaches_skin(coat.paint.degrees) and self._may_be_held()
+        return None if is_dull or is_held else coat
 
     def paints(self, many_coloured: Collection[str]) -> tuple[Paint, ...]:
         """Drawings come in every colour."""
@@ -113,6 +116,15 @@ class Thing:
             bitmap[self.outline.slices] |= self.mask[self.outline.slices]
         else:
             bitmap[self.box.slices] = True
+
+    def _may_be_held(self) -> bool:
+        return any(
+            wears_its_colour(one.noun)
+            and one.girth > self.girth
+            and one.box.overlaps(self.box)
+            and one.mask[grown(self.mask, 2)].any()
+            for one in self.inventory.things
+        )
 
     def may_carry(self, other: "Thing") -> bool:
         """As a table carries a cup."""
@@ -135,7 +147,7 @@ class Inventory:
                 box,
                 resize_mask(decode_mask(label.mask, original), view.size) if label.mask else None,
                 is_exact=view.sample.complete,
-                others=self.others,
+                inventory=self,
             )
             for label in view.sample.objects
             if (box := label.box.rescaled(original, view.size).intersection(self.frame)).area

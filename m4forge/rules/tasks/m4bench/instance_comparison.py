@@ -2,19 +2,20 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 from typing import NamedTuple
 
 from pydantic import Field
 
 from m4forge.imaging.masks import mask_area
+from m4forge.rules.editing.toggling import may_ask_whether
 from m4forge.rules.marks import Case, Marked, in_image
 from m4forge.rules.pools import grouped, make_pools, unit_of
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
-from m4forge.rules.task import TASKS, Draw, Plan, Unusable
+from m4forge.rules.task import TASKS, Draw, Plan, Skip, Unusable
 from m4forge.rules.tasks.m4bench.landmarks import find_landmarks
-from m4forge.rules.tasks.m4bench.part_colours import Colour, differ
+from m4forge.rules.tasks.m4bench.part_colours import Colour, gap_between
 from m4forge.rules.tasks.m4bench.parts import kind_of, subjects
 from m4forge.rules.tasks.m4bench.shots import Photo, Shot, fitted
 from m4forge.rules.wording import category_noun, with_images
@@ -26,6 +27,13 @@ _MOST_PARTS, _FEWEST_PARTS = 3, 2
 _POOL_SIZE, _LARGEST_POOL = 12, 48
 _MOST_KINDS, _MOST_BEHIND = 10, 3
 _MOST_OVERLAP = 0.25
+_TURNS_WAITED = 3
+_WHICH_MOST = (
+    "Find each marked part on the {category} in image 2. Which one differs most in colour?",
+    "Which marked part differs most in colour between the two images?",
+    "Compare the marked parts with the same parts of the other {category}. Which one differs "
+    "most in colour?",
+)
 
 
 class _Instance(NamedTuple):
@@ -40,7 +48,11 @@ class _Instance(NamedTuple):
 class _Set(NamedTuple):
     kinds: Sequence[str]
     partners: Sequence[_Instance]
-    """One that differs in each of the kinds alone, and last one that differs in none."""
+    """One that differs in each of the kinds alone, and last any one that differs in none."""
+
+    @property
+    def has_a_match(self) -> bool:
+        return len(self.partners) > len(self.kinds)
 
 
 @TASKS.register("instance_comparison")
@@ -114,9 +126,15 @@ class InstanceComparison(Marked):
             ("sets", *(sample.id for sample in pool)),
             lambda: _sets_in([self._instance(sample, studio) for sample in pool], studio.group_id),
         )[draw.samples[0].id]
-        if len(sets) <= draw.detail:
+        full = [one for one in sets if one.has_a_match]
+        # Without "No difference" a question is weaker, so such sets only make up the count.
+        waits = [None] * (min(_TURNS_WAITED, self.max_draws - 1) - len(full))
+        turns = [*full, *waits, *sets[len(full) :]] if may_ask_whether(self) else full
+        if not any(turns[draw.detail :]):
             raise Unusable("no more objects that clearly differ from it in just one marked part")
-        kinds, partners = sets[draw.detail]
+        if not (chosen := turns[draw.detail]):
+            raise Skip("no more objects that clearly agree with it in all marked parts")
+        kinds, partners = chosen
         category, view = first.shot().landmark.owner.category, first.shot().view()
         shown = view.filed_under(category, "marked")
         cases = [
@@ -125,13 +143,14 @@ class InstanceComparison(Marked):
                 at,
                 regions=[first.shot().whole(0), other.shot().whole(1)],
             )
-            for at, (other, kind) in enumerate(zip(partners, [*kinds, "alike"], strict=True))
+            for at, (other, kind) in enumerate(zip(partners, [*kinds, "alike"], strict=False))
         ]
         options = in_image([first.shot(kind).shown for kind in kinds], 0)
         blanks = {"category": category_noun(category)}
-        question = with_images(self.any_wording(studio, blanks))
-        records = []
-        for other, own in zip(partners, self.boxed(studio, options, cases, True), strict=True):
+        usual = () if chosen.has_a_match else _WHICH_MOST
+        question = with_images(self.any_wording(studio, blanks, usual))
+        records, fields = [], self.boxed(studio, options, cases, chosen.has_a_match)
+        for other, own in zip(partners, fields, strict=True):
             colours = (part[1] for one in (first, other) for k in kinds for part in one.parts[k])
             is_sure = first.sample.complete or all(one.names for one in colours)
             # Shade and reflections mislead a measure too often for it to stand as a key.
@@ -189,9 +208,9 @@ def _sets_of(
     others = [
         o for o in pool if o is not first and not (identity and o.sample.identity == identity)
     ]
-    verdicts = {
+    gaps = {
         other.sample.id: {
-            kind: differ(own[0][1], [colour for _, colour in other.parts.get(kind, ())])
+            kind: gap_between(own[0][1], [colour for _, colour in other.parts.get(kind, ())])
             for kind, own in first.parts.items()
         }
         for other in others
@@ -199,32 +218,41 @@ def _sets_of(
 
     def sole_difference(kinds: Sequence[str], other: _Instance) -> str | None:
         """Blank if there is none at all."""
-        own = verdicts[other.sample.id]
-        unlike = [kind for kind in kinds if own[kind] is not False]
-        return "".join(unlike) if len(unlike) < 2 and all(map(own.get, unlike)) else None
+        own = gaps[other.sample.id]
+        widest, *rest = sorted(kinds, key=lambda kind: -own[kind].most)
+        if own[widest].is_none:
+            return ""
+        return widest if all(own[widest].dwarfs(own[kind]) for kind in rest) else None
 
-    telling = [k for k in first.parts if {True, False} <= {own[k] for own in verdicts.values()}]
-    for count in (_MOST_PARTS, _FEWEST_PARTS):
-        choices = list(combinations(telling[:_MOST_KINDS], count))
-        free = [
+    telling = [k for k in first.parts if any(own[k].is_plain for own in gaps.values())]
+    offers = {
+        count: [
             (kinds, grouped(others, partial(sole_difference, kinds)))
+            for choices in [list(combinations(telling[:_MOST_KINDS], count))]
             for kinds in chance.sample(choices, len(choices))
             if _lie_apart([first.shot(kind) for kind in kinds])
         ]
+        for count in (_MOST_PARTS, _FEWEST_PARTS)
+    }
+    for closing, count in product(([""], []), offers):
+        free = offers[count].copy()
         while free:
             kinds, partners = free.pop(0)
             order = chance.sample(kinds, count)
-            lines = [partners.get(kind, []) for kind in (*order, "")]
-            if all(lines):
-                chosen = [max(line, key=lambda o: lead[o.sample.id]) for line in lines[:-1]]
-                chosen.append(min(lines[-1], key=lambda o: lead[o.sample.id]))
-                if any(lead[one.sample.id] <= -_MOST_BEHIND for one in chosen[:-1]):
+            lines = [partners.get(kind, []) for kind in (*order, *closing)]
+            if not all(lines):
+                continue
+            chosen = [max(line, key=lambda o: lead[o.sample.id]) for line in lines[:count]]
+            if closing:
+                if any(lead[one.sample.id] <= -_MOST_BEHIND for one in chosen):
                     continue
-                for line, one, weight in zip(lines, chosen, [-1] * count + [count], strict=True):
-                    line[:] = [other for other in line if other is not one]
-                    lead[one.sample.id] += weight
-                free.append((kinds, partners))
-                yield _Set(order, chosen)
+                lead.subtract(one.sample.id for one in chosen)
+                chosen.append(min(lines[-1], key=lambda o: lead[o.sample.id]))
+                lead[chosen[-1].sample.id] += count
+            for line, one in zip(lines, chosen, strict=True):
+                line[:] = [other for other in line if other is not one]
+            free.append((kinds, partners))
+            yield _Set(order, chosen)
 
 
 def _lie_apart(shots: Sequence[Shot]) -> bool:

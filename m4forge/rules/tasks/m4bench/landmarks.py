@@ -116,10 +116,15 @@ def _landmarks(thing: Object, size: Size) -> Iterator[Landmark]:
             yield Landmark(thing, point.name, point.x, point.y, point.visible)
 
 
+def depth_within(shape: Bitmap) -> NDArray[np.float32]:
+    """How far each of its pixels is from its outline."""
+    padded = cv2.copyMakeBorder(shape.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    return np.asarray(cv2.distanceTransform(padded, cv2.DIST_L2, 3)[1:-1, 1:-1], np.float32)
+
+
 def _heart(shape: Bitmap) -> tuple[float, float]:
     """Of the points deep inside a shape, the one nearest its middle."""
-    padded = cv2.copyMakeBorder(shape.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
-    depth = cv2.distanceTransform(padded, cv2.DIST_L2, 3)[1:-1, 1:-1]
+    depth = depth_within(shape)
     deep = _points_of(depth >= 0.85 * depth.max())
     sums = cv2.moments(shape.view(np.uint8))
     middle = sums["m10"] / sums["m00"], sums["m01"] / sums["m00"]
