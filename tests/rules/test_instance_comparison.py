@@ -11,7 +11,7 @@ from m4forge.imaging.masks import bounding_box, decode_mask, encode_mask, resize
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.tasks.m4bench.instance_comparison import InstanceComparison
 from m4forge.rules.tasks.m4bench.landmarks import Landmark
-from m4forge.rules.tasks.m4bench.part_colours import Colour
+from m4forge.rules.tasks.m4bench.part_colours import Colour, sole_difference
 from m4forge.rules.tasks.m4bench.parts import kind_of
 from m4forge.schemas.geometry import Box
 from m4forge.schemas.record import UNCONFIRMED
@@ -145,7 +145,7 @@ BLACK, GREY, WHITE, RED = (15, 15, 15), (130, 130, 130), (235, 235, 235), (190, 
         ([BLACK] * 10, [WHITE] * 10, True),
         ([BLACK] * 6 + [RED] * 4, [BLACK] * 10, True),  # a red bumper with a grille
         ([WHITE] * 9 + [RED], [WHITE] * 10, False),  # a number plate
-        ([BLACK] * 7 + [WHITE] * 3, [WHITE] * 10, False),  # a reflection of the sky
+        ([BLACK] * 7 + [WHITE] * 3, [BLACK] * 10, False),  # a reflection of the sky
         ([RED] * 10, [(120, 30, 30)] * 10, False),  # shade
     ],
 )
@@ -153,11 +153,27 @@ def test_only_another_paint_is_a_plain_difference(one, other, is_plain):
     assert colour(*one).gap_to(colour(*other)).is_plain == is_plain
 
 
-def test_white_and_silver_are_no_match_but_far_less_than_black_and_white():
-    white, silver, black, grey = (colour(*[one] * 10) for one in (WHITE, (190,) * 3, BLACK, GREY))
-    assert not white.gap_to(silver).is_none
-    assert white.gap_to(black).dwarfs(white.gap_to(silver))
-    assert not white.gap_to(black).dwarfs(white.gap_to(grey))
+SILVER = 190, 190, 190
+
+
+@pytest.mark.parametrize(
+    ("hood", "glass", "mirror", "key"),
+    [
+        (WHITE, BLACK, WHITE, ""),
+        (SILVER, BLACK, WHITE, None),
+        (SILVER, WHITE, WHITE, "glass"),
+        (GREY, WHITE, WHITE, None),
+        (BLACK, BLACK, BLACK, "hood"),
+        (RED, BLACK, BLACK, "hood"),
+        # The unmarked mirror shows that this may be a black car whose hood reflects the sky.
+        (SILVER, WHITE, BLACK, None),
+        (WHITE, BLACK, BLACK, None),
+    ],
+)
+def test_the_key_against_a_white_car_with_dark_glass(hood, glass, mirror, key):
+    pairs = {"hood": (WHITE, hood), "glass": (BLACK, glass), "mirror": (WHITE, mirror)}
+    gaps = {kind: colour(*[a] * 10).gap_to(colour(*[b] * 10)) for kind, (a, b) in pairs.items()}
+    assert sole_difference(gaps, ["hood", "glass"]) == key
 
 
 def test_an_image_that_proves_broken_after_planning_costs_its_pool_nothing(tmp_path, monkeypatch):

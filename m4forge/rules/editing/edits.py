@@ -26,7 +26,7 @@ _LEAST_CHANGED = {
     "replace": (0.2, 350),
     "flip": (0.07, 200),
 }
-_LEAST_LIGHTNESS, _LEAST_TURN = 24, 40
+_PAINTS_TRIED, _LEAST_LIGHTNESS, _LEAST_TURN = 4, 24, 40
 _MARGINS = 4
 _DONORS_TRIED, _SMALLEST_REPLACEMENT = 4, 0.75
 _MOST_DARKENING, _MOST_LIGHTENING = 0.4, 1.7
@@ -99,7 +99,7 @@ def _if_visible(kind: str, thing: Thing, variant: str, make: _Make) -> Edit | No
 
 
 def _recoloured(thing: Thing, paints: Sequence[Paint], random: Random) -> _Ways:
-    """Of a random third of the colours, the one that strains it least comes first."""
+    """Of a few colours, the one that strains it least comes first."""
     if not (paints and (coat := thing.coat)):
         return
     own = coat.paint
@@ -111,7 +111,8 @@ def _recoloured(thing: Thing, paints: Sequence[Paint], random: Random) -> _Ways:
     ]
     # Nothing grey is painted, so a marked grey thing would be known for the edited one.
     vivid = [one for one in fitting if one.chroma >= VIVID and one.turn_from(own) > _LEAST_TURN]
-    for paint in dict.fromkeys([*sorted(vivid[::3], key=coat.strain), *vivid, *fitting]):
+    tried = vivid[: min(_PAINTS_TRIED, len(set(vivid)) - 1)]
+    for paint in dict.fromkeys([*sorted(tried, key=coat.strain), *vivid, *fitting]):
         yield str(list(map(round, paint))), partial(coat.dyed, paint)
 
 

@@ -23,7 +23,7 @@ _PAINTS = {
     "white": Paint(84, 2, 90),
 }
 # A colour that is common stands more than once.
-_ANY = " ".join([*_PAINTS, "blue", "blue", "navy", "azure", "red"])
+_ANY = " ".join([*_PAINTS, *["blue"] * 4, *["navy", "azure"] * 2, "red"])
 _PALETTES = {
     "red red maroon blue blue navy grey black white": "car van truck pickup motorcycle scooter",
     "red red orange yellow green blue blue white": "bus train boat kayak canoe airplane tractor",
@@ -32,7 +32,7 @@ _PALETTES = {
     "brown grey black white": "cow horse sheep cat dog",
     "red maroon pine blue navy brown grey": "chair couch sofa armchair bench stool ottoman",
     # Clothes that are dyed orange, pink or brown come out like bare skin.
-    "red maroon green pine azure blue blue navy purple grey black": "person man woman child",
+    "red maroon green pine azure blue blue blue navy purple grey black": "person man woman child",
     _ANY: """
         backpack bag handbag purse wallet suitcase umbrella tie scarf hat cap
         helmet shirt jacket coat dress sweater skirt shoe sneaker glove bicycle skateboard snowboard

@@ -15,7 +15,7 @@ from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip, Unusable
 from m4forge.rules.tasks.m4bench.landmarks import find_landmarks
-from m4forge.rules.tasks.m4bench.part_colours import Colour, gap_between
+from m4forge.rules.tasks.m4bench.part_colours import Colour, gap_between, sole_difference
 from m4forge.rules.tasks.m4bench.parts import kind_of, subjects
 from m4forge.rules.tasks.m4bench.shots import Photo, Shot, fitted
 from m4forge.rules.wording import category_noun, with_images
@@ -177,7 +177,7 @@ class InstanceComparison(Marked):
         landmarks = find_landmarks(sample, view.size)
         own = [one for one in landmarks if one.owner.id == thing.id and one.name in masked]
         photo = Photo(view, sorted(own, key=lambda one: -one.area), landmarks)
-        parts = ((shot, Colour.of(shot.landmark, view.pixels)) for shot in fitted(photo))
+        parts = ((s, Colour.of(s.landmark, view.pixels, sample.complete)) for s in fitted(photo))
         return _Instance(sample, grouped(parts, lambda part: part[0].landmark.kind))
 
 
@@ -216,18 +216,13 @@ def _sets_of(
         for other in others
     }
 
-    def sole_difference(kinds: Sequence[str], other: _Instance) -> str | None:
-        """Blank if there is none at all."""
-        own = gaps[other.sample.id]
-        widest, *rest = sorted(kinds, key=lambda kind: -own[kind].most)
-        if own[widest].is_none:
-            return ""
-        return widest if all(own[widest].dwarfs(own[kind]) for kind in rest) else None
+    def difference(kinds: Sequence[str], other: _Instance) -> str | None:
+        return sole_difference(gaps[other.sample.id], kinds)
 
     telling = [k for k in first.parts if any(own[k].is_plain for own in gaps.values())]
     offers = {
         count: [
-            (kinds, grouped(others, partial(sole_difference, kinds)))
+            (kinds, grouped(others, partial(difference, kinds)))
             for choices in [list(combinations(telling[:_MOST_KINDS], count))]
             for kinds in chance.sample(choices, len(choices))
             if _lie_apart([first.shot(kind) for kind in kinds])
