@@ -27,6 +27,7 @@ _LEAST_RADIUS = 4
 """Of a disc that the paint must fill somewhere. What is thinner blurs, and is overlooked."""
 _DIMMEST_WORN, _BURNT_OUT, _GLARING = 28, 88, 45
 _HEAD, _FACE, _LEAST_STATURE, _LARGEST_SPECK = 0.2, 0.28, 1.5, 0.06
+_STANDING, _CHEST, _LEGS, _WORN_THERE = 1.7, (0.2, 0.4), (0.65, 0.9), 0.35
 _LEAST_COVER, _LEAST_WORN_COVER = 0.25, 0.15
 _MOST_SPILL, _MOST_PATCHY, _MOST_LEFT = 0.45, 0.42, 0.1
 _STRONG, _MOST_SECOND, _STRONGEST_CAST = 35, 0.15, 25
@@ -73,7 +74,8 @@ def coat_on(
     second = mask & (np.abs(colours_in(lab)) > _STRONG) & (weight < 0.1)
     is_a_flag = not is_worn and second.sum() > _MOST_SECOND * mask.sum()
     is_thin = grown(~(mask & (weight > 0.5)), _LEAST_RADIUS).all()
-    is_unfit = is_thin or is_patchy or is_the_light or is_a_flag
+    is_an_outfit = is_worn and _covers_top_and_legs(painted, mask)
+    is_unfit = is_thin or is_patchy or is_the_light or is_a_flag or is_an_outfit
     if not is_exact and (is_unfit or _would_show(pixels, lab, painted, paint)):
         return None
     light = _light_in(photo[outline.grown(60).intersection(frame).slices][::3, ::3], is_exact)
@@ -171,6 +173,15 @@ def _would_show(pixels: Pixels, lab: Floats, painted: Floats, paint: Paint) -> b
         or (beyond & (gap < 30) & (np.abs(colour) > _GLARING)).sum() > _LARGEST_SCRAP
         or (is_even & covered & grown(~covered, 1)).sum() > _LONGEST_CUT
     )
+
+
+def _covers_top_and_legs(painted: Floats, mask: Bitmap) -> bool:
+    """A blue shirt goes with jeans, but nobody is green from neck to ankle."""
+    rows = np.nonzero(mask)[0]
+    height = (rows - rows.min()) / (np.ptp(rows) + 1)
+    bands = (painted[mask][(height > top) & (height < foot)] for top, foot in (_CHEST, _LEGS))
+    is_upright = np.ptp(rows) > _STANDING * bounding_box(mask).width
+    return bool(is_upright) and all(band.sum() > _WORN_THERE * band.size for band in bands)
 
 
 def _without_specks(weight: Floats, mask: Bitmap) -> Floats:

@@ -106,6 +106,11 @@ class Marked(Generator):
         return {"": None, "right": case.right, "wrong": left_out}
 
 
+def may_fall_back(task: Generator) -> bool:
+    """To a question with fewer options, which needs our own words, drawn boxes and no twins."""
+    return not (task.wording or task.unanswerable or getattr(task, "marks", "") == "text")
+
+
 def in_both_images(boxes: Sequence[Box]) -> list[Option]:
     return [
         [Region(name=f"r{at}_{image + 1}", image=image, box=box) for image in (0, 1)]

@@ -131,6 +131,13 @@ def test_nothing_is_made_grey_nor_clothes_the_colour_of_skin(kind):
         assert kind != "person" or not 50 < paint.degrees < 110
 
 
+@pytest.mark.parametrize(("trousers", "is_painted"), [(GLASS, True), ((60, 85, 140), False)])
+def test_a_shirt_is_not_painted_along_with_the_jeans(trousers, is_painted):
+    image, upright = scene(), np.s_[60:260, 320:380]
+    image[upright], image[60:95, 320:380], image[170:260, 320:380] = (40, 70, 170), GLASS, trousers
+    assert (edited("recolour", image, person=upright) is not None) == is_painted
+
+
 def test_a_flag_keeps_its_colours_and_a_near_animal_its_fur():
     image = scene()
     image[120:170, 150:180] = 30, 60, 190
@@ -169,13 +176,15 @@ def test_skin_is_not_painted_nor_a_red_that_a_portrait_s_face_may_share():
     assert edited("recolour", scene((205, 150, 125)), person=BODY) is None
     image, upright = scene(), np.s_[60:160, 320:360]
     image[upright], image[60:84, 320:360], image[120:132, 150:250] = RED, GLASS, GLASS
+    image[125:160, 320:360] = GLASS
     assert edited("recolour", image, person=BODY) is None
     assert edited("recolour", image, person=upright) is not None
 
 
 def test_a_thin_arm_across_a_green_shirt_keeps_its_colour():
-    image, upright, arm = scene(), np.s_[60:200, 320:380], np.s_[140:145, 330:370]
+    image, upright, arm = scene(), np.s_[60:290, 320:380], np.s_[140:145, 330:370]
     image[upright], image[60:90, 320:380], image[arm] = (60, 150, 70), GLASS, (205, 175, 130)
+    image[200:290, 320:380] = GLASS
     after = edited("recolour", image, person=upright)
     assert cv2.absdiff(image, after)[170, 350].max() > 40
     assert cv2.absdiff(image, after)[142, 335:365].max() < 12

@@ -11,7 +11,7 @@ from typing import Any
 
 from m4forge.imaging.views import View
 from m4forge.rules.editing.edits import Edit
-from m4forge.rules.marks import Case, Marked, in_both_images
+from m4forge.rules.marks import Case, Marked, in_both_images, may_fall_back
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import Draw, Generator, Skip, Unusable
 from m4forge.schemas.geometry import Box
@@ -24,14 +24,9 @@ OUTCOMES = 12
 _TURNS_WAITED, _PAIRS_OF_ONE_EDIT = 8, 4
 
 
-def may_ask_whether(task: Generator) -> bool:
-    """Our own words can be put as a question of yes or no, which has neither boxes nor twins."""
-    return not (task.wording or task.unanswerable or getattr(task, "marks", "") == "text")
-
-
 def check_single(task: Generator, draw: Draw, edits: Sequence[Edit], too_few: str) -> None:
     """Yes or no is a weaker question, so it only makes up what other photos leave of the count."""
-    if not (edits and may_ask_whether(task)):
+    if not (edits and may_fall_back(task)):
         raise Unusable(too_few)
     turn = draw.detail - max(0, min(_TURNS_WAITED, task.max_draws - _PAIRS_OF_ONE_EDIT))
     if not 0 <= turn < _PAIRS_OF_ONE_EDIT:

@@ -2,9 +2,9 @@
 # A stand-in is not the preset's subject.
 state_invariance: clean, 200 of DreamBooth
 state_comparison: clean, 200 of Fruits-360
-detailed_difference: clean, 201 of COCO and 200 of LEVIR-CD
+detailed_difference: clean, 223 of COCO and 200 of LEVIR-CD
 spatial_perception: clean, 400 of Car Parts and 200 of COCO
-instance_comparison: clean, 114 of Car Parts
+instance_comparison: clean, 165 of Car Parts
 subtle_temporal: clean, 100 of a road video; one image may decide it within a single short clip
 
 forensic_detection: clean, 120 of COCO with made forgeries

@@ -16,12 +16,11 @@ from m4forge.rules.editing.toggling import (
     FEWEST_CANDIDATES,
     OUTCOMES,
     check_single,
-    may_ask_whether,
     toggled_coins,
     which_or_whether,
     with_edits,
 )
-from m4forge.rules.marks import Marked
+from m4forge.rules.marks import Marked, may_fall_back
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
 from m4forge.rules.task import TASKS, Draw, Plan, Skip
@@ -176,7 +175,7 @@ class DetailedDifference(Marked):
             for index, name in enumerate(("before", "after"))
         )
         boxes = askable_boxes(before, after)
-        offer = offer_of(before, after, boxes, draw.outcome, random, may_ask_whether(self))
+        offer = offer_of(before, after, boxes, draw.outcome, random, may_fall_back(self))
         views, boxes, right, is_toggled = offer
         if draw.detail and not is_toggled:
             raise Skip("a change among look-alikes is asked about once, or its box would recur")

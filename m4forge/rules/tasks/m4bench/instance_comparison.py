@@ -8,8 +8,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from m4forge.imaging.masks import mask_area
-from m4forge.rules.editing.toggling import may_ask_whether
-from m4forge.rules.marks import Case, Marked, in_image
+from m4forge.rules.marks import Case, Marked, in_image, may_fall_back
 from m4forge.rules.pools import grouped, make_pools, unit_of
 from m4forge.rules.rng import KeyedRng
 from m4forge.rules.studio import Studio
@@ -129,7 +128,7 @@ class InstanceComparison(Marked):
         full = [one for one in sets if one.has_a_match]
         # Without "No difference" a question is weaker, so such sets only make up the count.
         waits = [None] * (min(_TURNS_WAITED, self.max_draws - 1) - len(full))
-        turns = [*full, *waits, *sets[len(full) :]] if may_ask_whether(self) else full
+        turns = [*full, *waits, *sets[len(full) :]] if may_fall_back(self) else full
         if not any(turns[draw.detail :]):
             raise Unusable("no more objects that clearly differ from it in just one marked part")
         if not (chosen := turns[draw.detail]):
