@@ -1,8 +1,8 @@
 """How often a linear probe on DINOv2's features tells an edited region from its original.
 
-    python benchmarks/edit_probe.py IMAGES COCO_FILE
+    python benchmarks/edit_probe.py IMAGES COCO_FILE [--seed N]
 
-It builds `detailed_difference`, and cuts the edited box out of both images of 300 changed pairs.
+It builds `detailed_difference`, and cuts the edited box out of both images of up to 300 pairs.
 The probe is shown both, and its folds are by photo. It exits with 1 if that is right over 70% of
 the time. As controls, the probe also tells each original from itself saved once more as a JPEG, and
 tells the recoloured regions by their median colours alone.
