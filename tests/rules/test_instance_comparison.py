@@ -176,6 +176,13 @@ def test_the_key_against_a_white_car_with_dark_glass(hood, glass, mirror, key):
     assert sole_difference(gaps, ["hood", "glass"]) == key
 
 
+def test_a_measured_part_casts_no_doubt_on_named_ones():
+    white, black = colour(*[WHITE] * 10), colour(*[BLACK] * 10)
+    named = white._replace(names=frozenset({"white"}))
+    gaps = {"rim": named.gap_to(named), "body": named.gap_to(named), "handle": white.gap_to(black)}
+    assert sole_difference(gaps, ["rim", "body"]) == ""
+
+
 def test_an_image_that_proves_broken_after_planning_costs_its_pool_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr("m4forge.pipeline.sample_table._CHECKED_IN_ADVANCE", 0)
     built = mugs(tmp_path, ["dark_red", "light_blue"], broken=[3])

@@ -101,7 +101,7 @@ def sole_difference(gaps: Mapping[str, Gap], kinds: Sequence[str]) -> str | None
     own, ways = gaps[widest], {gap.way for gap in gaps.values() if gap.is_plain and gap.way}
     # A black bonnet under the sky measures as a silver one does, but the mirrors give it away.
     if own.most <= _ALIKE:
-        return None if ways else ""
+        return None if ways and any(gaps[kind].way for kind in kinds) else ""
     if own.way in ("lighter", "darker") and ways != {own.way}:
         return None
     leads = all(gaps[kind].most <= min(_CLOSE, own.least - _LEAD) for kind in rest)
