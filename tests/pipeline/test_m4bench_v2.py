@@ -73,12 +73,14 @@ def paco(folder):
                 "obj_ann_id": 10 * index,
                 "image_id": index,
                 "category_id": category,
+                "attribute_ids": [index >> offset - 1 & 1] if offset else [],
                 "bbox": [x, y, side, side],
                 "segmentation": [[x, y, x + side, y, x + side, y + side, x, y + side]],
             }
             for offset, (category, x, y, side) in enumerate(shapes)
         ]
     document = {"images": images, "annotations": annotations, "categories": categories}
+    document["attributes"] = [{"id": 0, "name": "black"}, {"id": 1, "name": "white"}]
     with zipfile.ZipFile(folder / "paco.zip", "w") as archive:
         archive.writestr("paco_lvis_v1_train.json", json.dumps(document))
         archive.writestr("paco_lvis_v1_val.json", "{}")
