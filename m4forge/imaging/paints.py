@@ -39,8 +39,8 @@ class Paint(NamedTuple):
     def colour(self) -> complex:
         return cmath.rect(self.chroma, math.radians(self.degrees))
 
-    def turn_from(self, other: "Paint") -> float:
-        return abs((self.degrees - other.degrees + 180) % 360 - 180)
+    def turn_from(self, degrees: float) -> float:
+        return abs((self.degrees - degrees + 180) % 360 - 180)
 
     @property
     def hsv(self) -> list[float]:

@@ -110,7 +110,9 @@ def _recoloured(thing: Thing, paints: Sequence[Paint], random: Random) -> _Ways:
         and max(own.lightness, paint.lightness) >= _LEAST_LIGHTNESS
     ]
     # Nothing grey is painted, so a marked grey thing would be known for the edited one.
-    vivid = [one for one in fitting if one.chroma >= VIVID and one.turn_from(own) > _LEAST_TURN]
+    vivid = [
+        one for one in fitting if one.chroma >= VIVID and one.turn_from(own.degrees) > _LEAST_TURN
+    ]
     tried = vivid[: min(_PAINTS_TRIED, len(set(vivid)) - 1)]
     for paint in dict.fromkeys([*sorted(tried, key=coat.strain), *vivid, *fitting]):
         yield str(list(map(round, paint))), partial(coat.dyed, paint)

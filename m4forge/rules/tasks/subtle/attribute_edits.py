@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from m4forge.imaging.coats import main_hue
-from m4forge.imaging.edits import grown, lab_of
+from m4forge.imaging.edits import colours_in, grown, lab_of
 from m4forge.imaging.masks import Bitmap
 from m4forge.imaging.paints import Coat, Paint
 from m4forge.imaging.pixels import Pixels
@@ -133,17 +133,15 @@ class Variants:
         return True
 
     def hue_name(self, coins: Sequence[bool]) -> str:
-        _, a, b = lab_of(self.patches[tuple(coins)])[self.core].T
-        hue = main_hue(a + 1j * b)
+        hue = main_hue(colours_in(lab_of(self.patches[tuple(coins)])[self.core]))
         return max(_HUE_NAMES, key=lambda name: math.cos(hue - math.radians(_HUE_NAMES[name])))
 
     def _steps(self, one: Pixels, other: Pixels) -> tuple[float, float]:
         """CIELAB's mean differences in hue and in lightness."""
-        first, second = (lab_of(patch)[self.core].T for patch in (one, other))
-        colours = [lab[1] + 1j * lab[2] for lab in (first, second)]
-        product = colours[0] * colours[1].conj()
+        first, second = (lab_of(patch)[self.core] for patch in (one, other))
+        product = colours_in(first) * colours_in(second).conj()
         hue = 2 * np.sqrt(np.abs(product)) * np.abs(np.sin(np.angle(product) / 2))
-        return float(hue.mean()), float(np.abs(first[0] - second[0]).mean())
+        return float(hue.mean()), float(np.abs(first[:, 0] - second[:, 0]).mean())
 
 
 def _room_to_grow(
@@ -167,11 +165,11 @@ def _paints(
     coat: Coat, palette: Sequence[Paint], steps: Steps, random: Random
 ) -> dict[tuple[bool, bool], Paint]:
     """By whether it is turned and whether it is lighter. Both hues are ones that its kind has."""
-    first, usual = coat.paint, [paint.degrees for paint in palette if paint.chroma > _VIVID]
+    first, usual = coat.paint, [paint for paint in palette if paint.chroma > _VIVID]
     hues = [
         hue
         for hue in (first.degrees - steps.degrees, first.degrees + steps.degrees)
-        if any(abs((hue - one + 180) % 360 - 180) <= _NEAR for one in usual)
+        if any(one.turn_from(hue) <= _NEAR for one in usual)
     ]
     if not hues:
         return {}
